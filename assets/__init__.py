@@ -1,0 +1,1 @@
+"""Dagster assets and checks: they wire stages together and describe them."""

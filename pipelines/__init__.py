@@ -1,0 +1,1 @@
+"""Dagster definitions: the job, its schedule and its sensors."""

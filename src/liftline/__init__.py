@@ -1,0 +1,1 @@
+"""Delay-corrected marketing decisions from daily click and conversion logs."""

@@ -1,0 +1,1 @@
+"""Analyses: a subject's settings and data in, rows of result tables out."""

@@ -1,0 +1,17 @@
+"""Errors that users can mend. Each message names the file, the place and the cause."""
+
+
+class LiftlineError(Exception):
+    """Shown as one message, never as a traceback."""
+
+    exit_status = 1
+
+
+class InputError(LiftlineError):
+    """One file or one subject cannot be used. Everything else goes on."""
+
+
+class UsageError(LiftlineError):
+    """Bad usage or a bad liftline.yaml. Nothing is written."""
+
+    exit_status = 2

@@ -1,0 +1,1 @@
+"""The typed form of a project's YAML files."""

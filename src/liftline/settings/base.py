@@ -1,0 +1,69 @@
+"""What all settings share: strict keys, and values that arrive as text."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from types import NoneType
+from typing import Any, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+_NULL_SPELLINGS = ("", "~", "null", "Null", "NULL")
+
+
+class UnknownKeyError(ValueError):
+    def __init__(self, key: str, valid: Iterable[str]) -> None:
+        super().__init__(f"unknown key '{key}'; the nearest valid one is '{nearest(key, valid)}'")
+        self.key = key
+
+
+def nearest(name: str, valid: Iterable[str]) -> str:
+    """The valid name that a mistyped one most likely stands for."""
+    return get_close_matches(name.lower(), list(valid), n=1, cutoff=0)[0]
+
+
+class Settings(BaseModel):
+    """A block of YAML. Every scalar arrives as typed, and the field's type converts it.
+
+    A field's docstring is its description in the JSON Schema and in the docs.
+    """
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_keys(cls, block: Any) -> Any:
+        if block in _NULL_SPELLINGS:
+            return {}
+        if not isinstance(block, dict):
+            return block
+        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
+        values = {}
+        for key, value in block.items():
+            if key not in fields:
+                raise UnknownKeyError(key, fields)
+            if value in _NULL_SPELLINGS and NoneType in get_args(fields[key].annotation):
+                values[key] = None
+            elif value != "" or fields[key].is_required():
+                values[key] = value
+        return values
+
+
+class Subject(Settings):
+    """An experiment, a study or a budget: one file, and one name in the result tables."""
+
+    _name: str = ""
+
+    @property
+    def name(self) -> str:
+        """The file's name without its ending."""
+        return self._name
+
+    def named(self, name: str) -> Self:
+        self._name = name
+        return self

@@ -1,0 +1,47 @@
+"""liftline.yaml."""
+
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import Field, field_validator
+
+from liftline.settings.base import Settings
+from liftline.settings.fsiw import Fsiw
+from liftline.settings.metrics import Metric
+from liftline.settings.sources import Sources
+
+
+class Compute(Settings):
+    memory_limit: str = Field("1200MB", pattern=r"^\d+(\.\d+)? ?[KMGT]i?B$")
+    """What DuckDB may hold, in each process, before it spills to disk."""
+    dask_scheduler: str | None = None
+    """A Dask scheduler's address. Its workers must see the project at the same path."""
+
+
+class ProjectSettings(Settings):
+    start: date = Field(ge=date(1990, 1, 1))
+    """The first day of the logs. Earlier events are counted and left out."""
+    timezone: str = "UTC"
+    """Defines a day, and is the zone of timestamps that carry none."""
+    sources: Sources = Sources()
+    """The logs. Each source is one block or a list of blocks."""
+    metrics: dict[str, Metric] = {}
+    """Metrics that experiments can name, beside the built-in ones."""
+    fsiw: Fsiw | None = None
+    """Switches on per-click weights and the daily conversion model."""
+    compute: Compute = Compute()
+    """Memory, and where the work runs."""
+    run_at: str = Field("06:00", pattern=r"^([01]?\d|2[0-3]):[0-5]\d$")
+    """When the daily schedule fires, in the project's time zone."""
+    grace_hours: float = Field(24, ge=0)
+    """How long a replaced warehouse's views of the logs stay valid."""
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        if name != "UTC" and name not in available_timezones():
+            raise ValueError(f"'{name}' is no time zone; use an IANA name, such as Asia/Tokyo")
+        return name
+
+    def yesterday(self) -> date:
+        return datetime.now(ZoneInfo(self.timezone)).date() - timedelta(days=1)

@@ -1,0 +1,1 @@
+"""Simulated sites with a known truth."""

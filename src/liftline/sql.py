@@ -1,0 +1,32 @@
+"""DuckDB connections, and quoting that keeps users' text out of the grammar."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import duckdb
+
+Connection = duckdb.DuckDBPyConnection
+
+
+def connect(database: Path | str = ":memory:", *, read_only: bool = False) -> Connection:
+    """Opens DuckDB so that it downloads nothing and ignores the host's time zone."""
+    db = duckdb.connect(
+        database,
+        read_only=read_only,
+        config={"autoinstall_known_extensions": False, "preserve_insertion_order": True},
+    )
+    db.execute("set global TimeZone = 'UTC'; set enable_progress_bar = false")
+    return db
+
+
+def literal(value: object) -> str:
+    return "'" + str(value).replace("'", "''") + "'"
+
+
+def literals(values: Iterable[object]) -> str:
+    """A DuckDB list of text values."""
+    return "[" + ", ".join(map(literal, values)) + "]"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

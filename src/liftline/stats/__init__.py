@@ -1,0 +1,1 @@
+"""Statistics: arrays in, frozen dataclasses out. No Dagster, no settings, no I/O."""
