@@ -43,7 +43,7 @@ class Settings(BaseModel):
         if not isinstance(block, dict):
             return block
         fields = {field.alias or name: field for name, field in cls.model_fields.items()}
-        values = {}
+        values: dict[str, Any] = {}
         for key, value in block.items():
             if key not in fields:
                 raise UnknownKeyError(key, fields)
