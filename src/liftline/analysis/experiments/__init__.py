@@ -1,0 +1,1 @@
+"""Experiments: delay weights, estimates, health checks and decisions."""

@@ -1,0 +1,65 @@
+"""Which metrics an experiment reports, and in which role."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from liftline.errors import InputError
+from liftline.project import Project
+from liftline.settings.base import nearest
+from liftline.settings.experiments import Experiment
+from liftline.settings.metrics import Metric
+from liftline.stats.bayes import FLAT, BetaPrior, prior_from_range
+
+Role = Literal["primary", "secondary", "guardrail"]
+
+
+@dataclass(frozen=True)
+class ReportedMetric:
+    name: str
+    definition: Metric
+    role: Role
+    prior: BetaPrior
+
+    @property
+    def sign(self) -> int:
+        """Makes a gain positive."""
+        return 1 if self.definition.better == "higher" else -1
+
+
+def reported_metrics(experiment: Experiment, project: Project) -> list[ReportedMetric]:
+    """The primary metric first. `profit` is whatever `revenue` is, less each variant's cost."""
+    known = {"conversion": Metric(), "revenue": Metric(kind="sum"), **project.settings.metrics}
+    known.setdefault("profit", known["revenue"])
+    built_in = ["conversion", "revenue", *(["profit"] if experiment.has_costs else [])]
+    primary = experiment.primary_metric
+    metrics = []
+    for name in dict.fromkeys([primary, *built_in, *experiment.guardrails, *experiment.secondary]):
+        _check(experiment, name, known)
+        role: Role = "guardrail" if name in experiment.guardrails else "secondary"
+        prior = _prior(experiment) if name in (primary, *built_in) else FLAT
+        metrics.append(
+            ReportedMetric(name, known[name], "primary" if name == primary else role, prior)
+        )
+    return metrics
+
+
+def _check(experiment: Experiment, name: str, known: dict[str, Metric]) -> None:
+    file = f"experiments/{experiment.name}.yaml"
+    if name not in known:
+        raise InputError(
+            f"{file}: the metric '{name}' is neither built in nor declared in liftline.yaml; "
+            f"the nearest is '{nearest(name, known)}'"
+        )
+    reach = max(known[name].after_days, known[name].within_days or 0)
+    if reach > experiment.window_days:
+        raise InputError(
+            f"{file}: the metric '{name}' looks {reach:g} days after the first click, "
+            f"but window_days is {experiment.window_days}"
+        )
+
+
+def _prior(experiment: Experiment) -> BetaPrior:
+    prior = experiment.prior
+    if prior.low is not None and prior.high is not None:
+        return prior_from_range(prior.low, prior.high)
+    return BetaPrior(prior.alpha, prior.beta)

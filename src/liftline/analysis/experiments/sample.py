@@ -1,0 +1,139 @@
+"""An experiment's observations as arrays, and from those any metric's lag triangle."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from liftline.analysis.contract import Observations
+from liftline.settings.experiments import Experiment
+from liftline.settings.metrics import Measure, Metric
+from liftline.stats.arrays import Bools, Floats, Ints, pick
+from liftline.stats.triangle import Cells, Cohorts, Triangle, build_triangle
+
+
+@dataclass(frozen=True)
+class Events:
+    """Conversions, sorted by user and then by time."""
+
+    user: Ints
+    elapsed_days: Floats
+    event: Ints
+    """A place in `Sample.event_names`, or −1."""
+    value: Floats
+    """Revenue, else the experiment's value per conversion, else NaN."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    arms: int
+    window: int
+    cohorts: Cohorts
+    events: Events
+    cells: Cells
+    """Where each event falls. One from before enrolment has lag 0."""
+    event_names: pd.Index
+
+    @classmethod
+    def of(
+        cls, observations: Observations, experiment: Experiment, variants: Sequence[str] | pd.Index
+    ) -> Sample:
+        """Arms are numbered as in `variants`. Users of any other variant get arm −1."""
+        cohorts, events = observations.cohorts, observations.events
+        day, lag = integers(events["day"]), np.maximum(integers(events["lag"]), 0)
+        value = events["revenue"].to_numpy(np.float64, na_value=np.nan)
+        if experiment.value_per_conversion:
+            value = np.where(np.isnan(value), experiment.value_per_conversion, value)
+        names = events["event"].array
+        elapsed = events["elapsed_days"].to_numpy(np.float64)
+        known_on = np.maximum(integers(events["valid_from"]), day + lag)
+        arm = places(events["variant"], variants)
+        return cls(
+            len(variants),
+            experiment.window_days,
+            Cohorts(
+                places(cohorts["variant"], variants),
+                integers(cohorts["day"]),
+                integers(cohorts["left_on"]),
+                cohorts["users"].to_numpy(np.float64),
+            ),
+            Events(integers(events["user"]), elapsed, names.codes, value),
+            Cells(arm, day, lag, known_on, integers(events["left_on"])),
+            names.categories,
+        )
+
+    def regrouped(self, arms: int, of_cohorts: Ints, of_events: Ints) -> Sample:
+        """Gives every row a new arm, and drops those whose arm is negative."""
+        kept = _where(of_events >= 0)
+        return replace(
+            self,
+            arms=arms,
+            cohorts=pick(replace(self.cohorts, arm=of_cohorts), _where(of_cohorts >= 0)),
+            events=pick(self.events, kept),
+            cells=pick(replace(self.cells, arm=of_events), kept),
+        )
+
+    def triangle(self, metric: Metric, cap: float | None = None, cuped: bool = False) -> Triangle:
+        """A series for each of the metric's measures; with `cuped`, again for before enrolment."""
+        periods = [self.in_window(metric), *([self.events.elapsed_days < 0] if cuped else [])]
+        series = [
+            self.amounts(measure, period, cap or metric.cap)
+            for period in periods
+            for measure in metric.measures
+        ]
+        rows = _where(np.any(series, axis=0) & (self.cells.arm >= 0))
+        return build_triangle(
+            pick(self.cohorts, _where(self.cohorts.arm >= 0)),
+            pick(self.cells, rows),
+            self.events.user[rows],
+            np.array([amounts[rows] for amounts in series]).T,
+            arms=self.arms,
+            window=self.window,
+        )
+
+    def in_window(self, metric: Metric) -> Bools:
+        elapsed = self.events.elapsed_days
+        last = np.inf if metric.within_days is None else metric.within_days
+        return (elapsed >= metric.after_days) & (elapsed <= last)
+
+    def matching(self, measure: Measure, period: Bools) -> Bools:
+        if not measure.event:
+            return period
+        wanted: Bools = np.append(self.event_names.isin(measure.event), False)
+        return period & wanted[self.events.event]
+
+    def amounts(self, measure: Measure, period: Bools, cap: float | None = None) -> Floats:
+        """What each event adds to its user's total."""
+        rows = _where(self.matching(measure, period))
+        user = self.events.user[rows]
+        amounts = np.zeros(len(period))
+        if measure.kind == "rate":
+            amounts[rows] = np.diff(user, prepend=-1) != 0
+            return amounts
+        value = self.events.value[rows]
+        added = np.where(np.isnan(value), 0, value) if measure.kind == "sum" else np.ones(len(user))
+        if cap:
+            after = pd.Series(added).groupby(user, sort=False).cumsum().to_numpy()
+            added = np.minimum(after, cap) - np.minimum(after - added, cap)
+        amounts[rows] = added
+        return amounts
+
+
+def integers(column: pd.Series) -> Ints:
+    values: Ints = column.to_numpy(np.int64)
+    return values
+
+
+def places(column: pd.Series, names: Sequence[str] | pd.Index) -> Ints:
+    """Each row's place in `names`, or −1, for a categorical column."""
+    values = column.array
+    found: Ints = np.append(pd.Index(names).get_indexer(values.categories), -1)[values.codes]
+    return found
+
+
+def _where(mask: Bools) -> Ints | slice:
+    """An index that copies nothing when every row is kept."""
+    return slice(None) if mask.all() else np.flatnonzero(mask)

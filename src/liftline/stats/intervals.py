@@ -1,0 +1,137 @@
+"""Intervals and p-values for one look at the data.
+
+Rates are treated as normal at ordinary counts. At small ones an arm gets Wilson's interval, a
+difference Agresti and Caffo's, and a lift one on the log scale. Means use Welch's t.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
+
+from liftline.stats.arrays import Floats, divide
+from liftline.stats.estimate import Estimate
+
+
+class Interval(NamedTuple):
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The sampling distribution of variant − control. `se` is NaN where there is no spread."""
+
+    centre: Floats
+    se: Floats
+    freedom: Floats
+    """Degrees of freedom; infinite for rates."""
+
+    def interval(self, alpha: ArrayLike) -> Interval:
+        margin = critical_value(alpha, self.freedom) * self.se
+        return Interval(self.centre - margin, self.centre + margin)
+
+    @property
+    def p_value(self) -> Floats:
+        score = -np.abs(self.centre / self.se)
+        return 2 * np.where(np.isinf(self.freedom), ndtr(score), stdtr(self.freedom, score))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    diff: Floats
+    diff_se: Floats
+    diff_low: Floats
+    diff_high: Floats
+    lift: Floats
+    """The difference over the size of the control's mean, so that a gain is always positive."""
+    lift_se: Floats
+    lift_low: Floats
+    lift_high: Floats
+    p_value: Floats
+
+
+def critical_value(alpha: ArrayLike, freedom: ArrayLike = np.inf) -> Floats:
+    """The two-sided normal or Student quantile."""
+    tail = np.divide(alpha, 2)
+    finite = np.where(np.isinf(freedom), np.nan, freedom)
+    return -np.where(np.isinf(freedom), ndtri(tail), stdtrit(finite, tail))
+
+
+def mean_interval(arm: Estimate, alpha: float = 0.05) -> Interval:
+    quantile = critical_value(alpha, _freedom(arm))
+    margin = quantile * np.sqrt(np.where(arm.variance > 0, arm.variance, np.nan))
+    pull = divide(quantile**2, arm.trials)
+    wilson_centre = arm.floor + arm.step * (arm.rate + pull / 2) / (1 + pull)
+    wilson_margin = arm.step * np.sqrt(pull * arm.rate * (1 - arm.rate) + pull**2 / 4) / (1 + pull)
+    centre = np.where(arm.has_few, wilson_centre, arm.mean)
+    margin = np.where(arm.users > 1, np.where(arm.has_few, wilson_margin, margin), np.nan)
+    return Interval(
+        np.where(arm.rate == 0, arm.floor + 0 * margin, centre - margin), centre + margin
+    )
+
+
+def difference(control: Estimate, variant: Estimate) -> Difference:
+    few = control.has_few | variant.has_few
+    means, variances = [], []
+    for arm in (control, variant):
+        rate, trials = _padded(arm, 1)
+        means.append(np.where(few, arm.floor + arm.step * rate, arm.mean))
+        variances.append(np.where(few, arm.step**2 * rate * (1 - rate) / trials, arm.variance))
+    usable = (control.variance + variant.variance > 0) & (control.users > 1) & (variant.users > 1)
+    # All against none has no spread either, yet is the clearest of results.
+    usable |= few & (control.rate != variant.rate) & (np.minimum(control.users, variant.users) > 1)
+    variance = np.where(usable, variances[0] + variances[1], np.nan)
+    noise = variances[0] ** 2 / _freedom(control) + variances[1] ** 2 / _freedom(variant)
+    return Difference(means[1] - means[0], np.sqrt(variance), divide(variance**2, noise, np.inf))
+
+
+def compare(control: Estimate, variant: Estimate, alpha: float = 0.05) -> Comparison:
+    spread = difference(control, variant)
+    diff, base = variant.mean - control.mean, np.abs(control.mean)
+    lift, ratio = divide(diff, base), divide(variant.mean, control.mean)
+    lift_se = divide(np.sqrt(variant.variance + ratio**2 * control.variance), base)
+    lift_se = np.where(np.isnan(spread.se), np.nan, lift_se)
+    quantile = critical_value(alpha, spread.freedom)
+    small = (control.has_few | variant.has_few) & (control.floor == 0) & (variant.floor == 0)
+    small &= ~np.isnan(lift_se)
+    low, high = _log_lift_interval(control, variant, quantile)
+    return Comparison(
+        diff,
+        spread.se,
+        *spread.interval(alpha),
+        lift,
+        lift_se,
+        np.where(small, np.minimum(low, lift), lift - quantile * lift_se),
+        np.where(small, np.maximum(high, lift), lift + quantile * lift_se),
+        spread.p_value,
+    )
+
+
+def holm(p_values: Floats) -> Floats:
+    """Corrects each row of p-values for their number. NaN is no test."""
+    order = np.argsort(p_values, axis=-1)
+    remaining = (~np.isnan(p_values)).sum(axis=-1, keepdims=True) - np.arange(p_values.shape[-1])
+    ranked = np.maximum.accumulate(np.take_along_axis(p_values, order, -1) * remaining, axis=-1)
+    adjusted = np.empty_like(p_values)
+    np.put_along_axis(adjusted, order, np.minimum(ranked, 1), -1)
+    return adjusted
+
+
+def _freedom(arm: Estimate) -> Floats:
+    return np.where(arm.is_binary, np.inf, np.maximum(arm.users - 1, 1))
+
+
+def _padded(arm: Estimate, extra: float) -> tuple[Floats, Floats]:
+    """The rate and the trials after adding `extra` successes and as many failures."""
+    trials = arm.trials + 2 * extra
+    return (arm.rate * arm.trials + extra) / trials, trials
+
+
+def _log_lift_interval(control: Estimate, variant: Estimate, quantile: Floats) -> Interval:
+    (base, base_trials), (rate, trials) = _padded(control, 0.5), _padded(variant, 0.5)
+    se = np.sqrt((1 - base) / (base * base_trials) + (1 - rate) / (rate * trials))
+    factor = np.exp(quantile * se)
+    return Interval(rate / base / factor - 1, rate / base * factor - 1)
