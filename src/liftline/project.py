@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from liftline.errors import InputError, UsageError
+from liftline.layout import SETTINGS_FILE
 from liftline.settings.base import Subject
 from liftline.settings.budgets import Budget
 from liftline.settings.experiments import Experiment
 from liftline.settings.project import ProjectSettings
 from liftline.settings.studies import parse_study
 from liftline.settings.yaml_file import read_settings
-
-SETTINGS_FILE = "liftline.yaml"
 
 Folder = Literal["experiments", "studies", "budgets"]
 

@@ -24,6 +24,10 @@ class Table:
     def subject_column(self) -> str:
         return next(iter(self.columns))
 
+    @property
+    def types(self) -> dict[str, str]:
+        return {name: column.type for name, column in self.columns.items()}
+
 
 def result_table(name: str, description: str, subject: str, /, **columns: Column) -> Table:
     """Declares a table whose rows belong to one subject, named in the column `subject`."""

@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import Field, field_validator
 
+from liftline.errors import UsageError
 from liftline.settings.base import Settings
 from liftline.settings.fsiw import Fsiw
 from liftline.settings.metrics import Metric
@@ -45,3 +46,9 @@ class ProjectSettings(Settings):
 
     def yesterday(self) -> date:
         return datetime.now(ZoneInfo(self.timezone)).date() - timedelta(days=1)
+
+    def check_day(self, day: date) -> None:
+        if day < self.start:
+            raise UsageError(f"{day} is before the project's start, {self.start}")
+        if day > self.yesterday():
+            raise UsageError(f"{day} is not over yet in {self.timezone}")

@@ -1,0 +1,67 @@
+-- One row a conversion for each enrolment that it belongs to, filed under the enrolment's day.
+-- Conversions before the first click are kept only as far back as CUPED needs them.
+with enrolled as (
+    select
+        exposures.*,
+        links.day as linked_on,
+        coalesce(links.user_id, exposures.user_id) as person
+    from {{ ref('exposures') }} as exposures
+    left join {{ ref('user_links') }} as links on exposures.user_id = links.anonymous_id
+    where exposures.outcome = 'enrolled'
+),
+
+converted as (
+    select
+        conversions.day,
+        conversions.user_id,
+        conversions.timestamp,
+        conversions._date_only,
+        conversions.event,
+        conversions.revenue,
+        links.day as linked_on,
+        coalesce(links.user_id, conversions.user_id) as person
+    from {{ ref('conversions', days_before=longest_cuped + 1, days_after=longest_window + 1) }}
+        as conversions
+    left join {{ ref('user_links') }} as links on conversions.user_id = links.anonymous_id
+    where {{ in_shard('coalesce(links.user_id, conversions.user_id)') }}
+),
+
+paired as (
+    select
+        enrolled.day,
+        enrolled.experiment,
+        enrolled.user_id,
+        enrolled.variant,
+        enrolled.segments,
+        converted.event,
+        converted.revenue,
+        converted.day - enrolled.day as calendar_days,
+        case
+            when enrolled._date_only or converted._date_only then calendar_days
+            else (epoch_us(converted.timestamp) - epoch_us(enrolled.timestamp)) / 86400e6
+        end as elapsed_days,
+        case
+            when enrolled.user_id = converted.user_id then converted.day
+            else greatest(converted.day, converted.linked_on, enrolled.linked_on)
+        end as known_on
+    from enrolled
+    inner join converted on enrolled.person = converted.person
+)
+
+select
+    paired.day,
+    paired.experiment,
+    paired.user_id,
+    paired.variant,
+    paired.segments,
+    paired.event,
+    paired.revenue,
+    paired.elapsed_days,
+    -- A 23-hour day can put a conversion that is inside the window on the day after its last.
+    least(paired.calendar_days, rules.window_days)::integer as lag,
+    if(paired.known_on > paired.day + greatest(lag, 0), paired.known_on, null) as known_late_on
+from paired
+inner join {{ ref('attribution_rules') }} as rules on paired.experiment = rules.experiment
+where
+    paired.elapsed_days between -rules.cuped_days and rules.window_days
+    and paired.calendar_days between -rules.cuped_days - 1 and rules.window_days + 1

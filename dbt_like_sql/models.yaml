@@ -1,0 +1,104 @@
+# How each model is kept, what its columns mean, and what must be true of its rows.
+# materialized: view (never stored), daily (stored by `day`) or table (stored whole).
+
+stg_clicks:
+  materialized: view
+
+link_sightings:
+  materialized: daily
+  columns:
+    day: [DATE, The day of the sighting.]
+    anonymous_id: [VARCHAR, The id before login.]
+    user_id: [VARCHAR, The id after login.]
+    first_seen: [TIMESTAMPTZ, The day's first sighting.]
+
+user_links:
+  materialized: table
+  columns:
+    anonymous_id: [VARCHAR, The id before login.]
+    user_id: [VARCHAR, The user that it belongs to.]
+    day: [DATE, The day from which the link is known.]
+  tests:
+    one_user_an_id: {unique: [anonymous_id]}
+
+exposures:
+  materialized: daily
+  columns:
+    day: [DATE, The day of the click.]
+    experiment: &experiment [VARCHAR, The experiment.]
+    user_id: &user_id [VARCHAR, The id on the click.]
+    outcome: [VARCHAR, "What the click did: enrolled, crossed or excluded."]
+    timestamp: [TIMESTAMPTZ, When the user clicked.]
+    _date_only: [BOOLEAN, Whether the log gave no time of day.]
+    in_period: [BOOLEAN, Whether the click fell between the experiment's start and end.]
+    enrolled_on: &enrolled_on [DATE, The day of the user's first valid click.]
+    variant: &variant [VARCHAR, The variant of the user's first valid click.]
+    segments: &segments [VARCHAR, "That click's segment values, as a JSON list."]
+    exclusion: &exclusion [VARCHAR, "Why the user is excluded or, with a variant, was until now."]
+  tests:
+    only_the_excluded_lack_a_variant: {holds: "(variant is null) = (outcome = 'excluded')"}
+
+enrolments:
+  materialized: view
+
+crossovers:
+  materialized: daily
+  columns:
+    day: [DATE, The day on which the user saw another variant.]
+    experiment: *experiment
+    user_id: *user_id
+    enrolled_on: *enrolled_on
+    variant: *variant
+    segments: *segments
+  tests:
+    follows_enrolment: {holds: day >= enrolled_on}
+
+linked_enrolments:
+  materialized: view
+
+departures:
+  materialized: table
+  columns:
+    experiment: *experiment
+    user_id: *user_id
+    enrolled_on: *enrolled_on
+    variant: *variant
+    segments: *segments
+    crossed_on: [DATE, The day from which the user is known to have seen two variants.]
+    merged_on: [DATE, The day from which the id is known to be of a user who enrolled earlier.]
+  tests:
+    one_row_a_user: {unique: [experiment, user_id]}
+
+attributed_conversions:
+  materialized: daily
+  columns:
+    day: *enrolled_on
+    experiment: *experiment
+    user_id: *user_id
+    variant: *variant
+    segments: *segments
+    event: [VARCHAR, The kind of conversion.]
+    revenue: [DOUBLE, Its value.]
+    elapsed_days: [DOUBLE, The time since the first click; negative before it.]
+    lag: [INTEGER, "Calendar days since the first click, at most the window."]
+    known_late_on: [DATE, "The day it came to light, if later than `day` plus `lag`."]
+  tests:
+    lag_fits_elapsed_time: {holds: abs(lag - elapsed_days) < 2}
+
+exposure_counts:
+  materialized: daily
+  columns:
+    day: [DATE, The day of the click.]
+    experiment: *experiment
+    variant: *variant
+    segments: *segments
+    exclusion: *exclusion
+    users: [BIGINT, How many users.]
+  tests:
+    everyone_is_accounted_for: {holds: variant is not null or exclusion is not null}
+
+cohorts:
+  materialized: view
+
+converter_events:
+  materialized: view

@@ -1,0 +1,7 @@
+"""The names of what Liftline reads and writes in a project folder."""
+
+SETTINGS_FILE = "liftline.yaml"
+MODELS_FOLDER = "models"
+WAREHOUSE_FILE = "warehouse.duckdb"
+REPORTS_FOLDER = "reports"
+STATE_FOLDER = ".liftline"

@@ -1,0 +1,1 @@
+"""Runs the SQL models, each for just the days whose inputs have changed."""

@@ -1,0 +1,36 @@
+"""Renders SQL templates."""
+
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+
+from liftline.sql import identifier, literal, literals
+
+SQL_FOLDER = Path(str(files("liftline.dbt_like_sql")))
+MACROS = (SQL_FOLDER / "macros.sql").read_text("utf-8")
+
+_environment = jinja2.Environment(undefined=jinja2.StrictUndefined)
+_environment.filters |= {"identifier": identifier, "literal": literal, "literals": literals}
+
+
+@cache
+def _compiled(text: str) -> jinja2.Template:
+    return _environment.from_string(text)
+
+
+def render(text: str, /, **values: object) -> str:
+    """The SQL of one SELECT, fit to stand inside brackets."""
+    return _compiled(text).render(values).strip().removesuffix(";") + "\n"
+
+
+def macros(**values: object) -> dict[str, object]:
+    """The shared macros by name, bound to these values."""
+    module = _compiled(MACROS).make_module(values)
+    return {name: macro for name, macro in vars(module).items() if not name.startswith("_")}
+
+
+@cache
+def analysis_template(name: str) -> str:
+    return (SQL_FOLDER / "analyses" / f"{name}.sql").read_text("utf-8")

@@ -1,0 +1,116 @@
+"""Builds warehouse.duckdb afresh and swaps it in, so that no reader blocks it or sees half."""
+
+import time
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import pyarrow as pa
+
+from liftline.analysis.catalog import RESULT_TABLES
+from liftline.files import flush
+from liftline.fingerprint import fingerprint
+from liftline.layout import WAREHOUSE_FILE
+from liftline.logs.accounts import INGEST_LOG, REJECTED_ROWS, ingest_log, rejected_rows
+from liftline.logs.cleaned import CleanedLog
+from liftline.logs.schema import LOGS
+from liftline.project import Problem
+from liftline.publish.decision_log import DECISION_LOG, append_decisions, select_decision_log
+from liftline.relation import Relation
+from liftline.results.arrow import schema
+from liftline.results.runner import ResultTable
+from liftline.settings.sources import SourceKind
+from liftline.sql import identifier, literal
+from liftline.store.manifest import FORMAT
+from liftline.tables import Table, count, day, text
+from liftline.workspace import Workspace
+
+PROBLEMS = Table(
+    "problems",
+    "One row a file, subject or model that failed in the last run, and so shows older results.",
+    {
+        "kind": text("The source's name, or the folder of the subject or model."),
+        "name": text("The file, subject or model."),
+        "message": text("The place and the cause."),
+    },
+)
+
+WAREHOUSE_INFO = Table(
+    "warehouse_info",
+    "One row about this warehouse.",
+    {
+        "format": count("The version of the storage format."),
+        "liftline_version": text("The release that wrote it."),
+        "through": day("The last day that has results."),
+        "timezone": text("The zone that defines a day."),
+    },
+)
+
+TABLES = (*RESULT_TABLES.values(), DECISION_LOG, INGEST_LOG, REJECTED_ROWS, PROBLEMS, WAREHOUSE_INFO)
+
+
+def publish(
+    workspace: Workspace,
+    logs: Mapping[SourceKind, CleanedLog],
+    team_tables: Mapping[str, Relation],
+    problems: Sequence[Problem],
+) -> bool:
+    """Gives whether there was anything new to publish."""
+    manifest, settings = workspace.manifest, workspace.project.settings
+    results = {name: ResultTable(workspace, table) for name, table in RESULT_TABLES.items()}
+    views = {kind: log.select_for_analysts() for kind, log in logs.items()}
+    info = (FORMAT, version("liftline"), workspace.through, settings.timezone)
+    listed = {
+        INGEST_LOG: list(ingest_log(manifest)),
+        PROBLEMS: [problem._asdict() for problem in problems],
+        WAREHOUSE_INFO: [dict(zip(WAREHOUSE_INFO.columns, info, strict=True))],
+    }
+    queries = {name: f"from ({table.select()}) order by all" for name, table in results.items()}
+    queries |= {name: table.select() for name, table in team_tables.items()}
+    content = fingerprint(views, list(listed.values()), queries, str(workspace.project.root))
+    path = workspace.project.root / WAREHOUSE_FILE
+    if path.exists() and manifest.published.version == fingerprint(content, path.stat().st_size):
+        return False
+
+    append_decisions(workspace, results["decisions"].select())
+    queries[DECISION_LOG.name] = f"from ({select_decision_log(workspace)}) order by all"
+    for table, rows in listed.items():
+        workspace.db.register(f"new_{table.name}", pa.Table.from_pylist(rows, schema(table)))
+        queries[table.name] = f"from new_{table.name}"
+    draft = _build(workspace, queries, views)
+
+    # Committed first, so that a crash cannot show a decision that the log lacks, or vacuum a
+    # file that either warehouse views.
+    viewed = {file for state in manifest.sources.values() for file in state.viewed_files()}
+    manifest.published.viewed_until |= dict.fromkeys(viewed)
+    manifest.published.version = ""
+    manifest.published.results = {name: dict(a.tables) for name, a in manifest.analyses.items()}
+    workspace.store.commit()
+    draft.replace(path)
+    for file, until in manifest.published.viewed_until.items():
+        if until is None and file not in viewed:
+            manifest.published.viewed_until[file] = time.time()
+    manifest.published.version = fingerprint(content, path.stat().st_size)
+    workspace.store.commit()
+    return True
+
+
+def _build(
+    workspace: Workspace, queries: Mapping[str, str], views: Mapping[SourceKind, str]
+) -> Path:
+    db, draft = workspace.db, workspace.store.spill_folder / WAREHOUSE_FILE
+    # The oldest storage version, so that old clients open it.
+    statements = [f"attach {literal(draft)} as draft (storage_version 'v1.0.0')", "begin"]
+    statements += [f"create table draft.{identifier(n)} as {q}" for n, q in queries.items()]
+    first, *rest = rejected_rows(workspace.manifest, workspace.data)
+    statements.append(f"create table draft.{REJECTED_ROWS.name} as {first}")
+    statements += [f"insert into draft.{REJECTED_ROWS.name} {query}" for query in rest]
+    for kind, query in views.items():
+        statements.append(f"create view draft.{kind} as {query}")
+        statements.append(f"comment on view draft.{kind} is {literal(LOGS[kind].description)}")
+    for table in TABLES:
+        statements.append(f"comment on table draft.{table.name} is {literal(table.description)}")
+    statements += ["commit", "checkpoint draft", "detach draft"]
+    db.execute(";\n".join(statements))
+    flush(draft)
+    return draft

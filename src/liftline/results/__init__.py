@@ -1,0 +1,1 @@
+"""Runs the analyses for the subjects and days whose inputs have changed."""

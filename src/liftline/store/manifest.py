@@ -1,0 +1,159 @@
+"""The store's state. It is replaced in one step, so one commit covers every table."""
+
+from collections.abc import Collection, Iterator
+from datetime import date
+from secrets import token_hex
+from typing import NamedTuple
+
+from pydantic import BaseModel, Field
+
+from liftline.reading import attribute_column
+
+FORMAT = 1
+
+
+class DayRows(NamedTuple):
+    rows: int
+    digest: str
+
+
+class Contents(BaseModel):
+    """What a stored log holds, so that runs can be planned without opening it."""
+
+    columns: list[str]
+    days: dict[date, DayRows]
+    experiments: list[str]
+    has_event_ids: bool
+
+
+class StoredLog(BaseModel):
+    """One file's content, parsed once under one source's settings."""
+
+    id: int
+    file: str
+    contents: Contents
+    rows_read: int
+    rows_filtered: int
+    rows_rejected: int
+    rejections_file: str | None
+    has_variant_column: bool
+
+    @property
+    def rows(self) -> int:
+        return self.rows_read - self.rows_filtered - self.rows_rejected
+
+    def has_column(self, name: str) -> bool:
+        return attribute_column(name) in self.contents.columns
+
+    def names_variants(self, factors: Collection[str]) -> bool:
+        """Whether its clicks can say what was seen in an experiment with these factors, if any."""
+        return self.has_variant_column or (bool(factors) and all(map(self.has_column, factors)))
+
+
+class TrackedFile(BaseModel):
+    """One of the users' files, as last seen."""
+
+    name: str
+    stamp: str
+    content_hash: str
+    promised_day: date | None
+    block: int
+    log: str | None
+    """The key of its last good version."""
+    refusal: str | None = None
+
+
+class Duplicates(BaseModel):
+    file: str | None = None
+    """Every row whose id is shared, and whether it lost."""
+    ranking: list[int] = []
+    """The logs that `file` covers, from the first path to the last."""
+    lost: dict[int, dict[date, DayRows]] = {}
+
+
+class SourceState(BaseModel):
+    files: dict[str, TrackedFile] = {}
+    logs: dict[str, StoredLog] = {}
+    duplicates: Duplicates = Field(default_factory=Duplicates)
+    reprocessed: dict[date, int] = {}
+    """How often each day was backfilled. It is part of the day's version."""
+
+    def live_logs(self) -> dict[str, StoredLog]:
+        """The logs in use, in the order of the last path that holds each."""
+        live: dict[str, StoredLog] = {}
+        for tracked in sorted(self.files.values(), key=lambda file: (file.name, file.block)):
+            if tracked.log is not None:
+                live.pop(tracked.log, None)
+                live[tracked.log] = self.logs[tracked.log]
+        return live
+
+    def viewed_files(self) -> Iterator[str]:
+        """What the warehouse's view of this source reads."""
+        yield from (log.file for log in self.logs.values())
+        if self.duplicates.file:
+            yield self.duplicates.file
+
+
+class Partition(BaseModel):
+    inputs: str
+    files: list[str]
+    rows: int
+
+
+class Computed(NamedTuple):
+    settings: str
+    through: date
+
+
+class AnalysisState(BaseModel):
+    tables: dict[str, str] = {}
+    subjects: dict[str, Computed | None] = {}
+    """Every subject with rows. None marks the last good rows of one that has failed."""
+    log_versions: dict[date, str] = {}
+    """The logs that the subjects' results were computed from."""
+
+
+class Change(NamedTuple):
+    """A cause of restatement that has not been published yet."""
+
+    text: str
+    first_day: date = date.min
+
+
+class Publication(BaseModel):
+    version: str = ""
+    results: dict[str, dict[str, str]] = {}
+    """Each analysis's tables, which a subject that fails falls back to."""
+    settings: dict[str, str] = {}
+    """A fingerprint by settings file."""
+    viewed_until: dict[str, float | None] = {}
+    """Files that warehouses have views of, and when the last such warehouse was replaced."""
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    through: date | None = None
+    """The latest day that any run has asked for."""
+    last_log_id: int = 0
+    sources: dict[str, SourceState] = {}
+    models: dict[str, dict[date, Partition]] = {}
+    analyses: dict[str, AnalysisState] = {}
+    changes: list[Change] = []
+    decision_log: str | None = None
+    published: Publication = Field(default_factory=Publication)
+    salt: str = Field(default_factory=token_hex)
+    erased: list[str] = []
+    """Salted hashes of the ids that must never be stored again."""
+
+    def stored_files(self) -> set[str]:
+        files = {self.decision_log}
+        for source in self.sources.values():
+            files.update(source.viewed_files())
+            files.update(log.rejections_file for log in source.logs.values())
+        for partitions in self.models.values():
+            files.update(file for partition in partitions.values() for file in partition.files)
+        for analysis in self.analyses.values():
+            files.update(analysis.tables.values())
+        for tables in self.published.results.values():
+            files.update(tables.values())
+        return {file for file in files if file is not None}

@@ -1,0 +1,79 @@
+"""A project on disk that tests write to, run and query."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from textwrap import dedent
+
+import pandas as pd
+import pytest
+
+from liftline.engine import run
+from liftline.sql import connect
+
+COMMAND = Path(sys.executable).with_name("liftline")
+
+
+def public_data(path):
+    if not os.environ.get("LIFTLINE_DATA"):
+        pytest.skip("LIFTLINE_DATA does not name a folder of public data sets")
+    return Path(os.environ["LIFTLINE_DATA"]).resolve() / path
+
+
+class Site:
+    def __init__(self, root):
+        self.root = Path(root)
+
+    def write(self, path, content):
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, bytes):
+            file.write_bytes(content)
+        elif isinstance(content, str):
+            file.write_text(dedent(content).lstrip("\n"), encoding="utf-8")
+        elif file.suffix == ".parquet":
+            content.to_parquet(file, index=False)
+        else:
+            content.to_csv(file, index=False)
+        return file
+
+    def run(self, day):
+        return run(self.root, day)
+
+    def command(self, *arguments, **environment):
+        """Runs the installed command in the project's folder."""
+        return subprocess.run(
+            [COMMAND, *map(str, arguments)],
+            cwd=self.root,
+            env=os.environ | environment,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+
+    def sql(self, query):
+        with connect(self.root / "warehouse.duckdb", read_only=True) as db:
+            return db.sql(query).df()
+
+    def rows(self, query):
+        with connect(self.root / "warehouse.duckdb", read_only=True) as db:
+            return db.execute(query).fetchall()
+
+    def tables(self):
+        """Everything published that must not depend on the route taken."""
+        with connect(self.root / "warehouse.duckdb", read_only=True) as db:
+            names = [name for (name,) in db.execute("show tables").fetchall()]
+            return {
+                name: db.sql(f"from {name} order by all").df()
+                for name in names
+                if name != "decision_log"
+            }
+
+
+def assert_same_tables(actual, expected):
+    assert actual.keys() == expected.keys()
+    for name, rows in expected.items():
+        pd.testing.assert_frame_equal(
+            actual[name], rows, rtol=1e-9, atol=1e-9, check_like=True, obj=name
+        )
