@@ -1,32 +1,135 @@
 """Where the logs are, and how their columns map to Liftline's."""
 
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from liftline.settings.base import Settings
+from liftline.settings.preset import load_preset
 
 SourceKind = Literal["clicks", "conversions", "identities", "spend"]
+
+DATE_FIELD = re.compile(r"\{date(?::([^{}]+))?\}")
+ISO_DAY = "%Y-%m-%d"
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+def _single_expression(text: str) -> str:
+    import duckdb
+
+    try:
+        # Alone it cannot close our brackets, and inside them it cannot carry an alias.
+        duckdb.SQLExpression(text)
+        duckdb.SQLExpression(f"(\n{text}\n)")
+    except duckdb.Error as error:
+        cause = str(error).splitlines()[0].partition("Error: ")[2]
+        raise ValueError(f"`{text[:80]}` is not one SQL expression: {cause[:120]}") from error
+    return text
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Expression = Annotated[str, Field(max_length=20_000), AfterValidator(_single_expression)]
 
 
 class FileFormat(Settings):
     """How to read one file of rows."""
 
-    path: str
+    path: str = Field(min_length=1)
     """A file, relative to the project, or a URL that fsspec opens."""
     encoding: str = "utf-8"
-    """The text encoding, such as cp932."""
-    computed: dict[str, str] = {}
+    """The text encoding, such as cp932. A byte-order mark overrides it."""
+    separator: str | None = None
+    """The character between fields, or `tab` or `space`. By default the header shows it."""
+    quoted: bool = True
+    """Whether a field that starts with `"` runs to the closing `"`."""
+    names: tuple[str, ...] = ()
+    """The column names, in order, for a file with no header."""
+    sheet: str | None = None
+    """The sheet of a workbook. By default, the one that has the columns."""
+    decimal: Literal["point", "comma"] | None = None
+    """The decimal mark. Needed only where the file's numbers leave it open, as 1.234 can."""
+    date_format: str | None = None
+    """`day_first`, `month_first`, or a strptime format such as `%d/%m/%Y %H:%M`."""
+    computed: dict[str, Expression] = {}
     """Ours: a DuckDB expression over their columns."""
-    where: str | None = None
+    where: Expression | None = None
     """A DuckDB condition over their columns; other rows are counted and left out."""
+    storage_options: dict[str, Any] = {}
+    """Options for fsspec. `${NAME}` in a value is read from the environment."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "a".encode(name)
+        except (LookupError, ValueError) as error:
+            raise ValueError(f"'{name}' is no text encoding; try utf-8, cp932 or cp1252") from error
+        return name
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, name: str | None) -> str | None:
+        if name is None:
+            return None
+        mark = _SEPARATOR_NAMES.get(name, name)
+        if len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in '"\r\n\0':
+            raise ValueError(f"'{name}' is no separator; give one character, `tab` or `space`")
+        return mark
+
+    @field_validator("date_format")
+    @classmethod
+    def _known_format(cls, form: str | None) -> str | None:
+        if form not in (None, "day_first", "month_first") and "%y" not in str(form).lower():
+            raise ValueError(f"'{form}' is not day_first, month_first or a format like %d/%m/%Y")
+        return form
 
 
 class Source(FileFormat):
     """Files of one shape. `path` may be a glob; `{date}` in it promises a file for every day."""
 
+    preset: str | None = None
+    """A known export, such as `ga4` or `google_ads`. The block's other keys override it."""
     columns: dict[str, str] = {}
     """Ours: theirs, where the names differ."""
+    events: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    """The names of the events to keep, in place of the preset's choice."""
+    max_bad_rows: float = Field(0.01, ge=0, le=1)
+    """A file is refused whole when more than this share of its rows is rejected."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_preset_format(cls, block: Any) -> Any:
+        if isinstance(block, dict) and block.get("preset") and isinstance(block["preset"], str):
+            return load_preset(block["preset"]).format | block
+        return block
+
+    @field_validator("path")
+    @classmethod
+    def _whole_dates(cls, path: str) -> str:
+        forms = "".join(form or ISO_DAY for form in DATE_FIELD.findall(path))
+        if forms and set(re.findall("%(.?)", forms)) != set("Ymd"):
+            raise ValueError("a date in a path needs %Y, %m and %d, as in {date:%Y%m%d}")
+        return path
+
+    @model_validator(mode="after")
+    def _one_origin_each(self) -> Self:
+        if twice := sorted(self.columns.keys() & self.computed.keys()):
+            raise ValueError(f"'{twice[0]}' is under both columns and computed; keep one")
+        return self
+
+    @property
+    def promises_days(self) -> bool:
+        return bool(DATE_FIELD.search(self.path))
+
+    @property
+    def is_pattern(self) -> bool:
+        """Whether the path stands for any number of files, so that finding none is no fault."""
+        return self.promises_days or any(mark in self.path for mark in "*?[")
 
 
 Blocks = Annotated[
@@ -44,6 +147,14 @@ class Sources(Settings):
     """Logins that link an anonymous id to a user id."""
     spend: Blocks = ()
     """Daily cost and revenue by channel."""
+
+    @model_validator(mode="after")
+    def _presets_fit(self) -> Self:
+        for kind, blocks in self:
+            for name in (block.preset for block in blocks if block.preset):
+                if kind not in (kinds := load_preset(name).sources):
+                    raise ValueError(f"the preset '{name}' reads {', '.join(kinds)}, not {kind}")
+        return self
 
     def blocks(self, kind: SourceKind) -> tuple[Source, ...]:
         blocks: tuple[Source, ...] = getattr(self, kind)

@@ -1,0 +1,117 @@
+"""Settles what one value cannot tell: the decimal mark, and whether the day or month is first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from liftline.reading import moments, numbers
+from liftline.reading.rows import Request, Rows
+
+
+@dataclass(frozen=True)
+class Conventions:
+    decimal: numbers.Decimal
+    order: moments.Order | None
+    date_format: str | None
+
+    def number(self, text: str) -> str:
+        spelled = numbers.number("digits", self.decimal)
+        spelled = _with(numbers.bare_digits(text), "digits", spelled)
+        if self.decimal == "comma":
+            return spelled
+        return f"coalesce({numbers.plain_number(text)}, {spelled})"
+
+    def iso(self, text: str) -> str:
+        spellings = [moments.formatted_iso(text, self.date_format)] if self.date_format else []
+        spelled = _with(moments.parts(text), "found", moments.spelled_iso("found", self.order))
+        return f"coalesce({', '.join([*spellings, moments.plain_iso(text), spelled])})"
+
+
+def _with(value: str, name: str, body: str) -> str:
+    """SQL that works a value out once, and only on the rows that reach it."""
+    return f"list_transform([{value}], lambda {name}: {body})[1]"
+
+
+class _Votes(NamedTuple):
+    """How many values can be read in only the first way or only the second, and one that is open."""
+
+    first: int = 0
+    second: int = 0
+    open_line: int | None = None
+    open_text: str | None = None
+
+
+def settle(
+    request: Request, rows: Rows, relation: str, amounts: Sequence[str], dates: Sequence[str]
+) -> Conventions:
+    """From the settings, or else from the text columns of `relation` that hold such values."""
+    form = request.form
+    decimal = form.decimal or _decimal(request, rows, relation, amounts)
+    match form.date_format:
+        case None:
+            return Conventions(decimal, _order(request, relation, dates), None)
+        case "day_first":
+            return Conventions(decimal, "day_first", None)
+        case "month_first":
+            return Conventions(decimal, "month_first", None)
+    return Conventions(decimal, None, form.date_format)
+
+
+def _decimal(
+    request: Request, rows: Rows, relation: str, columns: Sequence[str]
+) -> numbers.Decimal:
+    point, comma = numbers.fits("part", "point"), numbers.fits("part", "comma")
+    votes = _count(
+        request,
+        _values(relation, columns, numbers.bare_digits("text"), "[.,]"),
+        f"{point} and not {comma}",
+        f"{comma} and not {point}",
+        numbers.fits_either("part"),
+    )
+    if votes.first != votes.second:
+        return "point" if votes.first > votes.second else "comma"
+    # Semicolons are what spreadsheets write where the comma is the decimal mark.
+    if votes.open_text and (votes.first or rows.separator == ";"):
+        raise request.refusal(
+            f"the mark in '{votes.open_text}' may set off decimals or thousands; "
+            "say which with `decimal: point` or `decimal: comma`",
+            votes.open_line,
+        )
+    return "point"
+
+
+def _order(request: Request, relation: str, columns: Sequence[str]) -> moments.Order | None:
+    one, two = moments.numeric_field("part", 1), moments.numeric_field("part", 2)
+    has_year = r"regexp_matches(part.date, '\d{4}')"
+    votes = _count(
+        request,
+        _values(relation, columns, moments.parts("text"), r"^(\D+ )?\d\d?[/-]\d\d?[/-]\d\d"),
+        f"{has_year} and {one} between 13 and 31 and {two} between 1 and 12",
+        f"{has_year} and {two} between 13 and 31 and {one} between 1 and 12",
+        f"least({one}, {two}) between 1 and 12 and ({one} <> {two} or not {has_year}) and greatest({one}, {two}) <= 31",
+    )
+    if bool(votes.first) != bool(votes.second):
+        return "day_first" if votes.first else "month_first"
+    if votes.open_text:
+        raise request.refusal(
+            f"the date '{votes.open_text}' is ambiguous; give its format with "
+            "`date_format: day_first`, `date_format: month_first` or one like `'%y/%m/%d'`",
+            votes.open_line,
+        )
+    return "day_first"  # Each such date, if there is any, reads the same both ways.
+
+
+def _values(relation: str, columns: Sequence[str], part: str, shape: str) -> str:
+    texts = f"select _line, unnest([{', '.join(columns)}]::varchar[]) as text from ({relation})"
+    return (
+        f"select _line, text, {part} as part from ({texts}) where regexp_matches(text, '{shape}')"
+    )
+
+
+def _count(request: Request, values: str, first: str, second: str, is_open: str) -> _Votes:
+    [votes] = request.db.execute(
+        f"""select count(*) filter ({first}), count(*) filter ({second}),
+            min(_line) filter ({is_open}), arg_min(left(text, 40), _line) filter ({is_open})
+        from ({values})"""
+    ).fetchall()
+    return _Votes(*votes)

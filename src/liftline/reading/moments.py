@@ -1,0 +1,156 @@
+"""Dates and times as people write them, as SQL that respells text as ISO 8601.
+
+DuckDB's own casts drop offsets, `PM` and unknown zones without a word, so they are only ever
+given text that has been seen to be ISO.
+"""
+
+from typing import Literal
+
+from liftline.sql import literal, literals
+
+Order = Literal["day_first", "month_first"]
+
+_OFFSET = r"[+-](?:0\d|1[0-4])(?::?[0-5]\d)?"
+_ISO = rf"[12]\d{{3}}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|{_OFFSET})?)?"
+_EPOCH = r"([1-9]\d{8,9}|1\d{12}|1\d{15}|1\d{18})(\.\d+)?"
+_SERIAL = r"[3-6]\d{4}(\.\d+)?"
+"""Excel's days since 1899-12-30, from 1982 to 2091."""
+_ZONES = {"Z": "Z", "UTC": "Z", "GMT": "Z", "JST": "+09", "KST": "+09", "CET": "+01", "CEST": "+02",
+    "EST": "-05", "EDT": "-04", "CDT": "-05", "MST": "-07", "MDT": "-06", "PST": "-08", "PDT": "-07"}  # fmt: skip
+"""Abbreviations such as CST, IST and BST name several zones, so they are not read."""
+_PARTS = (
+    r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?(.+?)(?: ?\(.{1,3}\))?"
+    r"(?:(?:T|,? +(?:at )?)(午前|午後|오전|오후)? ?(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?"
+    r"(?:[ \x{202f}]?([ap])\.?m\.?)? ?(?:(?:GMT|UTC)?([+-]\d\d?(?::?\d\d)?)(?: \(.*\)| [A-Z]+)?"
+    r"|([a-z][a-z_/]*))?)?$"
+)
+_PART_NAMES = ("date", "half", "hour", "minute", "second", "meridiem", "offset", "zone")
+_NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%Y %b %d")
+_NUMERIC = r"^(\d\d?)[/-](\d\d?)[/-](\d{4}|\d\d)$"
+
+
+def plain_iso(text: str) -> str:
+    """ISO for the spellings that programs write: ISO itself, and time since the epoch."""
+    return f"""case
+        when regexp_full_match({text}, '{_ISO}') then {text}
+        when regexp_full_match({text}, '{_EPOCH}') then {_from_epoch(text)}
+        when regexp_full_match({text}, '{_ISO} UTC') then replace({text}, ' UTC', 'Z')
+    end"""
+
+
+def _from_epoch(text: str) -> str:
+    """The number of digits tells seconds, milliseconds, microseconds and nanoseconds apart."""
+    whole = f"split_part({text}, '.', 1)"
+    digits = f"rpad(replace({text}, '.', ''), if(length({whole}) = 9, 15, 16), '0')"
+    return f"make_timestamp({digits}::bigint)::varchar || 'Z'"
+
+
+def parts(text: str) -> str:
+    """A struct of the date, clock and zone in the text."""
+    compact = r"'^(\d{8})[T _]?(\d\d)(\d\d)(\d\d)(Z|[+-]\d+)?$', '\1 \2:\3:\4\5'"
+    kanji = r"' ?(\d+)時(\d+)分(?:(\d+)秒)?$', ' \1:\2:0\3'"
+    spaced = f"regexp_replace(regexp_replace({text}, {compact}), {kanji})"
+    spaced = rf"regexp_replace({spaced}, ':0(\d\d)$', ':\1')"
+    spaced = rf"regexp_replace({spaced}, '(:\d\d):0$', '\1')"
+    return f"regexp_extract({spaced}, {literal(_PARTS)}, {literals(_PART_NAMES)})"
+
+
+def numeric_field(found: str, place: int) -> str:
+    """The first or second number of a date such as 03/04/2026, given its `parts`."""
+    return f"try_cast(regexp_extract({found}.date, '{_NUMERIC}', {place}) as integer)"
+
+
+def spelled_iso(found: str, order: Order | None) -> str:
+    """ISO for the other spellings, given their `parts`."""
+    date = f"{found}.date"
+    serial = f"timestamp '1899-12-30' + to_seconds(round({date}::double * 86400))"
+    return f"""case
+        when regexp_full_match({date}, '{_SERIAL}') and {found}.hour = ''
+            then left(({serial})::varchar, if(contains({date}, '.'), 19, 10))
+        when {found}.hour = '' then {_day(date, order)}
+        else {_zoned(found, f"{_day(date, order)} || ' ' || {_clock(found)}")}
+    end"""
+
+
+def _day(date: str, order: Order | None) -> str:
+    words = rf"regexp_replace({date}, '(\d)(?:st|nd|rd|th)\b|(?i)(sep)t\b', '\1\2', 'g')"
+    words = f"trim(regexp_replace({words}, '[-/., 年月日년월일]+', ' ', 'g'))"
+    formats = {
+        r"\d{4}\D+\d\d?\D+\d\d?\D?": ["%Y %m %d"],
+        r"(19|20)\d{6}": ["%Y%m%d"],
+        r"\d\d?\. ?\d\d?\. ?\d{4}\.?": ["%m %d %Y" if order == "month_first" else "%d %m %Y"],
+        r"\d\d?[- ][A-Za-z]{3}[- ]\d\d": ["%d %b %y"],
+        r".*\d{4}.*[A-Za-z].*|.*[A-Za-z].*\d{4}": _NAMED_MONTHS,
+    }
+    if order:
+        start = "%d %m" if order == "day_first" else "%m %d"
+        formats[r"\d\d?[/-]\d\d?[/-]\d{4}"] = [f"{start} %Y"]
+        formats[r"\d\d?[/.-]\d\d?[/.-]\d\d"] = [f"{start} %y"]
+    cases = " ".join(
+        f"when regexp_full_match({date}, '{shape}') then try_strptime({words}, {literals(forms)})"
+        for shape, forms in formats.items()
+    )
+    return f"(case {cases} end)::date::varchar"
+
+
+def _clock(found: str) -> str:
+    half = f"lower({found}.meridiem || {found}.half)"
+    written = f"{found}.hour::integer"
+    hour = f"""case when {half} = '' then {written} when {written} <= 12
+        then {written} % 12 + if({half} in ('p', '午後', '오후'), 12, 0) end"""
+    second = f"coalesce(nullif(replace({found}.second, ',', '.'), ''), '00')"
+    return f"lpad(({hour})::varchar, 2, '0') || ':' || {found}.minute || ':' || {second}"
+
+
+def _zoned(found: str, local: str) -> str:
+    offset = rf"""regexp_replace({found}."offset", '^([+-])(\d(:\d\d)?)$', '\10\2')"""
+    known = " ".join(f"when '{name}' then '{zone}'" for name, zone in _ZONES.items())
+    named = f"try(timezone({found}.zone, ({local})::timestamp))::varchar"
+    return f"""case when contains({found}.zone, '/') then {named}
+        else {local} || case upper({found}.zone) when '' then {offset} {known} end end"""
+
+
+def formatted_iso(text: str, form: str) -> str:
+    """ISO for text in the user's own strptime format."""
+    moment = f"try_strptime({text}, {literal(form)})"
+    has_clock = any(code in form.replace("%-", "%") for code in ("%H", "%I", "%T", "%X", "%c"))
+    return f"{moment}::varchar" if has_clock else f"{moment}::date::varchar"
+
+
+def period_iso(text: str) -> str:
+    """ISO for the first day of a year, a quarter or a month."""
+    year = r"([12]\d{3})"
+    month = rf"regexp_replace({text}, '[-/.M 年月년월]+', ' ', 'g')"
+    named = rf"regexp_replace({text}, '[-/., ]+', ' ', 'g')"
+    quarter = rf"regexp_extract({text}, '[Qq]([1-4])', 1)::integer"
+    return rf"""(case
+        when regexp_full_match({text}, '{year}(\.0+|年|년)?') then make_date(left({text}, 4)::int, 1, 1)
+        when regexp_full_match({text}, '{year}[- ]?[Qq][1-4]|[Qq][1-4][- ]{year}')
+            then make_date(regexp_extract({text}, '{year}')::int, 3 * {quarter} - 2, 1)
+        when regexp_full_match({text}, '{year}(([-/M]|[年년] ?)\d\d?[月월]?|\.?\d\d)|\d\d?[-/.]{year}')
+            then try_strptime(trim({month}), ['%Y %m', '%m %Y', '%Y%m'])::date
+        when regexp_full_match({text}, '[A-Za-z]+[-., ]+{year}')
+            then try_strptime({named}, ['%b %Y', '%B %Y'])::date
+    end)::varchar"""
+
+
+def instant(iso: str, zone: str) -> str:
+    """A clock time that occurs twice is the later; one that is skipped has the earlier offset."""
+    local = f"try_cast({iso} as timestamp)"
+    placed = (
+        f"make_timestamptz(epoch_us({local}))"
+        if zone == "UTC"
+        else f"timezone({literal(zone)}, {local})"
+    )
+    return f"""case
+        when ends_with({iso}, 'Z') then make_timestamptz(epoch_us({local}))
+        when strlen({iso}) > 16 and (contains({iso}, '+') or {iso} like '%:%-%')
+            then try_cast({iso} as timestamptz)
+        else {placed}
+    end"""
+
+
+def local_day(moment: str, zone: str) -> str:
+    if zone == "UTC":
+        return f"make_timestamp(epoch_us({moment}))::date"
+    return f"timezone({literal(zone)}, {moment})::date"

@@ -1,0 +1,106 @@
+"""What every format becomes: a relation of the file's own columns, with each row's line."""
+
+import glob
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from liftline.errors import InputError
+from liftline.settings.sources import FileFormat
+from liftline.sql import Connection, literal
+
+MAX_COLUMNS = 2_000
+MAX_LINE_BYTES = 2_000_000
+MAX_NESTING = 32
+MAX_MALFORMED_LINES = 1_000_000
+
+TEXT = "VARCHAR"
+
+
+class Rejection(NamedTuple):
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Request:
+    """One file to be read."""
+
+    db: Connection
+    name: str
+    form: FileFormat
+    wanted: frozenset[str]
+    """Keys of the columns that the caller knows of; they tell the header from a title."""
+    scratch: Path
+
+    def refusal(self, cause: str, line: int | None = None) -> InputError:
+        return InputError(f"{self.name}, line {line}: {cause}" if line else f"{self.name}: {cause}")
+
+    def check_width(self, columns: int, line: int | None = None) -> None:
+        if columns > MAX_COLUMNS:
+            raise self.refusal(f"{columns:,} columns are over the limit of {MAX_COLUMNS:,}", line)
+
+
+@dataclass(frozen=True)
+class Rows:
+    sql: str
+    """A SELECT of `_line` and the columns. Text is trimmed, and NULL where blank."""
+    types: Mapping[str, str]
+    """Each column's DuckDB type, by its name."""
+    count: int
+    header_line: int | None = None
+    separator: str | None = None
+    is_presumed: bool = False
+    """Whether `count` and `_line` rest on each line being one row, which is yet to be seen."""
+    is_sparse: bool = False
+    """Whether a column is absent merely because no row has a value for it."""
+    skipped: int = 0
+    """Repeated headers and the like, which are not in `sql`."""
+    malformed: tuple[Rejection, ...] = ()
+
+
+def key(name: str) -> str:
+    """A column's name without the case, width and spacing that people vary."""
+    plain = unicodedata.normalize("NFKC", name).strip("\ufeff \t\r\n").lower()
+    return re.sub(r"[\s_-]+", "_", plain)
+
+
+def distinct_names(names: Iterable[str], taken: Iterable[str] = ("_line",)) -> list[str]:
+    """Trimmed lower-case names. A blank one is named for its place, and a repeat is numbered."""
+    seen = dict.fromkeys(taken)
+    reserved = len(seen)
+    for place, name in enumerate(names, 1):
+        stem = candidate = " ".join(name.replace("\0", "").lower().split()) or f"column_{place}"
+        repeat = 1
+        while candidate in seen:
+            repeat += 1
+            candidate = f"{stem}_{repeat}"
+        seen[candidate] = None
+    return list(seen)[reserved:]
+
+
+def is_nested(sql_type: str) -> bool:
+    return sql_type.endswith("]") or sql_type.startswith(("STRUCT", "MAP", "UNION", "TUPLE"))
+
+
+def trimmed(text: str) -> str:
+    """SQL for the text without the spaces around it, tabs and wide ones too; NULL if blank."""
+    return f"nullif(trim({text}, ' \t\r\n\u00a0\u3000'), '')"
+
+
+def file_literal(path: Path) -> str:
+    """DuckDB takes every path for a glob."""
+    return literal(glob.escape(str(path)))
+
+
+def shortened(text: str, length: int = 60) -> str:
+    return text if len(text) <= length else text[:length] + "…"
+
+
+def first_line(error: Exception) -> str:
+    """A DuckDB error's cause, without its class and the query."""
+    cause = str(error).strip().splitlines()[0]
+    return shortened(cause.partition(" Error: ")[2] or cause, 240)
