@@ -11,6 +11,8 @@ from math import comb
 import numpy as np
 from numpy.typing import NDArray
 
+from liftline.stats.arrays import Floats
+
 Patterns = NDArray[np.integer]
 Term = tuple[int, ...]
 """One factor for a main effect, two for an interaction."""
@@ -42,13 +44,13 @@ class Quality:
     """Of the least precise level against its control, times users, for unit noise."""
 
 
-def contrasts(levels: int) -> NDArray[np.float64]:
+def contrasts(levels: int) -> Floats:
     """A row a level; the columns have mean 0 and mean square 1, and are uncorrelated."""
     basis = np.linalg.qr(np.column_stack([np.ones(levels), np.eye(levels)[:, 1:]]))[0]
     return np.asarray(basis[:, 1:] * np.sqrt(levels))
 
 
-def main_effect_columns(levels: Sequence[int], patterns: Patterns) -> NDArray[np.float64]:
+def main_effect_columns(levels: Sequence[int], patterns: Patterns) -> Floats:
     blocks = [contrasts(size)[patterns[:, factor]] for factor, size in enumerate(levels)]
     return np.column_stack([np.ones(len(patterns)), *blocks])
 
@@ -69,14 +71,14 @@ def assess(levels: Sequence[int], patterns: Patterns) -> Quality:
     )
 
 
-def _information(levels: Sequence[int], patterns: Patterns) -> NDArray[np.float64]:
+def _information(levels: Sequence[int], patterns: Patterns) -> Floats:
     chunks = np.array_split(patterns, len(patterns) // 20_000 + 1)
     columns = (main_effect_columns(levels, chunk) for chunk in chunks)
     return np.asarray(sum(block.T @ block for block in columns)) / len(patterns)
 
 
 def _worst_variance(
-    levels: Sequence[int], information: NDArray[np.float64], owners: NDArray[np.integer]
+    levels: Sequence[int], information: Floats, owners: NDArray[np.integer]
 ) -> float:
     covariance = np.linalg.inv(information)[1:, 1:]
     worst = 0.0
@@ -123,7 +125,7 @@ def aliases(levels: Sequence[int], patterns: Patterns) -> tuple[Alias, ...] | No
     )
 
 
-def _basis(levels: Sequence[int], patterns: Patterns, term: Term) -> NDArray[np.float64]:
+def _basis(levels: Sequence[int], patterns: Patterns, term: Term) -> Floats:
     """Orthonormal columns that span the ways in which a term varies over the patterns."""
     columns = np.ones((len(patterns), 1))
     for factor in term:

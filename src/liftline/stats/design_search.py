@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 
+from liftline.stats.arrays import Bools, Floats
 from liftline.stats.design_quality import Patterns, main_effect_columns
 
 Level = tuple[int, int]
@@ -17,14 +17,14 @@ _SWAP_BUDGET = 6_000_000
 """Pairs of rows that one swap search may weigh, which bounds its time."""
 
 
-def is_allowed(patterns: Patterns, forbidden: Forbidden) -> NDArray[np.bool_]:
+def is_allowed(patterns: Patterns, forbidden: Forbidden) -> Bools:
     allowed = np.ones(len(patterns), dtype=bool)
     for (factor, level), (other, other_level) in forbidden:
         allowed &= (patterns[:, factor] != level) | (patterns[:, other] != other_level)
     return allowed
 
 
-def _kernel(size: int, same_level: NDArray[np.bool_]) -> NDArray[np.float64]:
+def _kernel(size: int, same_level: Bools) -> Floats:
     """One factor's part in how alike two rows are.
 
     The product over factors, summed over all two rows, adds up the word lengths with each
@@ -33,7 +33,7 @@ def _kernel(size: int, same_level: NDArray[np.bool_]) -> NDArray[np.float64]:
     return np.asarray(1 + (size * same_level - 1) / 200)
 
 
-def _likeness(size: int, column: Patterns) -> NDArray[np.float64]:
+def _likeness(size: int, column: Patterns) -> Floats:
     return _kernel(size, column[:, None] == column)
 
 
@@ -125,9 +125,7 @@ def _barred(patterns: Patterns, factor: int, size: int, forbidden: Forbidden) ->
     return barred
 
 
-def _swap_costs(
-    likeness: NDArray[np.float64], column: Patterns, barred: Patterns
-) -> NDArray[np.float64]:
+def _swap_costs(likeness: Floats, column: Patterns, barred: Patterns) -> Floats:
     """For each two rows, how much worse the design gets if they swap this column's levels."""
     others = likeness - np.diag(np.diag(likeness))
     by_level = others @ np.eye(barred.shape[1])[column] + others.sum() * barred

@@ -1,0 +1,49 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import average_precision_score, log_loss
+
+from benchmarks.fsiw import Scenario, final_cells, simulate
+from liftline.stats.fsiw import UNCONVERTED
+from liftline.stats.fsiw_backtest import backtest, score
+
+
+@pytest.fixture(scope="module")
+def cells():
+    return final_cells(simulate(Scenario(clicks_a_day=2_000), 0)[0], 7).seen(0, 21)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_scores_agree_with_scikit_learn(seed):
+    rng = np.random.default_rng(seed)
+    predicted = rng.integers(1, 20, 50) / 20
+    positives, negatives = rng.integers(3, size=(2, 50)).astype(float)
+    rows = np.repeat([1, 0], 50), np.tile(predicted, 2)
+    weight = np.r_[positives, negatives]
+    scores = score(predicted, positives, negatives)
+    constant = log_loss(rows[0], np.full(100, positives.sum() / weight.sum()), sample_weight=weight)
+    assert scores.log_loss == pytest.approx(log_loss(*rows, sample_weight=weight))
+    assert scores.normalised_log_loss == pytest.approx(scores.log_loss / constant)
+    assert scores.pr_auc == pytest.approx(average_precision_score(*rows, sample_weight=weight))
+
+
+def test_a_day_without_conversions_has_a_log_loss_but_no_ratios():
+    scores = score(np.array([0.5]), np.array([0.0]), np.array([9.0]))
+    assert scores.log_loss == pytest.approx(np.log(2))
+    assert (scores.normalised_log_loss, scores.pr_auc) == (None, None)
+
+
+def test_it_predicts_only_days_with_final_labels(cells):
+    assert [fold.age for fold in backtest(cells, 21, 3) if fold.model == "fsiw"] == [9, 8, 7]
+
+
+def test_conversions_after_the_training_day_do_not_reach_the_models(cells):
+    later = cells.age - cells.lag <= 7
+    forgotten = replace(cells, lag=np.where(later, UNCONVERTED, cells.lag))
+    predicted = [
+        [fold.scores.predicted_rate for fold in backtest(data, 21, 1)]
+        for data in (cells, forgotten)
+    ]
+    assert len(predicted[0]) == 3
+    assert predicted[0] == pytest.approx(predicted[1])
