@@ -2,6 +2,7 @@
 
 from liftline.reading.discovery import discover, locate
 from liftline.reading.files import LogFile, content_hash
+from liftline.reading.layout import attribute_column
 from liftline.reading.logs import BadRowsError, Reading, read_log
 from liftline.reading.rows import Rejection
 from liftline.reading.table import ColumnType, read_table
@@ -12,6 +13,7 @@ __all__ = [
     "LogFile",
     "Reading",
     "Rejection",
+    "attribute_column",
     "content_hash",
     "discover",
     "locate",

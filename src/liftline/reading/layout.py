@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from liftline.reading.mapping import ABSENT, Mapper, Value, failure, first_filled, wanted_keys
-from liftline.reading.rows import Request, Rows, distinct_names, is_nested
+from liftline.reading.rows import Request, Rows, distinct_names, is_nested, plain_name
 from liftline.settings.preset import Shape, load_preset
 from liftline.settings.sources import Source, SourceKind
 from liftline.sql import literals
@@ -45,6 +45,12 @@ class Layout:
         if self.kind == "spend":
             return [name for name in self.ours if name not in ("date", "channel")]
         return [name for name in self.ours if name == "revenue"]
+
+
+def attribute_column(name: str, kind: SourceKind = "clicks") -> str:
+    """The column that holds a file's attribute of this name, such as a factor or a segment."""
+    plain = plain_name(name)
+    return f"source_{plain}" if plain in (*OURS[kind], *_ADDED) else plain
 
 
 def wanted_columns(source: Source, kind: SourceKind) -> frozenset[str]:
@@ -139,8 +145,7 @@ def _attributes(
 ) -> dict[str, Value]:
     if kind not in ("clicks", "conversions"):
         return {}
-    taken = [*OURS[kind], *_ADDED]
-    names = [f"source_{name}" if name in taken else name for name in stated]
-    names += [f"source_{name}" if name in taken or name in stated else name for name in others]
+    names = [attribute_column(name, kind) for name in stated]
+    names += [f"source_{name}" if name in stated else attribute_column(name, kind) for name in others]
     values = [*stated.values(), *others.values()]
-    return dict(zip(distinct_names(names, taken), values, strict=True))
+    return dict(zip(distinct_names(names), values, strict=True))

@@ -9,7 +9,7 @@ from liftline.reading.layout import OURS, Layout
 from liftline.reading.mapping import Value, quoting
 from liftline.reading.rows import TEXT, Rows
 from liftline.reading.totals import holds_total_label, is_total_label
-from liftline.sql import identifier, literal
+from liftline.sql import identifier, literals
 
 KEPT = "fate is null"
 UNWANTED = "fate = 'unwanted'"
@@ -17,7 +17,7 @@ FILTERED = "fate in ('unwanted', 'early')"
 REJECTED = "fate not in ('unwanted', 'early')"
 
 _LAST_DAY = "date '2199-12-31'"
-_NO_ID = "('(not set)', 'null', 'NULL', 'Null', '\\N')"
+_NO_ID = ("(not set)", "null", "NULL", "\\N")
 _TOTAL_TOLERANCE = 0.005
 """Reports round each row, so their totals are near the sum but not always at it."""
 
@@ -126,7 +126,7 @@ class LogQuery:
     def _id(self, name: str) -> str:
         if name not in self.layout.ours:
             return "null::varchar"
-        return f"case when {_text(name)} not in {_NO_ID} then {_text(name)} end"
+        return f"case when {_text(name)} not in {literals(_NO_ID)} then {_text(name)} end"
 
     def _person(self) -> str:
         return f"coalesce({self._id('user_id')}, {self._id('anonymous_id')})"

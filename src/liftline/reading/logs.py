@@ -31,6 +31,8 @@ class Reading:
     rows_filtered: int
     """Left out by `where` or the project's start, repeated headers, and total rows."""
     rejected: tuple[Rejection, ...]
+    columns: tuple[str, ...] = ()
+    """Those of our columns that the file gives. The others are written as NULL."""
 
 
 class BadRowsError(InputError):
@@ -68,7 +70,7 @@ def read_log(
                     query = job.query(open_rows(request, content))
                 reading = job.read_thoroughly(query)
         job.output.replace(destination)
-    return reading
+    return replace(reading, columns=tuple(query.layout.ours))
 
 
 @dataclass(frozen=True)

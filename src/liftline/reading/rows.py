@@ -68,18 +68,21 @@ def key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", plain)
 
 
-def distinct_names(names: Iterable[str], taken: Iterable[str] = ("_line",)) -> list[str]:
-    """Trimmed lower-case names. A blank one is named for its place, and a repeat is numbered."""
-    seen = dict.fromkeys(taken)
-    reserved = len(seen)
+def plain_name(name: str) -> str:
+    return " ".join(name.replace("\0", "").lower().split())
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Plain names, none of them `_line`. A blank is named for its place; a repeat is numbered."""
+    seen = {"_line": None}
     for place, name in enumerate(names, 1):
-        stem = candidate = " ".join(name.replace("\0", "").lower().split()) or f"column_{place}"
+        stem = candidate = plain_name(name) or f"column_{place}"
         repeat = 1
         while candidate in seen:
             repeat += 1
             candidate = f"{stem}_{repeat}"
         seen[candidate] = None
-    return list(seen)[reserved:]
+    return list(seen)[1:]
 
 
 def is_nested(sql_type: str) -> bool:
@@ -87,8 +90,10 @@ def is_nested(sql_type: str) -> bool:
 
 
 def trimmed(text: str) -> str:
-    """SQL for the text without the spaces around it, tabs and wide ones too; NULL if blank."""
-    return f"nullif(trim({text}, ' \t\r\n\u00a0\u3000'), '')"
+    """SQL for the text without the spaces and tabs around it; NULL if blank."""
+    is_padded = f"({text} < '!' or ends_with({text}, ' ') or ends_with({text}, '\t'))"
+    # Trimming costs more than parsing, so it is kept for the text that needs it.
+    return f"case when {is_padded} then nullif(trim({text}, ' \t\r\n'), '') else {text} end"
 
 
 def file_literal(path: Path) -> str:
