@@ -14,7 +14,7 @@ Window = Annotated[int, Field(ge=0, le=365)]
 class Fsiw(Settings):
     window_days: Window = 7
     """How long after a click a conversion can label it, both ends included."""
-    windows: dict[str, Window] = {}
+    windows: dict[str, Window] = Field(default_factory=dict)
     """Other windows, by campaign: the clicks' `experiment` value."""
     event: str | None = None
     """The only conversion event that counts. By default all do."""

@@ -1,0 +1,1 @@
+"""Per-click weights for delayed conversions, and the daily model trained with them."""
