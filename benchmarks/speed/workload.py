@@ -41,7 +41,9 @@ class Workload:
 
     def _write_logs(self, logs: Path) -> None:
         db = connect()
-        db.execute("create macro uniform(i, salt) as (hash(hash(i) // 7, salt) % 1000000007) / 1000000007")
+        db.execute(
+            "create macro uniform(i, salt) as (hash(hash(i) // 7, salt) % 1000000007) / 1000000007"
+        )
         db.execute("create table orders (ts timestamp, user_id text, id text, revenue double)")
         extra = [f"'v' || hash(i, {n}) % 20 as attribute_{n}" for n in range(self.attributes)]
         extra += ["printf('%016x', hash(i)) as click_id"] * self.click_ids

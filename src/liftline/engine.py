@@ -26,15 +26,25 @@ from liftline.models.graph import ModelGraph
 from liftline.models.model import built_in_models, team_models
 from liftline.models.seeds import SEEDS
 from liftline.project import Problem, Project, load_project
+from liftline.publish.outputs import write_outputs
 from liftline.publish.warehouse import TABLES, publish
 from liftline.relation import Relation
 from liftline.results.inputs import Library
 from liftline.results.runner import AnalysisRun, ResultTable, Runner
 from liftline.settings.sources import SourceKind
 from liftline.store.store import Store, locked
+from liftline.watch import input_signature
 from liftline.workspace import Workspace
 
-RESERVED_NAMES = {*LOGS, *SEEDS, *built_in_models(), *(table.name for table in TABLES)}
+RESERVED_NAMES = {
+    *("log_files", "settings", "warehouse", "reports"),
+    *LOGS,
+    *SEEDS,
+    *built_in_models(),
+    *(table.name for table in TABLES),
+    *(analysis.name for analysis in ANALYSES),
+}
+"""A project's own model cannot take the name of a table or an asset."""
 
 
 @dataclass(frozen=True)
@@ -51,14 +61,23 @@ class Engine:
         self.problems = list(workspace.project.problems)
         self.team_errors: dict[str, InputError] = {}
         self._analysed: dict[str, AnalysisRun] = {}
+        self._signature = input_signature(workspace.project)
+        self._earlier_versions: dict[SourceKind, dict[date, str]] = {}
 
     @cached_property
     def logs(self) -> dict[SourceKind, CleanedLog]:
         for kind in LOGS:
-            self.problems += Ingest(self.workspace, kind).run()
+            ingest = Ingest(self.workspace, kind)
+            self._earlier_versions[kind] = CleanedLog(self.workspace, kind).versions
+            self.problems += ingest.run()
             update_duplicates(self.workspace, kind)
             self.workspace.store.commit()
         return {kind: CleanedLog(self.workspace, kind) for kind in LOGS}
+
+    def restated_days(self, kind: SourceKind) -> list[date]:
+        """The days that had rows before this run, and have others now."""
+        log = self.logs[kind]
+        return [day for day, old in self._earlier_versions[kind].items() if log.version(day) != old]
 
     @cached_property
     def models(self) -> ModelGraph:
@@ -79,9 +98,12 @@ class Engine:
             self.problems += self._analysed[analysis.name].problems
         return self._analysed[analysis.name]
 
-    @cached_property
     def team_tables(self) -> dict[str, Relation]:
         """The project's own models. One that fails keeps its last good rows."""
+        return self._team_tables
+
+    @cached_property
+    def _team_tables(self) -> dict[str, Relation]:
         for analysis in ANALYSES:
             self.analyse(analysis)
         models, problems = team_models(self.workspace.project.root, RESERVED_NAMES)
@@ -102,11 +124,21 @@ class Engine:
 
     def publish(self) -> bool:
         """Gives whether there was anything new."""
-        team_tables = self.team_tables
+        return self._is_new
+
+    @cached_property
+    def _is_new(self) -> bool:
+        team_tables = self.team_tables()
         analyses = self.workspace.manifest.analyses
         for name in analyses.keys() - {analysis.name for analysis in ANALYSES}:
             del analyses[name]
-        return publish(self.workspace, self.logs, team_tables, self.problems)
+        is_new = publish(self.workspace, self.logs, team_tables, self.problems)
+        self.workspace.manifest.published.inputs = self._signature
+        return is_new
+
+    def report(self) -> None:
+        self.publish()
+        write_outputs(self.workspace)
 
     @property
     def outcome(self) -> Outcome:
@@ -139,5 +171,5 @@ def run(project: Path | str = ".", day: date | str | None = None) -> Outcome:
     loaded = load_project(Path(project))
     last_day = date.fromisoformat(day) if isinstance(day, str) else day
     with open_engine(loaded, last_day or loaded.settings.yesterday()) as engine:
-        engine.publish()
+        engine.report()
         return engine.outcome

@@ -4,8 +4,10 @@ from typing import Any
 
 from liftline.analysis.contract import Analysis
 from liftline.analysis.fsiw.weights import WEIGH_CLICKS
+from liftline.analysis.reconciliation import RECONCILIATION
 
 ANALYSES: tuple[Analysis[Any], ...] = (
+    RECONCILIATION,
     WEIGH_CLICKS,
 )
 

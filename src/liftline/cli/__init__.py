@@ -1,9 +1,11 @@
 """The `liftline` command. Its modules import heavy libraries late, to keep start-up short."""
 
+import logging
 import sys
 
 import typer
 
+from liftline.cli import erase, init, run, show, ui
 from liftline.errors import LiftlineError
 
 app = typer.Typer(
@@ -12,16 +14,24 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-
-
-@app.callback()
-def _options() -> None:
-    pass
+app.command()(init.init)
+app.command()(run.run)
+app.command()(run.backfill)
+app.command()(show.show)
+app.command()(show.sql)
+app.command()(ui.ui)
+app.command()(erase.erase)
 
 
 def main() -> None:
+    progress = logging.getLogger("liftline")
+    progress.setLevel(logging.INFO)
+    progress.addHandler(logging.StreamHandler())
     try:
         app()
     except LiftlineError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
+    except OSError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(LiftlineError.exit_status)

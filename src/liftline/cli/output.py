@@ -5,8 +5,12 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from itertools import chain
+from shutil import get_terminal_size
+from textwrap import fill
 
 from liftline.cli.options import Format
+from liftline.spreadsheet import as_text
 
 
 def print_rows(
@@ -17,13 +21,18 @@ def print_rows(
 ) -> None:
     if form is Format.CSV:
         writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(columns)
-        writer.writerows(rows)
+        writer.writerows(map(as_text, row) for row in chain([columns], rows))
     elif form is Format.JSON:
         records = [dict(zip(columns, row, strict=True)) for row in rows]
         print(json.dumps(records, default=_json_value, ensure_ascii=False, indent=1))
     else:
         _print_table(columns, rows, title)
+
+
+def print_paragraph(heading: str, text: str) -> None:
+    width = min(get_terminal_size().columns, 100) if sys.stdout.isatty() else sys.maxsize
+    print(_cell(heading).rstrip())
+    print(fill(_cell(text), width, initial_indent="  ", subsequent_indent="  "), end="\n\n")
 
 
 def _json_value(value: object) -> object:

@@ -83,7 +83,9 @@ class CleanedLog:
         by_shape = defaultdict(list)
         for log in logs:
             by_shape[tuple(log.contents.columns)].append(log.file)
-        scans = [f"select * from {data.scan(files)} where {condition}" for files in by_shape.values()]
+        scans = [
+            f"select * from {data.scan(files)} where {condition}" for files in by_shape.values()
+        ]
         rows = " union all by name ".join([no_rows(self._types), *scans])
         duplicates = self._state.duplicates
         if duplicates.file and any(log.id in duplicates.lost for log in logs):

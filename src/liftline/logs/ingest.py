@@ -43,7 +43,9 @@ class Ingest:
         self._sources = settings.sources.blocks(kind)
         reader = code_fingerprint(Path(reading.__file__).parent)
         self._readings = [
-            fingerprint(source.model_dump(exclude={"path"}), settings.timezone, settings.start, reader)
+            fingerprint(
+                source.model_dump(exclude={"path"}), settings.timezone, settings.start, reader
+            )
             for source in self._sources
         ]
 
@@ -65,7 +67,8 @@ class Ingest:
     def _discover(self) -> tuple[dict[str, _Found], list[Problem], dict[str, TrackedFile]]:
         """Also gives the known files of blocks that could not be listed: they are not deleted."""
         found: dict[str, _Found] = {}
-        problems, unlisted = [], {}
+        unlisted: dict[str, TrackedFile] = {}
+        problems = []
         for block, source in enumerate(self._sources):
             try:
                 files = discover(self._workspace.project.root, source)
@@ -190,7 +193,9 @@ class Ingest:
 
     def _note_changes(self, files: dict[str, TrackedFile]) -> None:
         for key in sorted(files.keys() | self._state.files.keys()):
-            before, after = (f.log if f else None for f in (self._state.files.get(key), files.get(key)))
+            before, after = (
+                f.log if f else None for f in (self._state.files.get(key), files.get(key))
+            )
             if before != after:
                 verb = "arrived" if not before else "changed" if after else "was deleted"
                 first_day = self._first_difference(before, after, files.get(key))

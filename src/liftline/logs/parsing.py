@@ -64,7 +64,7 @@ def try_parse(db: Connection, task: Parse) -> StoredLog | InputError:
         rows_filtered=reading.rows_filtered,
         rows_rejected=len(reading.rejected),
         rejections_file=rejections_file,
-        has_variant_column=True,
+        has_variant_column="variant" in reading.columns,
     )
     return without_erased(db, task.data, task.kind, log, task.erased)
 
@@ -102,13 +102,14 @@ def without_erased(
         query = f"{rejections} from {data.scan([log.rejections_file])}"
         changes["rejections_file"], _ = data.write(db, "rejections", query)
     scan = data.scan([log.file])
-    is_erased = f"({erased.matches('user_id')} or {erased.matches('anonymous_id')})"
-    [(rows,)] = db.execute(f"select count(*) from {scan} where {is_erased}").fetchall()
-    if rows:
-        file, _ = data.write(db, kind, f"from {scan} where not {is_erased}")
+    is_theirs, on_their_device = erased.matches("user_id"), erased.matches("anonymous_id")
+    if db.execute(f"from {scan} where {is_theirs} or {on_their_device} limit 1").fetchall():
+        unlinked = f"if({on_their_device}, null, anonymous_id) as anonymous_id"
+        query = f"select * replace ({unlinked}) from {scan} where not {is_theirs}"
+        file, rows = data.write(db, kind, query)
         changes |= {
             "file": file,
             "contents": describe(db, data, kind, file),
-            "rows_filtered": log.rows_filtered + rows,
+            "rows_filtered": log.rows_filtered + log.rows - rows,
         }
     return log.model_copy(update=changes)

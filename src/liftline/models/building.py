@@ -100,7 +100,9 @@ def _wanted_versions(query: Query, days: Sequence[date]) -> dict[date, str]:
 def _shards(workspace: Workspace, query: Query, days: list[date]) -> list[_Write]:
     """A user's rows all fall in one shard, so the shards' rows simply add up."""
     model, partitions = query.model, workspace.manifest.models[query.model.name]
-    earlier = Daily(model, partitions, workspace.data).select([d for d in partitions if d < days[0]])
+    earlier = Daily(model, partitions, workspace.data).select(
+        [d for d in partitions if d < days[0]]
+    )
     count = 1
     if query.needs.is_sharded:
         rows = sum(map(query.rows, days))

@@ -22,9 +22,13 @@ class ModelGraph:
         self._workspace = workspace
         experiments = workspace.project.experiments
         self._context = Context(experiments, logs["clicks"].columns)
-        self._days = sorted({d for kind, log in logs.items() if kind != "spend" for d in log.versions})
+        self._days = sorted(
+            {d for kind, log in logs.items() if kind != "spend" for d in log.versions}
+        )
         self._relations: dict[str, Relation] = {str(kind): log for kind, log in logs.items()}
-        self._relations |= {n: Seed(shape, experiments, logs["clicks"]) for n, shape in SEEDS.items()}
+        self._relations |= {
+            n: Seed(shape, experiments, logs["clicks"]) for n, shape in SEEDS.items()
+        }
         self._models = dict(built_in_models())
         self._building: list[str] = []
         self.computed: dict[str, list[date]] = {}
@@ -45,7 +49,9 @@ class ModelGraph:
                 known = sorted(self._models.keys() | self._relations.keys())
                 raise self._fault(f"no table '{name}'; the nearest is '{nearest(name, known)}'")
             if name in self._building:
-                raise self._fault(f"refs go round in a circle: {' > '.join([*self._building, name])}")
+                raise self._fault(
+                    f"refs go round in a circle: {' > '.join([*self._building, name])}"
+                )
             self._building.append(name)
             try:
                 self._relations[name] = self._build(self._models[name])

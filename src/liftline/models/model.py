@@ -164,7 +164,9 @@ def _team_model(root: Path, path: Path) -> Model:
     file = f"{MODELS_FOLDER}/{path.name}"
     declared = Declaration()
     if path.with_suffix(".yaml").exists():
-        declared = read_settings(root, f"{MODELS_FOLDER}/{path.stem}.yaml", Declaration.model_validate)
+        declared = read_settings(
+            root, f"{MODELS_FOLDER}/{path.stem}.yaml", Declaration.model_validate
+        )
     if declared.materialized != "table":
         raise InputError(f"{file}: a project's own models are materialized as tables")
     if not all(name.isascii() and name.isidentifier() for name in (path.stem, *declared.tests)):

@@ -54,7 +54,9 @@ def _around(days: Iterable[date], ref: Ref) -> set[date]:
 
 
 class Daily:
-    def __init__(self, model: Model, partitions: Mapping[date, Partition], data: DataFolder) -> None:
+    def __init__(
+        self, model: Model, partitions: Mapping[date, Partition], data: DataFolder
+    ) -> None:
         self._types = {name: column.type for name, column in model.columns.items()}
         self._partitions = partitions
         self._data = data

@@ -38,8 +38,9 @@ def select_decision_log(workspace: Workspace) -> str:
 def append_decisions(workspace: Workspace, decisions: str) -> None:
     """Logs each row of the query `decisions` that is new, or differs from what was last said."""
     log = select_decision_log(workspace)
-    entries = workspace.db.sql(
-        f"""
+    entries = (
+        workspace.db.sql(
+            f"""
         with said as (
             from ({log})
             qualify revision = max(revision) over (partition by experiment, as_of)
@@ -52,13 +53,18 @@ def append_decisions(workspace: Workspace, decisions: str) -> None:
             is distinct from (said.decision, said.variant, said.reason, said.provisional)
         order by all
         """
-    ).to_arrow_table().to_pylist()
+        )
+        .to_arrow_table()
+        .to_pylist()
+    )
     manifest, settings = workspace.manifest, _settings_versions(workspace.project)
     logged_at = datetime.now(UTC)
     for entry in entries:
         entry["logged_at"] = logged_at
         if entry["revision"] > 1:
-            entry["what_changed"] = _causes(workspace, settings, entry["experiment"], entry["as_of"])
+            entry["what_changed"] = _causes(
+                workspace, settings, entry["experiment"], entry["as_of"]
+            )
     if entries:
         workspace.db.register("entries", pa.Table.from_pylist(entries, schema(DECISION_LOG)))
         query = f"({log}) union all by name (from entries)"

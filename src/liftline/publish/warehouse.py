@@ -46,7 +46,14 @@ WAREHOUSE_INFO = Table(
     },
 )
 
-TABLES = (*RESULT_TABLES.values(), DECISION_LOG, INGEST_LOG, REJECTED_ROWS, PROBLEMS, WAREHOUSE_INFO)
+TABLES = (
+    *RESULT_TABLES.values(),
+    DECISION_LOG,
+    INGEST_LOG,
+    REJECTED_ROWS,
+    PROBLEMS,
+    WAREHOUSE_INFO,
+)
 
 
 def publish(
@@ -72,7 +79,8 @@ def publish(
     if path.exists() and manifest.published.version == fingerprint(content, path.stat().st_size):
         return False
 
-    append_decisions(workspace, results["decisions"].select())
+    if "decisions" in results:
+        append_decisions(workspace, results["decisions"].select())
     queries[DECISION_LOG.name] = f"from ({select_decision_log(workspace)}) order by all"
     for table, rows in listed.items():
         workspace.db.register(f"new_{table.name}", pa.Table.from_pylist(rows, schema(table)))

@@ -120,6 +120,8 @@ def _segments(values: pa.ChunkedArray, names: Sequence[str]) -> dict[str, pd.Cat
     combinations = _categorical(values)
     parsed = [json.loads(text) for text in combinations.categories]
     return {
-        f"segment:{name}": pd.Categorical([row[i] or _NO_VALUE for row in parsed])[combinations.codes]
+        f"segment:{name}": pd.Categorical([row[i] or _NO_VALUE for row in parsed])[
+            combinations.codes
+        ]
         for i, name in enumerate(names)
     }

@@ -33,7 +33,8 @@ _WHOLE_PROJECT = "project"
 
 @dataclass
 class AnalysisRun:
-    subjects_computed: int = 0
+    subjects: int = 0
+    """How many it computed."""
     first_day: date | None = None
     """The earliest day for which it computed anything."""
     problems: list[Problem] = field(default_factory=list)
@@ -70,7 +71,7 @@ class Runner:
         failed = self._failed[analysis.folder]
         subjects = [s for s in self._subjects(analysis) if s.name not in failed]
         targets = {subject.name: staleness.target(subject) for subject in subjects}
-        cuts = {name: date.min for name in stored.state.subjects.keys() - targets.keys() - failed}
+        cuts = dict.fromkeys(stored.state.subjects.keys() - targets.keys() - failed, date.min)
         stale = {}
         for subject in subjects:
             if cut := staleness.first_stale_day(subject, targets[subject.name]):

@@ -48,7 +48,7 @@ class DataFolder:
             """
         ).fetchall()
         parts = []
-        for name, rows, *_, keys in written:
+        for name, rows, _, _, _, keys, *_ in written:
             flush(Path(name))
             file = Path(name).relative_to(self.path).as_posix()
             parts.append((date.fromisoformat(keys["day"]), file, rows))

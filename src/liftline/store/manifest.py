@@ -122,6 +122,10 @@ class Change(NamedTuple):
 
 class Publication(BaseModel):
     version: str = ""
+    reported: str = ""
+    """The version that the reports were last written from."""
+    inputs: str = ""
+    """The signature of the project's files when the publishing run began."""
     results: dict[str, dict[str, str]] = {}
     """Each analysis's tables, which a subject that fails falls back to."""
     settings: dict[str, str] = {}

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from liftline.errors import LiftlineError
 from liftline.files import replacing
@@ -76,8 +76,7 @@ class Store:
 @contextmanager
 def locked(root: Path, name: str = "store") -> Iterator[None]:
     """One holder at a time. The system frees the lock of a process that is killed."""
-    (root / STATE_FOLDER).mkdir(exist_ok=True)
-    lock = FileLock(root / STATE_FOLDER / f"{name}.lock", thread_local=False)
+    lock = _lock(root, name)
     try:
         lock.acquire(timeout=1)
     except Timeout:
@@ -87,3 +86,16 @@ def locked(root: Path, name: str = "store") -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def is_busy(root: Path) -> bool:
+    try:
+        with _lock(root, "store").acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+def _lock(root: Path, name: str) -> BaseFileLock:
+    (root / STATE_FOLDER).mkdir(exist_ok=True)
+    return FileLock(root / STATE_FOLDER / f"{name}.lock", thread_local=False)

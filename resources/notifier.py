@@ -1,0 +1,77 @@
+"""Tells a Slack-compatible webhook about each change once."""
+
+import html
+import json
+import logging
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import dagster as dg
+
+from liftline.files import replacing
+from liftline.layout import STATE_FOLDER
+from liftline.publish.alerts import Alert
+from liftline.store.store import locked
+
+logger = logging.getLogger(__name__)
+
+_RUN = "run"
+_LINES_SHOWN = 30
+_TIMEOUT_SECONDS = 5
+
+
+class Notifier(dg.ConfigurableResource["Notifier"]):
+    """Off unless the variable is set. Only its name is configuration, so the URL is not stored."""
+
+    project_dir: str
+    url_variable: str = "LIFTLINE_WEBHOOK_URL"
+
+    def announce(self, alerts: Mapping[str, Alert]) -> None:
+        """Sends the alerts whose state has changed, and forgets those that no longer stand."""
+        if os.environ.get(self.url_variable):
+            with self._announced() as announced:
+                news = [
+                    alert.text
+                    for key, alert in alerts.items()
+                    if alert.state != announced.get(key, alert.state if alert.is_usual else None)
+                ]
+                if not news or self._send(news):
+                    announced.clear()
+                    announced.update({key: alert.state for key, alert in alerts.items()})
+
+    def announce_failure(self, run_id: str) -> None:
+        """Both the failed step's hook and the daemon's sensor report a run."""
+        if os.environ.get(self.url_variable):
+            with self._announced() as announced:
+                text = f"Dagster run {run_id} failed. The last good results stay."
+                if announced.get(_RUN) != run_id and self._send([text]):
+                    announced[_RUN] = run_id
+
+    @contextmanager
+    def _announced(self) -> Iterator[dict[str, str]]:
+        root = Path(self.project_dir)
+        path = root / STATE_FOLDER / "alerts" / "announced.json"
+        with locked(root, "alerts"):
+            announced = json.loads(path.read_bytes()) if path.exists() else {}
+            yield announced
+            with replacing(path) as draft:
+                draft.write_text(json.dumps(announced))
+
+    def _send(self, lines: Sequence[str]) -> bool:
+        import requests
+
+        shown = [f"Liftline, {Path(self.project_dir).name}:", *lines[:_LINES_SHOWN]]
+        if len(lines) > _LINES_SHOWN:
+            shown.append(f"… and {len(lines) - _LINES_SHOWN} more.")
+        # Slack reads <…> as a mention or a link, whatever `mrkdwn` says.
+        message = {"text": html.escape("\n".join(shown), quote=False), "mrkdwn": False}
+        try:
+            url = os.environ[self.url_variable]
+            requests.post(url, json=message, timeout=_TIMEOUT_SECONDS).raise_for_status()
+        except (OSError, ValueError) as error:
+            # The error's own text holds the URL.
+            logger.warning("The webhook failed (%s); the next run retries", type(error).__name__)
+            return False
+        return True

@@ -1,0 +1,19 @@
+"""`liftline erase`."""
+
+from typing import Annotated
+
+import typer
+
+from liftline.cli.options import HERE, ProjectOption
+
+
+def erase(
+    user_ids: Annotated[list[str], typer.Argument(help="The users' ids, as in the logs.")],
+    project: ProjectOption = HERE,
+) -> None:
+    """Remove users from everything stored, and keep them out of later runs."""
+    from liftline.erase import erase as erase_users
+    from liftline.project import load_project
+
+    rows = erase_users(load_project(project), user_ids)
+    print(f"Erased {rows:,} stored log rows. Your own log files are untouched.")

@@ -1,0 +1,65 @@
+"""The commands that run the pipeline."""
+
+import sys
+from datetime import date
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from liftline.cli.options import HERE, ProjectOption, day_option
+from liftline.errors import InputError, UsageError
+from liftline.layout import REPORTS_FOLDER
+
+
+def run(
+    day: Annotated[date | None, day_option("--day", "The last day. Default: yesterday.")] = None,
+    project: ProjectOption = HERE,
+) -> None:
+    """Bring everything up to date, with any new, changed or deleted files and settings."""
+    from liftline.project import load_settings
+
+    settings = load_settings(project)
+    day = day or settings.yesterday()
+    settings.check_day(day)
+
+    from liftline.pipelines.launch import run_through
+
+    run_through(project.resolve(), settings.start, day)
+    summarise(project)
+
+
+def backfill(
+    first: Annotated[date, day_option("--from", "The first day.")],
+    last: Annotated[date, day_option("--to", "The last day.")],
+    project: ProjectOption = HERE,
+) -> None:
+    """Reprocess these days and all that depends on them, changed or not."""
+    from liftline.days import Period
+    from liftline.project import load_settings
+
+    settings = load_settings(project)
+    if first > last:
+        raise UsageError(f"--from {first} is after --to {last}")
+    settings.check_day(first)
+    settings.check_day(last)
+
+    from liftline.pipelines import launch
+
+    launch.backfill(project.resolve(), Period(first, last))
+    summarise(project)
+
+
+def summarise(project: Path) -> None:
+    """Prints the outcome, and exits with 1 if anything failed."""
+    from liftline.cli.show import print_overview
+    from liftline.warehouse import open_warehouse
+
+    with open_warehouse(project) as db:
+        print_overview(db)
+        problems = db.execute("select message from problems").fetchall()
+    print(f"Report: {project / REPORTS_FOLDER / 'index.html'}")
+    for (message,) in problems:
+        print(f"error: {message}", file=sys.stderr)
+    if problems:
+        raise typer.Exit(InputError.exit_status)

@@ -1,0 +1,109 @@
+"""The commands that print results."""
+
+from datetime import date
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from liftline.cli.options import HERE, Format, FormatOption, ProjectOption, day_option
+from liftline.cli.output import print_paragraph, print_rows
+from liftline.errors import UsageError
+
+if TYPE_CHECKING:
+    from liftline.sql import Connection
+
+_OVERVIEW = """
+    select 'experiment' as kind, experiment as subject, as_of, decision, variant, reason
+    from decisions where as_of <= $day
+    qualify as_of = max(as_of) over (partition by experiment)
+    union all
+    select 'study', study, as_of, verdict, arm, reason from study_verdicts
+"""
+
+_DETAILS = {
+    "experiment": """
+        select experiment, as_of, decision, metric, estimates.variant, users, observed, estimate,
+            ci_low, ci_high, lift, lift_low, lift_high, prob_better
+        from variant_estimates as estimates
+        join decisions using (experiment, as_of)
+        left join comparisons using (experiment, as_of, metric, variant)
+        where experiment = $name and as_of <= $day
+        qualify as_of = max(as_of) over () order by all
+    """,
+    "study": """
+        select study, as_of, arm, method, estimate, ci_low, ci_high from causal_estimates
+        where study = $name and as_of <= $day order by all
+    """,
+}
+
+
+def show(
+    name: Annotated[str | None, typer.Argument(help="A subject or a table.")] = None,
+    day: Annotated[date | None, day_option("--day", "Experiments as of this day.")] = None,
+    form: FormatOption = Format.TABLE,
+    project: ProjectOption = HERE,
+) -> None:
+    """Print the latest decisions, one subject's results, or a table."""
+    from liftline.sql import identifier
+    from liftline.warehouse import open_warehouse
+
+    with open_warehouse(project) as db:
+        if name is None:
+            return print_overview(db, form, day)
+        subjects = [row for row in _overview(db, day) if row[1] == name]
+        tables = [table for (table,) in db.execute("show tables").fetchall()]
+        if subjects:
+            if form is Format.TABLE:
+                _print_verdicts(subjects)
+            _print_query(db, _DETAILS[subjects[0][0]], form, name=name, day=day or date.max)
+        elif name in tables:
+            _print_query(db, f"from {identifier(name)}", form)
+        else:
+            [nearest] = get_close_matches(name, [r[1] for r in _overview(db)] + tables, 1, 0)
+            raise UsageError(
+                f"no subject or table '{name}' has results; the nearest is '{nearest}'"
+            )
+    return None
+
+
+def sql(
+    query: Annotated[str, typer.Argument(help="DuckDB SQL over the warehouse.")],
+    form: FormatOption = Format.TABLE,
+    project: ProjectOption = HERE,
+) -> None:
+    """Run a query on the warehouse, which is opened read-only."""
+    import duckdb
+
+    from liftline.warehouse import open_warehouse
+
+    with open_warehouse(project) as db:
+        try:
+            _print_query(db, query, form)
+        except duckdb.Error as error:
+            raise UsageError(str(error)) from error
+
+
+def print_overview(db: "Connection", form: Format = Format.TABLE, day: date | None = None) -> None:
+    rows = _overview(db, day)
+    if form is not Format.TABLE:
+        print_rows(("kind", "subject", "as_of", "decision", "variant", "reason"), rows, form)
+    elif rows:
+        _print_verdicts(rows)
+    else:
+        print("No experiment, study or budget has results yet.")
+
+
+def _overview(db: "Connection", day: date | None = None) -> list[tuple[str, ...]]:
+    return db.execute(f"from ({_OVERVIEW}) order by all", {"day": day or date.max}).fetchall()
+
+
+def _print_verdicts(rows: list[tuple[str, ...]]) -> None:
+    for kind, subject, as_of, verdict, variant, reason in rows:
+        print_paragraph(f"{subject} ({kind}, as of {as_of}): {verdict} {variant or ''}", reason)
+
+
+def _print_query(db: "Connection", query: str, form: Format, **values: object) -> None:
+    result = db.execute(query, values)
+    if result is not None and result.description:
+        print_rows([column[0] for column in result.description], result.fetchall(), form)

@@ -1,0 +1,30 @@
+"""`liftline ui`."""
+
+import os
+import sys
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from liftline.cli.options import HERE, ProjectOption
+from liftline.errors import UsageError
+
+
+def ui(
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 3000,
+    project: ProjectOption = HERE,
+) -> None:
+    """Start the Dagster UI, and the daemon that runs the schedule and the sensors."""
+    from liftline.project import load_settings
+    from liftline.resources.instance import dagster_home
+
+    root = project.resolve()
+    load_settings(root)
+    if find_spec("dagster_webserver") is None:
+        raise UsageError("the UI needs the `ui` extra: in Liftline's folder, pip install '.[ui]'")
+    os.environ |= {"DAGSTER_HOME": str(dagster_home(root)), "LIFTLINE_PROJECT": str(root)}
+    location = ["--module-name", "liftline.pipelines.location"]
+    address = ["--host", "127.0.0.1", "--port", str(port)]
+    os.chdir(root)
+    os.execv(sys.executable, [sys.executable, "-m", "dagster", "dev", *location, *address])
