@@ -1,0 +1,1 @@
+"""Studies: effects measured without randomisation."""

@@ -1,0 +1,55 @@
+"""Columns of numbers or categories, with gaps, as model inputs and as segments."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from liftline.stats.causal.estimate import Flags, Floats
+
+BLANK = "(none)"
+_MAX_LEVELS = 40
+_MAX_SEGMENT_LEVELS = 12
+
+
+def encode(traits: pd.DataFrame, treated: Flags) -> dict[str, Floats]:
+    """A column for each number, for each gap in one, and for each level of a category."""
+    return {
+        name: values.to_numpy(float)
+        for trait in traits
+        for name, values in _encoded(str(trait), traits[trait], treated)
+    }
+
+
+def segments(values: pd.Series, treated: Flags) -> pd.Series:
+    """Levels of a category or of a number with few values; otherwise thirds of the treated."""
+    if not pd.api.types.is_numeric_dtype(values):
+        return _common_levels(values, treated, _MAX_SEGMENT_LEVELS)
+    if values.nunique() <= 4:
+        return values.map({value: f"{value:g}" for value in values.dropna().unique()}).fillna(BLANK)
+    cuts = values[treated].quantile([1 / 3, 2 / 3]).dropna()
+    edges = sorted({float(f"{cut:.3g}") for cut in cuts}) or [0.0]
+    names = [
+        f"up to {edges[0]:g}",
+        *(f"{low:g} to {high:g}" for low, high in pairwise(edges)),
+        f"over {edges[-1]:g}",
+    ]
+    return pd.cut(values, [-np.inf, *edges, np.inf], labels=names).astype("str").fillna(BLANK)
+
+
+def _encoded(name: str, values: pd.Series, treated: Flags) -> Iterator[tuple[str, pd.Series]]:
+    if not pd.api.types.is_numeric_dtype(values):
+        levels = _common_levels(values, treated, min(_MAX_LEVELS, max(treated.sum() // 5, 5)))
+        yield from ((f"{name} = {level}", levels == level) for level in sorted(levels.unique()))
+    elif values.notna().any():
+        yield name, values.fillna(values.median())
+        if values.hasnans:
+            yield f"{name} is missing", values.isna()
+
+
+def _common_levels(values: pd.Series, treated: Flags, most: int) -> pd.Series:
+    """Keeps the levels that are commonest among the treated, and pools the rest."""
+    levels = values.astype("str").fillna(BLANK)
+    counts = levels[treated].value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    return levels.where(levels.isin(counts.index[:most]), "(other)")

@@ -1,0 +1,127 @@
+"""Campaigns that were not randomised, with known effects, as event arrays or as logs."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from liftline.stats.causal.estimate import Codes, Flags, Floats
+
+PRE_DAYS = 180
+PERIOD_DAYS = 20
+_DAYS = PRE_DAYS + PERIOD_DAYS
+_IN_PERIOD = np.arange(_DAYS) >= PRE_DAYS
+_MONTH = 30
+
+
+class Events(NamedTuple):
+    user: Codes
+    day: Codes
+    """From 0, the first day of the logs."""
+
+
+_NO_EVENTS = Events(np.empty(0, np.intp), np.empty(0, np.intp))
+
+
+@dataclass(frozen=True)
+class Campaign:
+    """PRE_DAYS of history, then PERIOD_DAYS in which some users click the campaign."""
+
+    users: int
+    true_effect: float
+    """On the treated, per user and day of the period."""
+    exposures: Events
+    purchases: Events
+    revenue: Floats
+    visits: Events = field(default=_NO_EVENTS)
+
+    def clicks(self, first_day: date, exposure: str, visit: str = "home") -> pd.DataFrame:
+        """The click log, with the campaign's clicks and other visits under these names."""
+        named = ((self.visits, visit, 9), (self.exposures, exposure, 10))
+        logs = [
+            _log(events, first_day, hour, exposure).assign(experiment=name, variant="page")
+            for events, name, hour in named
+        ]
+        return pd.concat(logs, ignore_index=True)
+
+    def conversions(self, first_day: date, exposure: str) -> pd.DataFrame:
+        """The conversion log. User ids begin with `exposure`, so campaigns can share a site."""
+        return _log(self.purchases, first_day, 12, exposure).assign(revenue=self.revenue.round(2))
+
+
+def few_treated(
+    seed: int, treated: int, controls: int = 10_000, uplift: float = 50, staggered: bool = False
+) -> Campaign:
+    """Keener users see the campaign, and spend `uplift` more on each purchase of the period."""
+    rng = np.random.default_rng(seed)
+    keenness, basket = np.hstack([rng.beta(3, 9, (2, treated)), rng.beta(0.5, 3, (2, controls))])
+    purchases, revenue = _shopping(rng, keenness, basket)
+    click_day = rng.integers(PERIOD_DAYS, size=treated) * staggered + PRE_DAYS
+    return _treat(keenness, purchases, revenue, Events(np.arange(treated), click_day), uplift)
+
+
+def picked_on_spend(
+    seed: int, treated: int, controls: int = 10_000, uplift: float = 50
+) -> Campaign:
+    """Users are alike, and the campaign goes to those who happened to spend most last month."""
+    rng = np.random.default_rng(seed)
+    users = treated + controls
+    keenness, basket = rng.beta(3, 9, (2, users))
+    purchases, revenue = _shopping(rng, keenness, basket)
+    last_month = (purchases.day >= PRE_DAYS - _MONTH) & (purchases.day < PRE_DAYS)
+    spend = np.bincount(purchases.user, revenue * last_month, users) / _MONTH
+    picked = np.argsort(spend / 50 + rng.logistic(size=users))[-treated:]
+    return _treat(keenness, purchases, revenue, Events(picked, np.full(treated, PRE_DAYS)), uplift)
+
+
+def active_anyway(
+    seed: int, users: int = 30_000, lift: float = 0, click_rate: float = 0.02
+) -> Campaign:
+    """Any visit may click the campaign, so clickers were on the site and buy more regardless.
+
+    From the first click on, a visit's chance of a purchase is higher by the fraction `lift`.
+    """
+    rng = np.random.default_rng(seed)
+    visits = _days_when(rng, rng.beta(1, 9, users))
+    clicked: Flags = _IN_PERIOD[visits.day] & (rng.random(len(visits.day)) < click_rate)
+    first_click = np.full(users, _DAYS)
+    np.minimum.at(first_click, visits.user[clicked], visits.day[clicked])
+    exposed = visits.day >= first_click[visits.user]
+    buy_rate, mean_order = 0.1, 100
+    bought = rng.random(len(exposed)) < buy_rate * (1 + lift * exposed)
+    gain = lift * buy_rate * mean_order * exposed.sum()
+    return Campaign(
+        users,
+        true_effect=gain / max(np.sum(first_click < _DAYS), 1) / PERIOD_DAYS,
+        exposures=Events(visits.user[clicked], visits.day[clicked]),
+        purchases=Events(visits.user[bought], visits.day[bought]),
+        revenue=rng.gamma(4, mean_order / 4, bought.sum()),
+        visits=visits,
+    )
+
+
+def _days_when(rng: np.random.Generator, daily_chance: Floats) -> Events:
+    draws = rng.random((len(daily_chance), _DAYS), np.float32)
+    return Events(*np.divmod(np.flatnonzero(draws < daily_chance[:, None]), _DAYS))
+
+
+def _shopping(rng: np.random.Generator, keenness: Floats, basket: Floats) -> tuple[Events, Floats]:
+    purchases = _days_when(rng, 0.8 * keenness)
+    return purchases, rng.normal(1000 * basket[purchases.user], 200)
+
+
+def _treat(
+    keenness: Floats, purchases: Events, revenue: Floats, exposures: Events, uplift: float
+) -> Campaign:
+    lifted = np.isin(purchases.user, exposures.user) & _IN_PERIOD[purchases.day]
+    effect = 0.8 * uplift * float(keenness[exposures.user].mean())
+    return Campaign(len(keenness), effect, exposures, purchases, revenue + uplift * lifted)
+
+
+def _log(events: Events, first_day: date, hour: int, prefix: str) -> pd.DataFrame:
+    times = np.datetime64(first_day, "s") + (events.day * 24 + hour) * np.timedelta64(1, "h")
+    return pd.DataFrame(
+        {"timestamp": times, "user_id": f"{prefix}-" + pd.Series(events.user).astype(str)}
+    )

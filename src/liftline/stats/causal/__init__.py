@@ -1,0 +1,1 @@
+"""Effects without randomisation: estimators, their diagnostics and the verdict."""

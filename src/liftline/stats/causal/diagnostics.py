@@ -1,0 +1,72 @@
+"""Whether the untreated can stand in for the treated."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from liftline.stats.causal.doubly_robust import DoublyRobust
+from liftline.stats.causal.evidence import Evidence
+from liftline.stats.causal.x_learner import XLearnerFit
+
+Status = Literal["pass", "warn", "fail"]
+
+MIN_UNITS = 20
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    name: str
+    status: Status
+    value: float | None
+    detail: str
+    """A full sentence."""
+
+
+def diagnose(evidence: Evidence) -> list[Diagnostic]:
+    found = [_sample_size(evidence)]
+    if evidence.units.smaller_group and not evidence.varies:
+        detail = "The outcome is the same for everyone, so there is nothing to compare."
+        found.append(Diagnostic("variation", "fail", None, detail))
+    if evidence.x_learner:
+        found.append(_overlap(evidence.x_learner))
+    if evidence.doubly_robust:
+        found.append(_effective_size(evidence.doubly_robust))
+        if evidence.doubly_robust.balance:
+            found.append(_balance(evidence.doubly_robust))
+    return found
+
+
+def grade(warns: bool, fails: bool) -> Status:
+    return "fail" if fails else "warn" if warns else "pass"
+
+
+def _sample_size(evidence: Evidence) -> Diagnostic:
+    treated, controls = evidence.units.group_sizes
+    size = min(treated, controls)
+    detail = f"There are {treated:,} treated and {controls:,} untreated"
+    detail += f"; at least {MIN_UNITS} of each are needed." if size < MIN_UNITS else "."
+    return Diagnostic("sample_size", grade(size < 100, size < MIN_UNITS), size, detail)
+
+
+def _overlap(fit: XLearnerFit) -> Diagnostic:
+    treated = fit.units.treated
+    beyond = float(np.mean(fit.propensity[treated] > fit.propensity[~treated].max()))
+    detail = f"{beyond:.0%} of the treated have nobody like them among the untreated."
+    return Diagnostic("overlap", grade(beyond > 0.1, beyond > 0.3), beyond, detail)
+
+
+def _effective_size(fit: DoublyRobust) -> Diagnostic:
+    size = fit.effective_controls
+    detail = f"Weighted to resemble the treated, the untreated count as {size:,.0f}."
+    return Diagnostic("effective_sample_size", grade(size < 50, size < 10), size, detail)
+
+
+def _balance(fit: DoublyRobust) -> Diagnostic:
+    worst = max(fit.balance, key=lambda feature: abs(feature.after))
+    gap = abs(worst.after)
+    detail = (
+        f"After weighting, the groups differ most in '{worst.feature}', "
+        f"by {gap:.2f} standard deviations."
+    )
+    return Diagnostic("balance", grade(gap > 0.1, gap > 0.25), gap, detail)

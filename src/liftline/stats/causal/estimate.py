@@ -1,0 +1,73 @@
+"""An effect with its interval, and the placebo test that every method shares."""
+
+from dataclasses import dataclass
+from math import hypot, inf
+from typing import Literal, Self, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Codes = NDArray[np.intp]
+
+Method = Literal["x_learner", "doubly_robust", "did", "counterfactual"]
+METHODS: tuple[Method, ...] = get_args(Method)
+
+TAIL = 0.025
+"""The probability beyond each end of an interval."""
+
+STRICT_Z = 3.0
+"""The bar for a test that is repeated: a study has several placebos, and is looked at daily."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    stderr: float
+    low: float
+    high: float
+
+    @classmethod
+    def student(cls, value: float, stderr: float, freedom: float) -> Self:
+        margin = float(stdtrit(max(freedom, 1.0), 1 - TAIL)) * stderr
+        return cls(value, stderr, value - margin, value + margin)
+
+    @property
+    def sign(self) -> int:
+        """+1 or −1 where the interval excludes zero, and otherwise 0."""
+        return int(self.low > 0) - int(self.high < 0)
+
+    def exceeds(self, z: float) -> bool:
+        return abs(self.value) > z * self.stderr
+
+    def covers(self, value: float) -> bool:
+        return self.low <= value <= self.high
+
+    def overlaps(self, other: "Estimate") -> bool:
+        return self.low <= other.high and other.low <= self.high
+
+    def less(self, other: "Estimate") -> "Estimate":
+        """The difference from an independent estimate."""
+        return Estimate.student(self.value - other.value, hypot(self.stderr, other.stderr), inf)
+
+    def widened(self, bias: float) -> "Estimate":
+        return Estimate(self.value, self.stderr, self.low - bias, self.high + bias)
+
+    def scaled(self, factor: float) -> "Estimate":
+        """In other units; `factor` is positive."""
+        return Estimate(*(factor * x for x in (self.value, self.stderr, self.low, self.high)))
+
+
+@dataclass(frozen=True)
+class Placebo:
+    """What a method finds where the true effect is known to be zero."""
+
+    method: Method
+    name: str
+    estimate: Estimate
+
+    @property
+    def passed(self) -> bool:
+        return not self.estimate.exceeds(STRICT_Z)

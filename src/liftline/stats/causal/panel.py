@@ -1,0 +1,45 @@
+"""From a campaign's users and visits to its evidence."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+
+from liftline.stats.causal.counterfactual import counterfactual
+from liftline.stats.causal.estimate import Floats
+from liftline.stats.causal.evidence import Evidence
+from liftline.stats.causal.regressors import Series
+from liftline.stats.causal.risk_sets import Visits, same_day_visitors
+from liftline.stats.causal.units import Units
+
+_WINDOWS = 6
+_WEEK = (7,)
+
+DailyTotals = Callable[[Floats], Floats]
+"""Takes weights, person × group, and gives the weighted outcome, day × group."""
+
+
+def history_windows(pre_days: int) -> list[tuple[int, int]]:
+    """Each window's first day and the day after its last, counted from the campaign's start."""
+    count = min(_WINDOWS, pre_days)
+    return list(pairwise(-(pre_days * left // count) for left in range(count, -1, -1)))
+
+
+def campaign_evidence(
+    users: Units, visits: Visits, daily_totals: DailyTotals, pre_days: int, days: int
+) -> tuple[Evidence, bool]:
+    """The evidence, and whether it compares clickers with the same day's other visitors."""
+    matched = same_day_visitors(users, visits, days)
+    units = matched or users
+    if units.smaller_group < 2:
+        return Evidence(units), matched is not None
+    weights = units.weights()
+    sides = [np.bincount(units.person, weights * side) for side in (units.treated, ~units.treated)]
+    treated, controls = daily_totals(np.column_stack(sides)).T
+    if matched:
+        # Same-day visitors share the clickers' burst of activity, which no forecast could foresee.
+        series = Series(treated, np.empty((len(treated), 0)), pre_days, _WEEK, offset=controls)
+    else:
+        series = Series(treated, controls[:, None], pre_days, _WEEK)
+    fit = counterfactual(series) if np.ptp(treated[:pre_days]) else None
+    return Evidence(units, fit), matched is not None

@@ -1,0 +1,101 @@
+"""A series, and the blocks of regressors that might explain it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from liftline.stats.causal.estimate import Floats
+
+_MAX_CONTROLS = 8
+_COMMON_FACTORS = 3
+_MAX_HARMONICS = 6
+_MIN_CYCLES = 1.9
+
+
+@dataclass(frozen=True)
+class Series:
+    """Evenly spaced periods."""
+
+    outcome: Floats
+    """NaN where it is unknown."""
+    controls: Floats
+    """A column for each series that the treatment does not touch, with no missing value."""
+    start: int
+    """The first treated period."""
+    seasons: tuple[float, ...] = ()
+    """The lengths, in periods, of cycles that it may have."""
+    offset: Floats | None = None
+    """A part of the untreated outcome that is known, and needs no coefficient."""
+
+    def cut(self, start: int, end: int) -> "Series":
+        """As it stood before period `end`, had the treatment begun at `start`."""
+        offset = None if self.offset is None else self.offset[:end]
+        return Series(self.outcome[:end], self.controls[:end], start, self.seasons, offset)
+
+    @property
+    def known_before(self) -> int:
+        return int(np.isfinite(self.outcome[: self.start]).sum())
+
+    @property
+    def known_after(self) -> int:
+        return int(np.isfinite(self.outcome[self.start :]).sum())
+
+
+@dataclass(frozen=True)
+class Block:
+    columns: Floats
+    scales: tuple[float, ...]
+    """Equally likely prior SDs of a coefficient, in SDs of the outcome. Zero drops the block."""
+
+
+def blocks(series: Series) -> list[Block]:
+    """An intercept, a steady drift, the control series, and each cycle seen about twice."""
+    time = np.arange(len(series.outcome), dtype=float)
+    found = [
+        Block(np.ones((len(time), 1)), (100.0,)),
+        Block(time[:, None] / series.start - 0.5, (0.0, 2.0)),
+    ]
+    controls = _useful_controls(series)
+    if controls.size:
+        found.append(Block(controls, (0.1, 1 / np.sqrt(controls.shape[1]))))
+    for season in series.seasons:
+        if series.start >= _MIN_CYCLES * season:
+            harmonics = np.arange(1, min(int(season // 2), _MAX_HARMONICS) + 1)
+            angles = 2 * np.pi * np.outer(time, harmonics) / season
+            waves = np.hstack([np.cos(angles) / harmonics, np.sin(angles) / harmonics])
+            found.append(Block(waves, (0.0, 0.7)))
+    return found
+
+
+def _useful_controls(series: Series) -> Floats:
+    """Standardised. Many are cut down to what they share, and the few that clearly add to it."""
+    known = np.flatnonzero(np.isfinite(series.outcome[: series.start]))
+    controls = series.controls[:, np.ptp(series.controls[known], axis=0) > 0]
+    controls = (controls - controls[known].mean(axis=0)) / controls[known].std(axis=0)
+    if controls.shape[1] <= _MAX_CONTROLS:
+        return controls
+    directions = np.linalg.svd(controls[known], full_matrices=False)[2][:_COMMON_FACTORS]
+    factors = controls @ directions.T
+    factors /= np.maximum(factors[known].std(axis=0), 0.1)
+    candidates = np.hstack([factors, controls])
+    # Changes, because any two wandering series correlate in their levels.
+    picked = _pick(np.diff(series.outcome[known]), np.diff(candidates[known], axis=0))
+    return candidates[:, sorted({*range(len(directions)), *picked})]
+
+
+def _pick(target: Floats, candidates: Floats) -> list[int]:
+    """Forward selection, with a bar that the best of so many useless candidates seldom clears."""
+    target, candidates = target - target.mean(), candidates - candidates.mean(axis=0)
+    bar = 3 * np.log(candidates.shape[1]) + 3
+    picked: list[int] = []
+    while len(picked) < _MAX_CONTROLS:
+        sizes = np.sum(candidates**2, axis=0) + 1e-9
+        gains = (target @ candidates) ** 2 / sizes
+        best = int(gains.argmax())
+        if gains[best] * (len(target) - len(picked)) <= bar * (target @ target):
+            break
+        picked.append(best)
+        direction = candidates[:, best] / np.sqrt(sizes[best])
+        target = target - direction * (direction @ target)
+        candidates = candidates - np.outer(direction, direction @ candidates)
+    return picked
