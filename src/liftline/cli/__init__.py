@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from liftline.cli import erase, init, run, show, ui
+from liftline.cli import compare, erase, init, plan, run, show, ui
 from liftline.errors import LiftlineError
 
 app = typer.Typer(
@@ -20,6 +20,8 @@ app.command()(run.backfill)
 app.command()(show.show)
 app.command()(show.sql)
 app.command()(ui.ui)
+app.command()(compare.compare)
+app.command()(plan.plan)
 app.command()(erase.erase)
 
 

@@ -1,0 +1,1 @@
+"""The Python API, which `liftline` exports. It never imports Dagster."""

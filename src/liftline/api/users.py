@@ -1,0 +1,177 @@
+"""Metrics of a table with one row a user, from one aggregate query."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from liftline.api import arguments
+from liftline.api.data import Data, column, opened
+from liftline.api.result import Result
+from liftline.api.summary import Sides, summarise
+from liftline.errors import InputError, UsageError
+from liftline.stats.adjustments import adjusted, fit_covariate, ratios
+from liftline.stats.arrays import Floats, divide
+from liftline.stats.bayes import FLAT, BetaPrior
+from liftline.stats.estimate import Estimate
+from liftline.stats.lag_weights import Moments
+
+
+@dataclass(frozen=True)
+class Mean:
+    """A column's mean. A column of only 0 and 1 is treated as a rate."""
+
+    column: str
+    covariate: str | None = None
+    """The same user's figure from before the test, which takes noise out (CUPED)."""
+
+    @property
+    def series(self) -> tuple[str, ...]:
+        return (self.column, self.covariate) if self.covariate else (self.column,)
+
+
+@dataclass(frozen=True)
+class Rate(Mean):
+    """The share of users with 1 or true in a column that may hold nothing but that and 0."""
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """One column's total over another's, such as orders per session."""
+
+    numerator: str
+    denominator: str
+    covariate: tuple[str, str] | None = None
+    """The same ratio's two columns from before the test (CUPED)."""
+
+    @property
+    def series(self) -> tuple[str, ...]:
+        return (self.numerator, self.denominator, *(self.covariate or ()))
+
+
+Metric = Mean | Ratio
+Aggregates = Mapping[tuple[str, ...], Floats]
+"""By arm: users under (), a mean under (column,), and a covariance under two columns."""
+
+
+def analyze(
+    data: Data,
+    metrics: str | Sequence[str] | Mapping[str, Metric | str],
+    *,
+    variant: str = "variant",
+    control: object = None,
+    prior: tuple[float, float] | None = None,
+    expect: tuple[float, float] | None = None,
+    alpha: float = 0.05,
+) -> dict[str, Result]:
+    """Compares the variants on each metric, at one look at users whose outcomes are final.
+
+    Args:
+        data: One row a user: a data frame, an Arrow table, or a Parquet path or glob.
+        metrics: Columns to take the mean of, or `Mean`, `Rate` and `Ratio` by name.
+        variant: The column that holds the variant. Rows without one are left out.
+        control: By default the variant named `control`, or else the first in sorted order.
+        prior: The shapes of a Beta prior on rates; flat by default.
+        expect: In place of `prior`: a range that you are 95% sure holds the rates.
+        alpha: One minus the level of the intervals.
+    """
+    declared = _declared(metrics)
+    shapes, alpha = arguments.beta_prior(prior, expect), arguments.level(alpha)
+    names, aggregates = _aggregate(data, declared.values(), variant, control)
+    return {
+        name: _result(name, metric, names, aggregates, shapes, alpha)
+        for name, metric in declared.items()
+    }
+
+
+def _declared(metrics: str | Sequence[str] | Mapping[str, Metric | str]) -> dict[str, Metric]:
+    if not isinstance(metrics, Mapping):
+        metrics = {name: name for name in ([metrics] if isinstance(metrics, str) else metrics)}
+    if not metrics or not all(isinstance(name, str) for name in metrics):
+        raise UsageError(
+            "give columns' names as metrics, or a mapping such as {'spend': Mean('x')}"
+        )
+    return {name: Mean(m) if isinstance(m, str) else m for name, m in metrics.items()}
+
+
+def _aggregate(
+    data: Data, metrics: Iterable[Metric], variant: str, control: object
+) -> tuple[list[str], Aggregates]:
+    pairs = sorted({p for m in metrics for p in combinations_with_replacement(m.series, 2)})
+    columns = sorted({name for pair in pairs for name in pair})
+    with opened(data=data) as db:
+        arm = column(db, "data", variant)
+        quoted = {name: column(db, "data", name) for name in columns}
+        x = {name: f"{text}::double" for name, text in quoted.items()}
+        terms: dict[tuple[str, ...], str] = {(): "count(*)"}
+        terms |= {(name,): f"avg({x[name]})" for name in columns}
+        terms |= {
+            (a, b): f"var_samp({x[a]})" if a == b else f"covar_samp({x[a]}, {x[b]})"
+            for a, b in pairs
+        }
+        selected = [*terms.values(), *(f"count(*) - count({quoted[name]})" for name in columns)]
+        rows = db.execute(
+            f"select {arm}::varchar, {', '.join(selected)} from data "
+            f"group by {arm} limit {arguments.MOST_VARIANTS + 2}"
+        ).fetchall()
+    by_name = {name: figures for name, *figures in rows if name is not None}
+    names = arguments.control_first([*by_name], control)
+    table = np.array([by_name[name] for name in names], dtype=np.float64).T
+    for name, missing in zip(columns, table[len(terms) :].sum(axis=1), strict=True):
+        if missing:
+            raise InputError(
+                f"the column '{name}' has no value for {missing:,.0f} users; "
+                "fill in 0 where that is meant, or leave those users out"
+            )
+    return names, dict(zip(terms, table, strict=False))
+
+
+def _result(
+    name: str,
+    metric: Metric,
+    names: Sequence[str],
+    aggregates: Aggregates,
+    prior: BetaPrior,
+    alpha: float,
+) -> Result:
+    binary = isinstance(metric, Mean) and _is_binary(metric.column, aggregates)
+    if isinstance(metric, Rate) and not binary:
+        raise InputError(f"the column '{metric.column}' holds values other than 0 and 1")
+    users = aggregates[()]
+    if binary and not metric.covariate:
+        successes = (aggregates[metric.series] * users).round()
+        return summarise(name, names, Estimate.from_counts(successes, users), alpha, prior)
+
+    moments = _moments(metric.series, aggregates)
+    if isinstance(metric, Ratio):
+        moments = ratios(moments)
+    shared_variance = np.zeros(len(names))
+    if metric.covariate:
+        covariate = fit_covariate(moments, len(names))
+        moments = adjusted(moments, covariate)
+        shared_variance = (covariate.slope**2 * covariate.variance)[0]
+    compared = Estimate.of(moments.mean[0, :, 0], moments.covariance[0, :, 0, 0], users)
+    # The covariate's own noise cancels in a difference, but not in an arm's level.
+    arms = replace(compared, variance=compared.variance + shared_variance)
+    observed = moments.observed[0, :, 0]
+    result = summarise(name, names, arms, alpha, FLAT, observed=observed, sides=Sides.of(compared))
+    return replace(result, is_rate=binary)
+
+
+def _is_binary(name: str, aggregates: Aggregates) -> bool:
+    """Whether the column's total is whole and equals its total of squares, which costs no scan."""
+    users, mean = aggregates[()], aggregates[name,]
+    total = users * mean
+    squares = np.nan_to_num(aggregates[name, name]) * (users - 1) + total * mean
+    return bool(np.allclose([total, squares], total.round(), rtol=1e-9, atol=1e-9))
+
+
+def _moments(series: Sequence[str], aggregates: Aggregates) -> Moments:
+    """As for one day on which every user has matured."""
+    users = aggregates[()][None]
+    mean = np.column_stack([aggregates[name,] for name in series])[None]
+    spread = np.empty((*mean.shape, len(series)))
+    for (j, a), (k, b) in combinations_with_replacement(enumerate(series), 2):
+        spread[..., j, k] = spread[..., k, j] = divide(aggregates[a, b], users)
+    return Moments(users, np.zeros_like(users), users, mean, mean, spread)

@@ -1,0 +1,139 @@
+"""`liftline plan`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from liftline.cli import values
+from liftline.cli.options import HERE, Format, FormatOption, ProjectOption
+from liftline.cli.output import print_rows
+from liftline.errors import InputError, UsageError
+
+if TYPE_CHECKING:
+    from liftline.api.planning import Plan
+
+_MOST_PATTERNS_IN_JSON = 10_000
+
+Text = str | None
+Whole = int | None
+
+
+def _option(metavar: str, help_text: str) -> Any:
+    return typer.Option(metavar=metavar, help=help_text)
+
+
+def plan(
+    experiment: Annotated[
+        Text, typer.Argument(help="An experiment's name or settings file; options override it.")
+    ] = None,
+    rate: Annotated[Text, _option("5%", "The control's conversion rate.")] = None,
+    lift: Annotated[Text, _option("10%", "The relative change to find. Default: 10%.")] = None,
+    users_per_day: Annotated[float | None, _option("N", "New users a day, in all.")] = None,
+    days: Annotated[Whole, _option("N", "Days available: what can they detect?")] = None,
+    users: Annotated[Whole, _option("N", "Users available, in all: what can they detect?")] = None,
+    variants: Annotated[Text, _option("N|W,W", "How many, or their weights. Default: 2.")] = None,
+    factor: Annotated[
+        list[str] | None, _option("NAME=A,B|NAME=N", "A factor and its levels; repeat it.")
+    ] = None,
+    max_patterns: Annotated[Whole, _option("N", "The most patterns that you can serve.")] = None,
+    forbid: Annotated[
+        list[str] | None, _option("NAME=A,NAME=B", "Two levels never shown together; repeat it.")
+    ] = None,
+    window_days: Annotated[Whole, _option("N", "The conversion window. Default: 7.")] = None,
+    same_day: Annotated[
+        Text, _option("45%", "Conversions on the click's day. Default: 45%.")
+    ] = None,
+    alpha: Annotated[Text, _option("0.05", "The chance of a false finding. Default: 0.05.")] = None,
+    power: Annotated[Text, _option("80%", "The chance of finding the lift. Default: 80%.")] = None,
+    form: FormatOption = Format.TABLE,
+    project: ProjectOption = HERE,
+) -> None:
+    """Size a test and design it: `liftline plan --rate 5% --lift 10% --users-per-day 4000`."""
+    from liftline.api.planning import plan
+
+    shares = {"rate": rate, "lift": lift, "same_day": same_day, "alpha": alpha, "power": power}
+    given: dict[str, Any] = {
+        "users_per_day": users_per_day,
+        "days": days,
+        "users": users,
+        "variants": None if variants is None else _variants(variants),
+        "factors": _factors(factor or []) or None,
+        "max_patterns": max_patterns,
+        "forbidden": [_assignments("--forbid", pair.split(",")) for pair in forbid or []] or None,
+        "window_days": window_days,
+    }
+    for name, text in shares.items():
+        given[name] = None if text is None else values.share(f"--{name.replace('_', '-')}", text)
+    settings = _from_settings(project, experiment) if experiment else {}
+    _print(plan(**settings | {k: value for k, value in given.items() if value is not None}), form)
+
+
+def _variants(text: str) -> int | list[float]:
+    return int(text) if text.isdecimal() else values.numbers("--variants", text)
+
+
+def _factors(texts: list[str]) -> dict[str, int | list[str]]:
+    return {
+        name: int(levels) if levels.isdecimal() else [level.strip() for level in levels.split(",")]
+        for name, levels in _assignments("--factor", texts).items()
+    }
+
+
+def _assignments(option: str, texts: list[str]) -> dict[str, str]:
+    found = {}
+    for text in texts:
+        name, _, value = (part.strip() for part in text.partition("="))
+        if not (name and value):
+            raise UsageError(f"{option}: '{text}' needs a factor's name, '=' and its levels")
+        if name in found:
+            raise UsageError(f"{option}: the factor '{name}' is given twice")
+        found[name] = value
+    return found
+
+
+def _from_settings(project: Path, name: str) -> dict[str, Any]:
+    from liftline.settings.experiments import Experiment
+    from liftline.settings.yaml_file import read_settings
+
+    named = [project / "experiments" / f"{name}{ending}" for ending in (".yaml", ".yml")]
+    file = next((path for path in (*named, Path(name), project / name) if path.is_file()), None)
+    if file is None:
+        raise UsageError(f"'{name}' is neither a file nor an experiment in {named[0].parent}")
+    try:
+        experiment = read_settings(Path(), str(file), Experiment.model_validate)
+    except InputError as error:
+        raise UsageError(str(error)) from error
+    weights = {name: variant.weight for name, variant in experiment.variants.items()}
+    served = [weights.pop(experiment.control_variant, 0), *filter(None, weights.values())]
+    return {
+        "variants": None if experiment.factors else served,
+        "factors": experiment.factors,
+        "window_days": experiment.window_days,
+        "lift": experiment.decision.target_lift,
+        "alpha": experiment.decision.alpha,
+        "power": experiment.decision.power,
+    }
+
+
+def _print(plan: "Plan", form: Format) -> None:
+    design = plan.design
+    if form is Format.TABLE:
+        print(plan)
+        if design:
+            print("--format csv lists the patterns, and --format json all of the aliasing.")
+    elif form is Format.JSON:
+        record = asdict(plan)
+        if design:
+            del record["design"]["codes"]
+            listed = design.size <= _MOST_PATTERNS_IN_JSON
+            record["design"]["patterns"] = design.patterns if listed else None
+        print(json.dumps(record, ensure_ascii=False, indent=1))
+    elif design:
+        print_rows(["variant", *design.factors], (["/".join(r), *r] for r in design.rows()), form)
+    else:
+        needs = {"one_look": plan.one_look, "daily_looks": plan.daily_looks}
+        rows = [{"reading": name} | asdict(need) for name, need in needs.items() if need]
+        print_rows([*rows[0]], ([*row.values()] for row in rows), form)

@@ -1,0 +1,36 @@
+"""Reads the numbers that the calculators take, as people write them."""
+
+import re
+
+from liftline.errors import UsageError
+
+
+def number(option: str, text: str) -> float:
+    try:
+        return float(text)
+    except ValueError as error:
+        raise UsageError(f"{option}: '{text}' is not a number") from error
+
+
+def share(option: str, text: str) -> float:
+    """From `5%` or `0.05`. A bare `5` could mean either, so it is refused."""
+    if text.endswith("%"):
+        return number(option, text[:-1]) / 100
+    if abs(value := number(option, text)) >= 1:
+        raise UsageError(f"{option}: write {text}% if that is meant, or a fraction such as 0.05")
+    return value
+
+
+def numbers(option: str, text: str) -> list[float]:
+    return [number(option, part) for part in text.split(",")]
+
+
+def share_range(option: str, text: str) -> tuple[float, float]:
+    """From `5-15%`, `5%-15%` or `0.05-0.15`."""
+    parts = re.split(r"\s*(?:(?<![eE])-|[–~,]|\.\.)\s*", text.strip())
+    if len(parts) != 2:
+        raise UsageError(f"{option}: '{text}' is not a range such as 5-15%")
+    low, high = parts
+    if high.endswith("%"):
+        low = low.removesuffix("%") + "%"
+    return share(option, low), share(option, high)
