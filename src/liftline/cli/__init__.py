@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from liftline.cli import compare, erase, init, plan, run, show, ui
+from liftline.cli import check, compare, erase, init, plan, run, show, ui
 from liftline.errors import LiftlineError
 
 app = typer.Typer(
@@ -15,6 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(init.init)
+app.command()(check.check)
 app.command()(run.run)
 app.command()(run.backfill)
 app.command()(show.show)

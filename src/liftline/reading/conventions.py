@@ -33,7 +33,7 @@ def _with(value: str, name: str, body: str) -> str:
 
 
 class _Votes(NamedTuple):
-    """How many values can be read in only the first way or only the second, and one that is open."""
+    """How many values fit only the first reading or only the second, and one that fits both."""
 
     first: int = 0
     second: int = 0
@@ -60,10 +60,12 @@ def settle(
 def _decimal(
     request: Request, rows: Rows, relation: str, columns: Sequence[str]
 ) -> numbers.Decimal:
+    if not columns:
+        return "point"
     point, comma = numbers.fits("part", "point"), numbers.fits("part", "comma")
     votes = _count(
         request,
-        _values(relation, columns, numbers.bare_digits("text"), "[.,]"),
+        _values(relation, columns, numbers.bare_digits("text"), "regexp_matches(text, '[.,]')"),
         f"{point} and not {comma}",
         f"{comma} and not {point}",
         numbers.fits_either("part"),
@@ -81,31 +83,26 @@ def _decimal(
 
 
 def _order(request: Request, relation: str, columns: Sequence[str]) -> moments.Order | None:
+    if not columns:
+        return None
     one, two = moments.numeric_field("part", 1), moments.numeric_field("part", 2)
     has_year = r"regexp_matches(part.date, '\d{4}')"
     votes = _count(
         request,
-        _values(relation, columns, moments.parts("text"), r"^(\D+ )?\d\d?[/-]\d\d?[/-]\d\d"),
+        _values(relation, columns, moments.parts("text"), moments.is_ambiguous("text")),
         f"{has_year} and {one} between 13 and 31 and {two} between 1 and 12",
         f"{has_year} and {two} between 13 and 31 and {one} between 1 and 12",
-        f"least({one}, {two}) between 1 and 12 and ({one} <> {two} or not {has_year}) and greatest({one}, {two}) <= 31",
+        f"not {has_year} or ({one} <> {two} and greatest({one}, {two}) <= 31)",
     )
     if bool(votes.first) != bool(votes.second):
         return "day_first" if votes.first else "month_first"
-    if votes.open_text:
-        raise request.refusal(
-            f"the date '{votes.open_text}' is ambiguous; give its format with "
-            "`date_format: day_first`, `date_format: month_first` or one like `'%y/%m/%d'`",
-            votes.open_line,
-        )
-    return "day_first"  # Each such date, if there is any, reads the same both ways.
+    # With no order such dates are rejected, unless each reads the same both ways.
+    return None if votes.open_text else "day_first"
 
 
-def _values(relation: str, columns: Sequence[str], part: str, shape: str) -> str:
+def _values(relation: str, columns: Sequence[str], part: str, is_telling: str) -> str:
     texts = f"select _line, unnest([{', '.join(columns)}]::varchar[]) as text from ({relation})"
-    return (
-        f"select _line, text, {part} as part from ({texts}) where regexp_matches(text, '{shape}')"
-    )
+    return f"select _line, text, {part} as part from ({texts}) where {is_telling}"
 
 
 def _count(request: Request, values: str, first: str, second: str, is_open: str) -> _Votes:

@@ -102,7 +102,7 @@ def _column_names(request: Request, header: Header) -> list[str]:
 
 
 class Tidy:
-    """Writes records as a regular CSV file that leads with their line, and accounts for the rest."""
+    """Writes records as a regular CSV file that leads with their line, and counts the rest."""
 
     def __init__(self, request: Request, header: Header, out: TextIO) -> None:
         self.request, self.header, self._out = request, header, out

@@ -41,7 +41,7 @@ def open_rows(request: Request, content: Content, *, presume: bool = False) -> R
     if re.match(rb"\[\s*\{|\{\r?\n", start):
         raise request.refusal("a JSON document; write it as JSON Lines, with one object a line")
     is_named_json = re.search(r"(?i)\.(nd)?jsonl?(\.\w+)?$", request.name)
-    if not request.form.names and (is_named_json or start.startswith(b"{")):
+    if is_named_json or (start.startswith(b"{") and not request.form.names):
         return json_rows(request, content)
     return delimited_rows(request, content, presume=presume)
 

@@ -50,7 +50,7 @@ def json_rows(request: Request, content: Content) -> Rows:
             ) as record
             from ({lines}) where json_valid(text)
         )""",
-        {name: TEXT if shape == TEXT else "STRUCT" for name, shape in columns.items()},
+        {name: _type(shape) for name, shape in columns.items()},
         sum(count for shape, count, *_ in shapes if shape),
         is_sparse=True,
         malformed=tuple(Rejection(line, "not a whole JSON object") for line in sorted(broken)),
@@ -119,6 +119,12 @@ def _declared(shape: Any) -> Any:
     if not 0 < len(names) <= _MAX_NESTED_KEYS:
         return "JSON"
     return {name: _declared(shape[name]) for name in names}
+
+
+def _type(shape: Any) -> str:
+    if shape == TEXT:
+        return TEXT
+    return "STRUCT[]" if isinstance(shape, list) else "STRUCT"
 
 
 def _selection(columns: dict[str, Any]) -> str:

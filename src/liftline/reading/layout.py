@@ -1,28 +1,35 @@
-"""Which of a file's values become which of a log's columns."""
+"""Which of a file's values become which of a log's columns, by the settings and their preset."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from datetime import date
+from fnmatch import fnmatchcase
+from itertools import chain
 
-from liftline.reading.mapping import ABSENT, Mapper, Value, failure, first_filled, wanted_keys
+from liftline.errors import InputError
+from liftline.reading.mapping import (
+    ABSENT,
+    Mapper,
+    Value,
+    as_id,
+    first_filled,
+    mentioned,
+    wanted_keys,
+)
+from liftline.reading.reasons import failure
 from liftline.reading.rows import Request, Rows, distinct_names, is_nested, plain_name
 from liftline.settings.preset import Shape, load_preset
-from liftline.settings.sources import Source, SourceKind
+from liftline.settings.sources import COLUMNS, MARKET_PREFIX, Source, SourceKind, is_spend_extra
 from liftline.sql import literals
 
-OURS: Mapping[SourceKind, tuple[str, ...]] = {
-    "clicks": ("timestamp", "user_id", "anonymous_id", "click_id", "experiment", "variant"),
-    "conversions": ("timestamp", "user_id", "anonymous_id", "conversion_id", "event", "revenue"),
-    "identities": ("timestamp", "user_id", "anonymous_id"),
-    "spend": ("date", "channel", "cost", "revenue"),
-}
 _REQUIRED: Mapping[SourceKind, tuple[str, ...]] = {
+    **COLUMNS,
     "clicks": ("timestamp", "user_id", "experiment"),
     "conversions": ("timestamp", "user_id"),
-    "identities": ("timestamp", "user_id", "anonymous_id"),
-    "spend": ("date", "channel", "cost", "revenue"),
 }
 _ADDED = ("day", "_file", "_line", "_date_only")
-_MARKET = "revenue_"
+_PATH = r"[^\W\d][\w.]*"
 
 
 @dataclass(frozen=True)
@@ -31,121 +38,157 @@ class Layout:
     ours: Mapping[str, Value]
     """Our columns that the file can give."""
     attributes: Mapping[str, Value]
-    is_wanted: str
+    is_wanted: str = "true"
     """SQL that is false for the rows that the settings leave out."""
-    failure: str
+    failure: str = ABSENT.sql
     """SQL for the reason that a row's expressions failed, if they did."""
 
     @property
     def time(self) -> str:
-        return OURS[self.kind][0]
+        return COLUMNS[self.kind][0]
 
     @property
     def amounts(self) -> list[str]:
-        if self.kind == "spend":
-            return [name for name in self.ours if name not in ("date", "channel")]
-        return [name for name in self.ours if name == "revenue"]
+        return [name for name in self.ours if name in ("cost", "revenue") or is_spend_extra(name)]
 
 
 def attribute_column(name: str, kind: SourceKind = "clicks") -> str:
     """The column that holds a file's attribute of this name, such as a factor or a segment."""
     plain = plain_name(name)
-    return f"source_{plain}" if plain in (*OURS[kind], *_ADDED) else plain
+    return f"source_{plain}" if plain in (*COLUMNS[kind], *_ADDED) else plain
 
 
 def wanted_columns(source: Source, kind: SourceKind) -> frozenset[str]:
     shape = _shape(source, kind)
-    ours = [name for name in OURS[kind] if name not in source.columns | source.computed]
-    names = [*ours, *source.columns.values(), *(n for ns in shape.columns.values() for n in ns)]
-    return wanted_keys(source, names, (text for ts in shape.computed.values() for text in ts))
+    ours = [name for name in COLUMNS[kind] if name not in source.columns | source.computed]
+    names = [*ours, *source.columns.values(), *chain(*shape.columns.values())]
+    return wanted_keys(source, names).union(*map(mentioned, chain(*shape.computed.values())))
 
 
-def lay_out(request: Request, rows: Rows, source: Source, kind: SourceKind) -> Layout:
-    mapper, shape = Mapper(request, rows), _shape(source, kind)
-    is_blank = rows.is_sparse and not rows.count
-    stated = {} if is_blank else _stated(mapper, source)
-    values = _preset_values(mapper, shape, stated) | stated
-    used = {value.column for value in values.values()}
-    columns = mapper.scalar_columns()
-    markets = [name for name in [*values, *columns] if name.startswith(_MARKET) or name == "jitter"]
-    names = dict.fromkeys([*OURS[kind], *(markets if kind == "spend" else ())])
-    for name in names:
-        own = mapper.column(name)
-        if name not in values and own and (name in _REQUIRED[kind] or own.column not in used):
-            values[name] = own
-    ours = {name: values[name] for name in names if name in values}
-    if not (is_blank or (rows.is_sparse and shape.needs)):
-        _require(mapper, kind, ours)
-    if nested := [name for name, value in values.items() if is_nested(value.type)]:
-        raise request.refusal(f"'{nested[0]}' is nested; pick one value from it with `computed`")
-    where = Value("true") if is_blank else mapper.where()
-    extra = {name: value for name, value in values.items() if name not in names}
-    used = {value.column for value in values.values()}
-    others = {name: value for name, value in columns.items() if name not in used}
-    return Layout(
-        kind,
-        {name: ABSENT for name in _REQUIRED[kind] if name != "revenue"} | ours,
-        _attributes(kind, extra, others if shape.attributes else {}),
-        " and ".join(_conditions(mapper, source, shape, values, where)),
-        failure({"where": where} | {f"computed.{name}": stated[name] for name in stated}),
-    )
+def lay_out(request: Request, rows: Rows, source: Source, kind: SourceKind, start: date) -> Layout:
+    designer = _Designer(request, Mapper(request, rows), source, _shape(source, kind), kind, start)
+    try:
+        return designer.layout()
+    except InputError:
+        # JSON has no header, so a day without such events lacks their keys too.
+        if not rows.is_sparse or (rows.count and designer.wants_any_of(rows)):
+            raise
+    return Layout(kind, dict.fromkeys(COLUMNS[kind], ABSENT), {}, is_wanted="false")
 
 
 def _shape(source: Source, kind: SourceKind) -> Shape:
     return load_preset(source.preset).sources[kind] if source.preset else Shape()
 
 
-def _stated(mapper: Mapper, source: Source) -> dict[str, Value]:
-    named = source.columns.items()
-    values = {ours.strip().lower(): mapper.named(ours, theirs) for ours, theirs in named}
-    return values | mapper.computed()
+@dataclass(frozen=True)
+class _Designer:
+    request: Request
+    mapper: Mapper
+    source: Source
+    shape: Shape
+    kind: SourceKind
+    start: date
 
+    def layout(self) -> Layout:
+        stated = self._stated()
+        values = self._from_preset(stated) | stated
+        if nested := [name for name, value in values.items() if is_nested(value.type)]:
+            raise self.request.refusal(f"'{nested[0]}' is nested; pick a value from it, as in a.b")
+        ours = self._ours(values)
+        self._require(ours)
+        where = self.mapper.where()
+        failures = {"where": where} | {f"computed.{name}": stated[name] for name in stated}
+        if "conversion_id" in ours.keys() - stated.keys() and self.shape.events and "event" in ours:
+            ours["conversion_id"] = self._id_by_event(ours["conversion_id"], ours["event"])
+        is_wanted = " and ".join([where.sql, *self._conditions(values | ours)])
+        return Layout(self.kind, ours, self._attributes(values, ours), is_wanted, failure(failures))
 
-def _preset_values(mapper: Mapper, shape: Shape, stated: Mapping[str, Value]) -> dict[str, Value]:
-    values = {}
-    for ours, names in shape.columns.items():
-        if found := next(filter(None, map(mapper.column, names)), None):
-            values[ours] = found
-    for ours, expressions in shape.computed.items():
-        if ours not in stated and (bound := list(filter(None, map(mapper.optional, expressions)))):
-            values[ours] = first_filled(bound)
-    return values
+    def wants_any_of(self, rows: Rows) -> bool:
+        values = self._from_preset({})
+        if self.source.columns or self.source.computed:
+            values = dict.fromkeys(self.shape.needs, Value("''")) | values
+        is_wanted = " and ".join([self.mapper.where().sql, *self._conditions(values)])
+        query = f"select 1 from ({rows.sql}) where {is_wanted} limit 1"
+        return bool(self.request.db.execute(query).fetchall())
 
+    def _stated(self) -> dict[str, Value]:
+        values = {}
+        for ours, theirs in self.source.columns.items():
+            if not (value := self.mapper.at(theirs)):
+                raise self.mapper.missing(theirs, f"mend `columns: {{{ours}: …}}`")
+            values[plain_name(ours)] = value
+        return values | self.mapper.computed()
 
-def _require(mapper: Mapper, kind: SourceKind, ours: Mapping[str, Value]) -> None:
-    present = set(ours)
-    if "anonymous_id" in ours and kind != "identities":
-        present.add("user_id")
-    if any(name.startswith(_MARKET) for name in ours):
-        present.add("revenue")
-    for name in _REQUIRED[kind]:
-        if name not in present:
-            raise mapper.missing(
-                name,
-                f"map it with `columns: {{{name}: THEIRS}}` or `computed`, "
-                "or give `names` if there is no header",
-            )
+    def _from_preset(self, stated: Mapping[str, Value]) -> dict[str, Value]:
+        values = {}
+        for ours, names in self.shape.columns.items():
+            if found := next(filter(None, map(self.mapper.column_like, names)), None):
+                values[ours] = found
+        for ours, texts in self.shape.computed.items():
+            if ours not in stated and (bound := list(filter(None, map(self._alternative, texts)))):
+                values[ours] = first_filled(bound)
+        return values
 
+    def _alternative(self, text: str) -> Value | None:
+        if re.fullmatch(_PATH, text):
+            return self.mapper.at(text)
+        text = text.replace("$start", f"timestamp '{self.start}'")
+        filled = re.sub(
+            rf"\$({_PATH})", lambda path: (self.mapper.at(path[1]) or ABSENT).text, text
+        )
+        return self.mapper.optional(filled)
 
-def _conditions(
-    mapper: Mapper, source: Source, shape: Shape, values: Mapping[str, Value], where: Value
-) -> list[str]:
-    conditions = [f"({where.failed or 'false'} or coalesce({where.sql}, false))"]
-    conditions += [f"{values.get(name, ABSENT).text} is not null" for name in shape.needs]
-    event = values.get("event") or mapper.column("event")
-    if source.events and not event:
-        raise mapper.missing("event", "the key `events` needs it")
-    if event and (events := source.events or shape.events):
-        conditions.append(f"coalesce({event.text} in {literals(events)}, false)")
-    return conditions
+    def _ours(self, values: Mapping[str, Value]) -> dict[str, Value]:
+        """What the settings do not map is taken from the column of the same name."""
+        names = list(COLUMNS[self.kind])
+        if self.kind == "spend":
+            maps_revenue = any(name.startswith("revenue") for name in values)
+            own = ["jitter"] if maps_revenue else self.mapper.scalar_columns()
+            names += filter(is_spend_extra, [*values, *own])
+        found = {name: values.get(name) or self.mapper.column(name) for name in names}
+        ours = {name: value for name, value in found.items() if value}
+        if "anonymous_id" in ours and self.kind != "identities":
+            ours.setdefault("user_id", ABSENT)
+        return ours
 
+    def _require(self, ours: Mapping[str, Value]) -> None:
+        has_markets = any(name.startswith(MARKET_PREFIX) for name in ours)
+        for name in _REQUIRED[self.kind]:
+            if name not in ours and not (name == "revenue" and has_markets):
+                advice = (
+                    f"map it with `columns: {{{name}: THEIRS}}` or `computed`, "
+                    "or give `names` if there is no header"
+                )
+                raise self.mapper.missing(name, advice)
 
-def _attributes(
-    kind: SourceKind, stated: Mapping[str, Value], others: Mapping[str, Value]
-) -> dict[str, Value]:
-    if kind not in ("clicks", "conversions"):
-        return {}
-    names = [attribute_column(name, kind) for name in stated]
-    names += [f"source_{name}" if name in stated else attribute_column(name, kind) for name in others]
-    values = [*stated.values(), *others.values()]
-    return dict(zip(distinct_names(names), values, strict=True))
+    def _id_by_event(self, identity: Value, event: Value) -> Value:
+        """A refund carries its order's id, but must not be taken for a repeat of the order."""
+        is_usual = f"{event.text} in {literals(self.shape.events)}"
+        return Value(f"if({is_usual}, '', {event.text} || ':') || {as_id(identity.text)}")
+
+    def _conditions(self, values: Mapping[str, Value]) -> Iterator[str]:
+        for name in self.shape.needs:
+            yield f"{values.get(name, ABSENT).text} is not null"
+        event = values.get("event") or self.mapper.column("event")
+        if self.source.events and not event:
+            raise self.mapper.missing("event", "the key `events` needs it")
+        if event and (events := self.source.events or self._preset_events()):
+            yield f"coalesce({event.text} in {literals(events)}, false)"
+
+    def _preset_events(self) -> tuple[str, ...]:
+        """They give way to a `where` that chooses events itself."""
+        columns = (self.shape.columns | self.shape.computed).get("event", ())
+        return () if mentioned(self.source.where) & set(columns) else self.shape.events
+
+    def _attributes(
+        self, values: Mapping[str, Value], ours: Mapping[str, Value]
+    ) -> dict[str, Value]:
+        if self.kind not in ("clicks", "conversions"):
+            return {}
+        found = [(name, value) for name, value in values.items() if name not in ours]
+        used = {value.column for value in chain(values.values(), ours.values())}
+        for name, value in self.mapper.scalar_columns().items():
+            if name not in used and not any(fnmatchcase(name, glob) for glob in self.shape.hides):
+                found.append((f"source_{name}" if name in values else name, value))
+        names = distinct_names(attribute_column(name, self.kind) for name, _ in found)
+        return dict(zip(names, (value for _, value in found), strict=True))

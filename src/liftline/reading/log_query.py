@@ -1,32 +1,37 @@
 """The query that types a log's rows and gives each its fate: kept, filtered or rejected."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import date
 
 from liftline.reading import moments, numbers
 from liftline.reading.conventions import Conventions
-from liftline.reading.layout import OURS, Layout
-from liftline.reading.mapping import Value, quoting
+from liftline.reading.layout import Layout
+from liftline.reading.mapping import as_id
+from liftline.reading.reasons import not_a_date, quoting
 from liftline.reading.rows import TEXT, Rows
-from liftline.reading.totals import holds_total_label, is_total_label
-from liftline.sql import identifier, literals
+from liftline.reading.totals import hints_at_total, is_sum, is_total_label
+from liftline.settings.sources import COLUMNS
+from liftline.sql import identifier
 
-KEPT = "fate is null"
 UNWANTED = "fate = 'unwanted'"
 FILTERED = "fate in ('unwanted', 'early')"
 REJECTED = "fate not in ('unwanted', 'early')"
 
-_LAST_DAY = "date '2199-12-31'"
-_NO_ID = ("(not set)", "null", "NULL", "\\N")
-_TOTAL_TOLERANCE = 0.005
-"""Reports round each row, so their totals are near the sum but not always at it."""
+_LAST_DAY = date(2199, 12, 31)
+"""Later dates are placeholders, such as 9999-12-31."""
+_LABEL_COLUMNS = 3
+"""Reports label a total in one of their first columns."""
 
 
 @dataclass(frozen=True)
-class LogQuery:
+class LogQuery(ABC):
     rows: Rows
     layout: Layout
     timezone: str
+    """The project's zone, which defines a day."""
+    clock_zone: str
+    """The zone of times that carry none."""
     start: date
     conventions: Conventions | None = None
     """Without them, only what programs write is read, which is much the cheaper."""
@@ -36,130 +41,150 @@ class LogQuery:
         layout = self.layout
         cells = [f"{value.text} as {_text(name)}" for name, value in layout.ours.items()]
         cells += [f"{value.text} as a{n}" for n, value in enumerate(layout.attributes.values())]
+        cells += [f"{identifier(name)} as {label}" for label, name in self._labels().items()]
         return f"""select _line, {", ".join(cells)}, {layout.is_wanted} as _is_wanted,
-            {layout.failure} as _failure, {self._has_total_label()} as _has_total_label
-        from ({self.rows.sql})"""
+            {layout.failure} as _failure from ({self.rows.sql})"""
 
     def written(self, names: list[str]) -> list[str]:
         """The columns of `texts` that hold these of ours, where the file has them as text."""
-        return [_text(name) for name in names if self.layout.ours[name].type in (TEXT, "JSON")]
+        return [_text(name) for name in names if self.layout.ours[name].is_written]
 
     def judged(self) -> str:
         """Each row's typed values, and its `fate`: NULL, a filter's name or why it is rejected."""
-        layout, zone = self.layout, self.timezone
-        time = _text(layout.time)
+        time = _text(self.layout.time)
         iso = self.conventions.iso(time) if self.conventions else moments.plain_iso(time)
-        amounts = "".join(
-            f", {self._amount(name, layout.ours[name])} as {identifier(name)}"
-            for name in layout.amounts
-        )
-        if layout.kind == "spend":
-            day = f"if({time} similar to '[0-9.]{{9,}}', {moments.local_day('moment', zone)}, try_cast(left(iso, 10) as date))"
-        else:
-            day = moments.local_day("moment", zone)
-        return f"""select *, case {" ".join(self._fates())} end as fate from (
-            select *, {day} as day from (
-                select *, {moments.instant("iso", zone)} as moment from (
+        amounts = "".join(f", {self._amount(n)} as {identifier(n)}" for n in self.layout.amounts)
+        fates = {
+            f"not _is_wanted or {self._is_total()}": "'unwanted'",
+            "_failure is not null": "_failure",
+            f"day is null or day > '{_LAST_DAY}'": not_a_date(self.layout.time, time),
+            f"day < '{self.start}'": "'early'",
+            **self._faults(),
+        }
+        cases = " ".join(f"when {condition} then {fate}" for condition, fate in fates.items())
+        return f"""select *, case {cases} end as fate from (
+            select *, {self._day()} as day from (
+                select *, {moments.instant("iso", self.clock_zone)} as moment from (
                     select *, {iso} as iso{amounts} from ({self.texts()})
         )))"""
 
     def kept(self, file_id: int) -> str:
-        cells = [f"{file_id:d}::bigint as _file", "_line", "day"]
-        cells += self._spend_cells() if self.layout.kind == "spend" else self._event_cells()
-        cells += [f"a{n} as {identifier(name)}" for n, name in enumerate(self.layout.attributes)]
-        return f"select {', '.join(cells)} from ({self.judged()}) where {KEPT}"
+        cells = {"_file": f"{file_id:d}::bigint", "_line": "_line", "day": "day", **self._cells()}
+        cells |= {name: f"a{n}" for n, name in enumerate(self.layout.attributes)}
+        selection = ", ".join(f"{sql} as {identifier(name)}" for name, sql in cells.items())
+        return f"select {selection} from ({self.judged()}) where fate is null"
 
-    def _amount(self, name: str, value: Value) -> str:
-        if self.conventions and value.type in (TEXT, "JSON"):
+    def _labels(self) -> dict[str, str]:
+        names = [name for name, sql_type in self.rows.types.items() if sql_type == TEXT]
+        return {f"_label{n}": name for n, name in enumerate(names[:_LABEL_COLUMNS])}
+
+    def _amount(self, name: str) -> str:
+        if self.conventions and self.layout.ours[name].is_written:
             return self.conventions.number(_text(name))
         return numbers.plain_number(_text(name))
 
-    def _has_total_label(self) -> str:
-        """Logs are long and seldom have totals, so their cells are searched only when in doubt."""
-        if self.layout.kind != "spend" and not self.conventions:
-            return "false"
-        texts = [name for name, sql_type in self.rows.types.items() if sql_type == TEXT][:3]
-        if self.layout.kind == "spend":
-            return " or ".join(["false", *(is_total_label(identifier(name)) for name in texts)])
-        return " or ".join(["false", *(holds_total_label(identifier(name)) for name in texts)])
+    def _day(self) -> str:
+        return moments.local_day("moment", self.timezone)
 
-    def _fates(self) -> list[str]:
-        layout = self.layout
-        time = _text(layout.time)
-        what = "a date" if layout.kind == "spend" else "a date and time"
-        unread = quoting(layout.time, time, f"is not {what}; if it is one, set `date_format`")
-        fates = {
-            f"not _is_wanted or {self._is_total()}": "'unwanted'",
-            "_failure is not null": "_failure",
-            f"day is null or day > {_LAST_DAY}": unread,
-            f"day < date '{self.start}'": "'early'",
-        }
-        if layout.kind == "spend":
-            fates[f"{_text('channel')} is null"] = "'channel is empty'"
-        else:
-            fates[f"{self._person()} is null"] = "'user_id is empty'"
-        for name in layout.amounts:
-            is_given = f"not {numbers.is_missing(_text(name))}"
-            if name == "cost":
-                is_given = f"coalesce({_text(name)} not similar to '-+|[–—]', true)"
-            fates[f"{identifier(name)} is null and {is_given}"] = quoting(
-                name, _text(name), "is not a number"
-            )
-        return [f"when {condition} then {fate}" for condition, fate in fates.items()]
+    @abstractmethod
+    def _is_total(self) -> str: ...
+
+    @abstractmethod
+    def _faults(self) -> dict[str, str]:
+        """For each further condition that rejects a row, the SQL for its reason."""
+
+    @abstractmethod
+    def _cells(self) -> dict[str, str]:
+        """The SQL for each of our columns."""
+
+
+class EventQuery(LogQuery):
+    """Clicks, conversions and identities."""
 
     def _is_total(self) -> str:
-        time = _text(self.layout.time)
-        if self.layout.kind != "spend":
-            return "(day is null and _has_total_label)"
-        channel = _text("channel")
-        is_unnamed = f"coalesce({channel} similar to '-+', true)"
-        sums = [
-            f"abs(cost - sum(cost) filter (not {is_unnamed} and not _has_total_label "
-            f"and day is not null) over ({window})) <= {_TOTAL_TOLERANCE} * abs(cost)"
-            for window in ("", "partition by day")
-        ]
-        is_note = " and ".join(f"{_text(name)} is null" for name in self.layout.amounts)
-        return f"""_has_total_label or {is_total_label(channel)}
-            or (day is null and ({holds_total_label(time)} or ({is_note} and {is_unnamed})))
-            or ({is_unnamed} and ({" or ".join(sums)}))"""
+        if not self.conventions:
+            return "false"
+        has_no_digit = f"coalesce({_text('timestamp')} not similar to '\\d.*', true)"
+        return f"(day is null and {has_no_digit} and {hints_at_total(*self._labels())})"
 
-    def _id(self, name: str) -> str:
+    def _faults(self) -> dict[str, str]:
+        faults = {f"{self._person()} is null": "'user_id is empty'"}
+        for name in self.layout.ours:
+            text = _text(name)
+            if name.endswith("_id"):
+                cause = "has lost digits as a float; save ids as text"
+                faults[numbers.is_rounded_id(text)] = quoting(name, text, cause)
+            elif name == "revenue":
+                is_unread = f"revenue is null and not {numbers.is_missing(text)}"
+                faults[is_unread] = quoting(name, text, "is not a number")
+        return faults
+
+    def _cells(self) -> dict[str, str]:
+        known, anonymous = self._cell("user_id"), self._cell("anonymous_id")
+        cells = {"timestamp": "moment", "_date_only": "strlen(iso) = 10"}
+        cells |= {name: self._cell(name) for name in COLUMNS[self.layout.kind][1:]}
+        return cells | {
+            "user_id": self._person(),
+            "anonymous_id": f"case when {anonymous} <> {known} then {anonymous} end",
+        }
+
+    def _cell(self, name: str) -> str:
         if name not in self.layout.ours:
-            return "null::varchar"
-        return f"case when {_text(name)} not in {literals(_NO_ID)} then {_text(name)} end"
+            return "null::double" if name == "revenue" else "null::varchar"
+        if name == "revenue":
+            return name
+        return as_id(_text(name)) if name.endswith("_id") else _text(name)
 
     def _person(self) -> str:
-        return f"coalesce({self._id('user_id')}, {self._id('anonymous_id')})"
+        return f"coalesce({self._cell('user_id')}, {self._cell('anonymous_id')})"
 
-    def _event_cells(self) -> list[str]:
-        anonymous = self._id("anonymous_id")
-        cells = {
-            "timestamp": "moment",
-            "_date_only": "strlen(iso) = 10",
-            "user_id": self._person(),
-            "anonymous_id": f"case when {anonymous} <> {self._id('user_id')} then {anonymous} end",
-        }
-        for name in OURS[self.layout.kind][3:]:
-            if name == "revenue":
-                cells[name] = name if name in self.layout.ours else "null::double"
-            elif name.endswith("_id") or name not in self.layout.ours:
-                cells[name] = self._id(name)
-            else:
-                cells[name] = _text(name)
-        return [f"{sql} as {identifier(name)}" for name, sql in cells.items()]
 
-    def _spend_cells(self) -> list[str]:
+class SpendQuery(LogQuery):
+    def _day(self) -> str:
+        """A midnight names its day in whatever zone it was written."""
+        is_day = "regexp_full_match(iso, '.{10}(.00:00(:00[.0]*)?([Z+-].*)?)?')"
+        return f"if({is_day}, try_cast(left(iso, 10) as date), {super()._day()})"
+
+    def _is_total(self) -> str:
+        labels, channel = self._labels(), _text("channel")
+        is_labelled, is_unnamed = is_total_label(channel, *labels), self._is_unnamed()
+        if not self.conventions:
+            return is_labelled
+        amounts = [name for name in self.layout.amounts if name != "jitter"]
+        is_note = " and ".join(f"{_text(name)} is null" for name in amounts)
+        is_aside = f"{hints_at_total(_text('date'), *labels)} or ({is_note} and {is_unnamed})"
+        is_part = f"not {is_unnamed} and not {is_labelled} and day is not null"
+        # A blank beside a computed channel is weak evidence, so every amount has to agree.
+        telling = ["cost"] if self.layout.ours["channel"].column else amounts
+        sums = " and ".join(is_sum(f"coalesce({identifier(n)}, 0)", is_part) for n in telling)
+        return f"{is_labelled} or (day is null and ({is_aside})) or ({is_unnamed} and {sums})"
+
+    def _is_unnamed(self) -> str:
+        channel = _text("channel")
+        texts = [channel] if self.layout.ours["channel"].column else [channel, *self._labels()]
+        return f"({' or '.join(f'{text} is null' for text in texts)} or {numbers.is_dash(channel)})"
+
+    def _faults(self) -> dict[str, str]:
+        # Only the thorough reading can tell an unnamed row from a total, so leave it to that.
+        is_unnamed = f"{_text('channel')} is null" if self.conventions else self._is_unnamed()
+        faults = {is_unnamed: "'channel is empty'"}
+        earns = " or ".join(f"{identifier(name)} <> 0" for name in self.layout.amounts)
+        faults[f"{_text('cost')} is null and ({earns})"] = "'cost is empty'"
+        for name in self.layout.amounts:
+            text = _text(name)
+            is_unread = f"{identifier(name)} is null and not {numbers.is_dash(text)}"
+            faults[is_unread] = quoting(name, text, "is not a number")
+        return faults
+
+    def _cells(self) -> dict[str, str]:
         """Reports leave an amount blank, or write `--`, where there was none."""
-        amounts = {name: f"coalesce({identifier(name)}, 0)" for name in self.layout.amounts}
+        amounts = {
+            name: name if name == "jitter" else f"coalesce({identifier(name)}, 0)"
+            for name in self.layout.amounts
+        }
         markets = [sql for name, sql in amounts.items() if name.startswith("revenue_")]
-        cells = {
-            "channel": _text("channel"),
-            "cost": "",
-            "revenue": " + ".join([*markets, "0::double"]),
-        } | amounts
-        if "jitter" in cells:
-            cells["jitter"] = "jitter"
-        return [f"{sql} as {identifier(name)}" for name, sql in cells.items()]
+        revenue = amounts.get("revenue") or " + ".join(["0::double", *markets])
+        return {"channel": _text("channel"), "cost": amounts["cost"], "revenue": revenue} | amounts
 
 
 def _text(name: str) -> str:

@@ -13,9 +13,16 @@ from liftline.reading.conventions import settle
 from liftline.reading.files import LogFile
 from liftline.reading.formats import open_rows, refusing_damage
 from liftline.reading.layout import lay_out, wanted_columns
-from liftline.reading.log_query import FILTERED, REJECTED, UNWANTED, LogQuery
+from liftline.reading.log_query import (
+    FILTERED,
+    REJECTED,
+    UNWANTED,
+    EventQuery,
+    LogQuery,
+    SpendQuery,
+)
 from liftline.reading.rows import Rejection, Request, Rows
-from liftline.reading.unpacking import unpack
+from liftline.reading.unpacking import beginning, unpack
 from liftline.settings.sources import Source, SourceKind
 from liftline.sql import Connection, literal
 
@@ -52,17 +59,21 @@ def read_log(
     start: date,
     file_id: int,
     destination: Path,
+    first_lines: int | None = None,
 ) -> Reading:
     """Writes the file's good rows to `destination`, or raises InputError and leaves nothing.
 
     A file is first presumed to be as programs write them, which takes one pass. If anything
     shows that it is not, it is read again line by line and with every spelling.
+    `first_lines` stops a preview early in a long text file.
     """
     with TemporaryDirectory(dir=destination.parent, prefix=".reading-") as scratch:
         request = Request(db, file.name, source, wanted_columns(source, kind), Path(scratch))
         job = _Job(request, source, kind, timezone, start, file_id)
         with refusing_damage(request):
             content = unpack(request, file)
+            if first_lines and content.lines > first_lines:
+                content = beginning(request, content, first_lines)
             query = job.query(open_rows(request, content, presume=kind != "spend"))
             reading = job.read_plainly(query)
             if reading is None:
@@ -87,8 +98,9 @@ class _Job:
         return self.request.scratch / "rows.parquet"
 
     def query(self, rows: Rows) -> LogQuery:
-        layout = lay_out(self.request, rows, self.source, self.kind)
-        return LogQuery(rows, layout, self.timezone, self.start)
+        layout = lay_out(self.request, rows, self.source, self.kind, self.start)
+        query = SpendQuery if self.kind == "spend" else EventQuery
+        return query(rows, layout, self.timezone, self.source.timezone or self.timezone, self.start)
 
     def read_plainly(self, query: LogQuery) -> Reading | None:
         rows, source = query.rows, self.source

@@ -4,6 +4,7 @@ DuckDB's own casts drop offsets, `PM` and unknown zones without a word, so they 
 given text that has been seen to be ISO.
 """
 
+from collections.abc import Mapping
 from typing import Literal
 
 from liftline.sql import literal, literals
@@ -15,8 +16,17 @@ _ISO = rf"[12]\d{{3}}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|{_OFFSET})?)?"
 _EPOCH = r"([1-9]\d{8,9}|1\d{12}|1\d{15}|1\d{18})(\.\d+)?"
 _SERIAL = r"[3-6]\d{4}(\.\d+)?"
 """Excel's days since 1899-12-30, from 1982 to 2091."""
-_ZONES = {"Z": "Z", "UTC": "Z", "GMT": "Z", "JST": "+09", "KST": "+09", "CET": "+01", "CEST": "+02",
-    "EST": "-05", "EDT": "-04", "CDT": "-05", "MST": "-07", "MDT": "-06", "PST": "-08", "PDT": "-07"}  # fmt: skip
+_ZONES = {
+    "Z": ("Z", "UTC", "GMT"),
+    "+09": ("JST", "KST"),
+    "+01": ("CET",),
+    "+02": ("CEST",),
+    "-04": ("EDT",),
+    "-05": ("EST", "CDT"),
+    "-06": ("MDT",),
+    "-07": ("MST", "PDT"),
+    "-08": ("PST",),
+}
 """Abbreviations such as CST, IST and BST name several zones, so they are not read."""
 _PARTS = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?(.+?)(?: ?\(.{1,3}\))?"
@@ -55,6 +65,11 @@ def parts(text: str) -> str:
     return f"regexp_extract({spaced}, {literal(_PARTS)}, {literals(_PART_NAMES)})"
 
 
+def is_ambiguous(text: str) -> str:
+    """Whether the text has a date like 03/04/2026, whose fields could stand in several orders."""
+    return rf"regexp_matches({text}, '^(\D+ )?\d\d?[/.-]\d\d?[/.-]\d\d')"
+
+
 def numeric_field(found: str, place: int) -> str:
     """The first or second number of a date such as 03/04/2026, given its `parts`."""
     return f"try_cast(regexp_extract({found}.date, '{_NUMERIC}', {place}) as integer)"
@@ -86,11 +101,8 @@ def _day(date: str, order: Order | None) -> str:
         start = "%d %m" if order == "day_first" else "%m %d"
         formats[r"\d\d?[/-]\d\d?[/-]\d{4}"] = [f"{start} %Y"]
         formats[r"\d\d?[/.-]\d\d?[/.-]\d\d"] = [f"{start} %y"]
-    cases = " ".join(
-        f"when regexp_full_match({date}, '{shape}') then try_strptime({words}, {literals(forms)})"
-        for shape, forms in formats.items()
-    )
-    return f"(case {cases} end)::date::varchar"
+    spellings = {shape: f"try_strptime({words}, {literals(formats[shape])})" for shape in formats}
+    return f"{_by_shape(date, spellings)}::date::varchar"
 
 
 def _clock(found: str) -> str:
@@ -104,7 +116,7 @@ def _clock(found: str) -> str:
 
 def _zoned(found: str, local: str) -> str:
     offset = rf"""regexp_replace({found}."offset", '^([+-])(\d(:\d\d)?)$', '\10\2')"""
-    known = " ".join(f"when '{name}' then '{zone}'" for name, zone in _ZONES.items())
+    known = " ".join(f"when '{name}' then '{zone}'" for zone in _ZONES for name in _ZONES[zone])
     named = f"try(timezone({found}.zone, ({local})::timestamp))::varchar"
     return f"""case when contains({found}.zone, '/') then {named}
         else {local} || case upper({found}.zone) when '' then {offset} {known} end end"""
@@ -119,19 +131,25 @@ def formatted_iso(text: str, form: str) -> str:
 
 def period_iso(text: str) -> str:
     """ISO for the first day of a year, a quarter or a month."""
-    year = r"([12]\d{3})"
-    month = rf"regexp_replace({text}, '[-/.M 年月년월]+', ' ', 'g')"
-    named = rf"regexp_replace({text}, '[-/., ]+', ' ', 'g')"
-    quarter = rf"regexp_extract({text}, '[Qq]([1-4])', 1)::integer"
-    return rf"""(case
-        when regexp_full_match({text}, '{year}(\.0+|年|년)?') then make_date(left({text}, 4)::int, 1, 1)
-        when regexp_full_match({text}, '{year}[- ]?[Qq][1-4]|[Qq][1-4][- ]{year}')
-            then make_date(regexp_extract({text}, '{year}')::int, 3 * {quarter} - 2, 1)
-        when regexp_full_match({text}, '{year}(([-/M]|[年년] ?)\d\d?[月월]?|\.?\d\d)|\d\d?[-/.]{year}')
-            then try_strptime(trim({month}), ['%Y %m', '%m %Y', '%Y%m'])::date
-        when regexp_full_match({text}, '[A-Za-z]+[-., ]+{year}')
-            then try_strptime({named}, ['%b %Y', '%B %Y'])::date
-    end)::varchar"""
+    year = r"[12]\d{3}"
+    january = f"make_date(regexp_extract({text}, '{year}')::integer, 1, 1)"
+    quarter = f"regexp_extract({text}, '[Qq]([1-4])', 1)::integer"
+    words = f"trim(regexp_replace({text}, '[-/., 年月년월]+', ' ', 'g'))"
+    months = literals(["%Y %m", "%m %Y", "%Y%m", "%YM%m", "%b %Y", "%B %Y", "%Y %b"])
+    spellings = {
+        rf"{year}(\.0+|年|년)?": january,
+        f"{year}[- ]?[Qq][1-4]|[Qq][1-4][- ]{year}": f"{january} + to_months(3 * {quarter} - 3)",
+        # 2020.1 may be October that has been through a float, or a tenth of a year.
+        rf"{year}(\.\d\d|[^.].*)|.*\D{year}": f"try_strptime({words}, {months})",
+    }
+    return f"{_by_shape(text, spellings)}::date::varchar"
+
+
+def _by_shape(text: str, spellings: Mapping[str, str]) -> str:
+    cases = (
+        f"when regexp_full_match({text}, '{shape}') then {sql}" for shape, sql in spellings.items()
+    )
+    return f"(case {' '.join(cases)} end)"
 
 
 def instant(iso: str, zone: str) -> str:

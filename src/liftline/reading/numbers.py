@@ -27,6 +27,15 @@ def is_missing(text: str) -> str:
     return f"({text} is null or regexp_full_match({text}, {literal(_MISSING)}))"
 
 
+def is_dash(text: str) -> str:
+    return f"regexp_full_match({text}, '-+|[–—]')"
+
+
+def is_rounded_id(text: str) -> str:
+    """A spreadsheet turns long ids into the likes of 1.23457E+19, which merges them."""
+    return rf"if(contains({text}, '+'), regexp_full_match({text}, '\d([.,]\d+)?[eE]\+\d\d'), false)"
+
+
 def plain_number(text: str) -> str:
     """The number if it is written as a program would write it."""
     return _finite(f"try_cast({text} as double)")
@@ -35,9 +44,9 @@ def plain_number(text: str) -> str:
 def bare_digits(text: str) -> str:
     """The text without its currency, and with any sign in front: `($5)` and `5- €` give `-5`."""
     narrow = f"translate({text}, '{_WIDE}', '{_NARROW}')"
-    currency = literal(f"{_GAP}*{_CURRENCY}{_GAP}*")
-    bare = f"regexp_replace({narrow}, {literal(f'^([(+-]?){_GAP}*{_CURRENCY}{_GAP}*')}, '\\1')"
-    bare = rf"regexp_replace({bare}, {currency} || '(\)?)$', '\1')"
+    currency = f"{_GAP}*{_CURRENCY}{_GAP}*"
+    before, after = literal(f"^([(+-]?){currency}"), literal(rf"{currency}(\)?)$")
+    bare = rf"regexp_replace(regexp_replace({narrow}, {before}, '\1'), {after}, '\1')"
     return rf"regexp_replace({bare}, '^\((.+)\)$|^(.+)-$', '-\1\2')"
 
 

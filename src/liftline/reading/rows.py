@@ -91,9 +91,11 @@ def is_nested(sql_type: str) -> bool:
 
 def trimmed(text: str) -> str:
     """SQL for the text without the spaces and tabs around it; NULL if blank."""
-    is_padded = f"({text} < '!' or ends_with({text}, ' ') or ends_with({text}, '\t'))"
-    # Trimming costs more than parsing, so it is kept for the text that needs it.
-    return f"case when {is_padded} then nullif(trim({text}, ' \t\r\n'), '') else {text} end"
+    spaces = " \t\u00a0\u3000"
+    ends = " or ".join(f"ends_with({text}, '{space}')" for space in spaces)
+    # Trimming costs more than parsing, so it is kept for the text that may need it.
+    return f"""case when {text} < '!' or {text} > '~' or {ends}
+        then nullif(trim({text}, '{spaces}\r\n'), '') else {text} end"""
 
 
 def file_literal(path: Path) -> str:

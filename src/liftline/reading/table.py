@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Literal
@@ -10,12 +11,13 @@ from liftline.reading import moments, numbers
 from liftline.reading.conventions import Conventions, settle
 from liftline.reading.discovery import locate
 from liftline.reading.formats import open_rows, refusing_damage
-from liftline.reading.mapping import Mapper, Value, failure, quoting, wanted_keys
+from liftline.reading.mapping import Mapper, Value, wanted_keys
+from liftline.reading.reasons import failure, not_a_date, quoting
 from liftline.reading.rows import TEXT, Request, Rows, key
 from liftline.reading.totals import is_total_label
 from liftline.reading.unpacking import unpack
 from liftline.settings.sources import FileFormat
-from liftline.sql import connect, identifier
+from liftline.sql import connect, identifier, literal
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,6 +51,7 @@ def read_table(
     """
     file = locate(root, form.path, form.storage_options)
     with TemporaryDirectory(prefix="liftline-") as scratch, connect() as db:
+        db.execute(f"set temp_directory = {literal(scratch)}")
         request = Request(db, file.name, form, wanted_keys(form, columns), Path(scratch))
         with refusing_damage(request):
             rows = open_rows(request, unpack(request, file))
@@ -69,18 +72,23 @@ class _Column:
     text: str
     """Its name in the table of texts."""
 
-    @property
-    def is_written(self) -> bool:
-        return self.value.type in (TEXT, "JSON")
-
     def parsed(self, conventions: Conventions) -> str:
         text = self.text
         if self.type == "date":
             iso = f"coalesce({conventions.iso(text)}, {moments.period_iso(text)})"
             return f"try_cast(left({iso}, 10) as date)"
-        number = conventions.number(text) if self.is_written else numbers.plain_number(text)
+        number = conventions.number(text) if self.value.is_written else numbers.plain_number(text)
         truth = f"case lower({text}) when 'true' then 1 when 'false' then 0 end"
         return f"coalesce({number}, {truth})"
+
+    def fault(self, value: str) -> str:
+        """SQL for the reason that a row's value cannot be used, if there is one."""
+        is_allowed = numbers.is_missing(self.text) if self.is_nullable else "false"
+        if self.type == "date":
+            reason = not_a_date(self.name, self.text)
+        else:
+            reason = quoting(self.name, self.text, "is not a number")
+        return f"case when {value} is null and not {is_allowed} then {reason} end"
 
 
 def _find_columns(
@@ -113,7 +121,7 @@ def _load_texts(request: Request, rows: Rows, mapper: Mapper, columns: list[_Col
     is_total = is_total_label(identifier(first)) if first_type == TEXT else "false"
     request.db.execute(
         f"""create table texts as select _line, {failed} as _failure, {is_total} as _is_total{cells}
-        from ({rows.sql}) where {where.failed or "false"} or {where.sql}"""
+        from ({rows.sql}) where {where.sql}"""
     )
     # A label such as `Total` is a level like any other, unless it stands only below the data.
     request.db.execute(
@@ -122,7 +130,7 @@ def _load_texts(request: Request, rows: Rows, mapper: Mapper, columns: list[_Col
 
 
 def _typed(request: Request, rows: Rows, columns: list[_Column]) -> "pd.DataFrame":
-    written = [column for column in columns if column.is_written]
+    written = [column for column in columns if column.value.is_written]
     conventions = settle(
         request,
         rows,
@@ -130,40 +138,37 @@ def _typed(request: Request, rows: Rows, columns: list[_Column]) -> "pd.DataFram
         [column.text for column in written if column.type in ("number", "auto")],
         [column.text for column in written if column.type == "date"],
     )
-    _refuse_first(request, "texts", "_failure")
-    frame = request.db.execute("select _line as line from texts order by 1").df().set_index("line")
-    values = {column.name: _values(request, column, conventions) for column in columns}
-    return type(frame)(values, index=frame.index)
+    plain = _plain_columns(request, columns) if conventions.decimal == "point" else set()
+    cells, faults = [], ["_failure"]
+    for column in columns:
+        value = _value(request, column, None if column.text in plain else conventions)
+        cells.append(f"{value} as {column.text}_value")
+        faults.append(column.fault(f"{column.text}_value"))
+    request.db.execute(f"create table typed as select texts.*, {', '.join(cells)} from texts")
+    first_fault = f"""select coalesce({", ".join(faults)}) as reason, _line
+        from typed where reason is not null order by _line limit 1"""
+    for reason, line in request.db.execute(first_fault).fetchall():
+        raise request.refusal(reason, line)
+    frame = request.db.execute("select _line, columns('_value$') from typed order by 1").df()
+    frame = frame.set_index("_line").rename_axis("line")
+    return frame.set_axis([column.name for column in columns], axis="columns")
 
 
-def _values(request: Request, column: _Column, conventions: Conventions) -> object:
-    db, text = request.db, column.text
-    is_text = column.type == "text"
-    if not is_text:
-        db.execute(
-            f"create or replace table parsed as select _line, {text}, "
-            f"{column.parsed(conventions)} as value from texts"
-        )
-    is_unread = f"value is null and not {numbers.is_missing(text)}"
-    if column.type == "auto":
-        is_text = bool(db.execute(f"select 1 from parsed where {is_unread} limit 1").fetchall())
-    table, value = ("texts", text) if is_text else ("parsed", "value")
-    is_bad = f"{value} is null" if not column.is_nullable else "false" if is_text else is_unread
-    cause = (
-        "is not a date; if it is one, set `date_format`"
-        if column.type == "date"
-        else "is not a number"
-    )
-    _refuse_first(
-        request, table, f"case when {is_bad} then {quoting(column.name, text, cause)} end"
-    )
-    series = db.execute(f"select {value} as value from {table} order by _line").df()["value"]
-    return series.array
+def _plain_columns(request: Request, columns: list[_Column]) -> set[str]:
+    """Those that hold only numbers as programs write them, and so need no other spelling tried."""
+    texts = [column.text for column in columns if column.type in ("number", "auto")]
+    tests = "".join(f", count({text}) = count({numbers.plain_number(text)})" for text in texts)
+    [(_, *are_plain)] = request.db.execute(f"select count(*){tests} from texts").fetchall()
+    return set(compress(texts, are_plain))
 
 
-def _refuse_first(request: Request, table: str, reason: str) -> None:
-    query = (
-        f"select {reason} as reason, _line from {table} where reason is not null order by 2 limit 1"
-    )
-    for cause, line in request.db.execute(query).fetchall():
-        raise request.refusal(cause, line)
+def _value(request: Request, column: _Column, conventions: Conventions | None) -> str:
+    if column.type == "text":
+        return column.text
+    if conventions is None:
+        return numbers.plain_number(column.text)
+    value = column.parsed(conventions)
+    unread = f"from (from texts where not {numbers.is_missing(column.text)}) where {value} is null"
+    if column.type == "auto" and request.db.execute(f"select 1 {unread} limit 1").fetchall():
+        return column.text
+    return value

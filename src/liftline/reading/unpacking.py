@@ -8,6 +8,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from io import BufferedIOBase
+from itertools import islice
 from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
@@ -50,6 +51,11 @@ def unpack(request: Request, file: LogFile) -> Content:
     if encoding != "utf-8" or (b"\r" in start and b"\n" not in start):
         path = _saved(_recoded(request, path, encoding), request.scratch / "text")
     return Content(path, "text", _count_lines(request, path))
+
+
+def beginning(request: Request, content: Content, lines: int) -> Content:
+    with content.path.open("rb") as stream:
+        return Content(_saved(islice(stream, lines), request.scratch / "start"), "text", lines)
 
 
 def _start(request: Request, path: Path) -> bytes:

@@ -1,4 +1,4 @@
-"""Presets: the shapes of well-known exports, written as data in presets/."""
+"""Presets: the shapes of well-known exports, written as data in reading/presets/."""
 
 from functools import cache
 from pathlib import Path
@@ -7,22 +7,25 @@ from typing import Any
 from liftline.settings.base import Settings, nearest
 from liftline.settings.yaml_file import read_settings
 
-_FOLDER = Path(__file__).with_name("presets")
+_FOLDER = Path(__file__).parents[1] / "reading" / "presets"
 
 
 class Shape(Settings):
     """How an export maps to one source. Exports vary, so what a file lacks is passed over."""
 
     columns: dict[str, tuple[str, ...]] = {}
-    """Ours: the names that theirs may have. The first that the file has is used."""
+    """Ours: the names that theirs may have. The first that the file has is used; `*` is wild."""
     computed: dict[str, tuple[str, ...]] = {}
-    """Ours: expressions. Of those that the file can answer, a row takes the first with a value."""
+    """Ours: paths such as `a.b`, or expressions. A row takes the first that has a value.
+
+    In an expression, `$a.b` is a path's value and `$start` is the project's first midnight.
+    """
     events: tuple[str, ...] = ()
     """The values of `event` to keep, where the file names its events."""
     needs: tuple[str, ...] = ()
     """Ours: rows without a value here are about something else, and are left out."""
-    attributes: bool = True
-    """Whether the other columns are kept."""
+    hides: tuple[str, ...] = ()
+    """Patterns for the columns that are not kept as attributes."""
 
 
 class Preset(Settings):

@@ -1,19 +1,40 @@
 """Where the logs are, and how their columns map to Liftline's."""
 
 import re
+from collections.abc import Mapping
+from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self
+from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from liftline.settings.base import Settings
+from liftline.settings.base import Settings, UnknownKeyError
 from liftline.settings.preset import load_preset
 
 SourceKind = Literal["clicks", "conversions", "identities", "spend"]
+
+COLUMNS: Mapping[SourceKind, tuple[str, ...]] = {
+    "clicks": ("timestamp", "user_id", "anonymous_id", "click_id", "experiment", "variant"),
+    "conversions": ("timestamp", "user_id", "anonymous_id", "conversion_id", "event", "revenue"),
+    "identities": ("timestamp", "user_id", "anonymous_id"),
+    "spend": ("date", "channel", "cost", "revenue"),
+}
+MARKET_PREFIX = "revenue_"
 
 DATE_FIELD = re.compile(r"\{date(?::([^{}]+))?\}")
 ISO_DAY = "%Y-%m-%d"
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+def is_spend_extra(name: str) -> bool:
+    return name.startswith(MARKET_PREFIX) or name == "jitter"
+
+
+def known_zone(name: str) -> str:
+    if name != "UTC" and name not in available_timezones():
+        raise ValueError(f"'{name}' is no time zone; use an IANA name, such as Asia/Tokyo")
+    return name
 
 
 def _single_expression(text: str) -> str:
@@ -95,7 +116,9 @@ class Source(FileFormat):
     preset: str | None = None
     """A known export, such as `ga4` or `google_ads`. The block's other keys override it."""
     columns: dict[str, str] = {}
-    """Ours: theirs, where the names differ."""
+    """Ours: theirs, where the names differ. `a.b` reaches into a nested column."""
+    timezone: Annotated[str, AfterValidator(known_zone)] | None = None
+    """The zone of these files' timestamps that carry none, if it is not the project's."""
     events: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
     """The names of the events to keep, in place of the preset's choice."""
     max_bad_rows: float = Field(0.01, ge=0, le=1)
@@ -132,6 +155,18 @@ class Source(FileFormat):
         return self.promises_days or any(mark in self.path for mark in "*?[")
 
 
+def _check_names(kind: SourceKind, names: list[str]) -> None:
+    """Any other name makes an attribute, so a mistyped `revenue` would go unnoticed."""
+    unmapped = [name for name in COLUMNS[kind] if name not in names]
+    for name in names:
+        if name in (*COLUMNS[kind], "event") or (kind == "spend" and is_spend_extra(name)):
+            continue
+        if kind in ("spend", "identities") or get_close_matches(name, unmapped, cutoff=0.85):
+            raise ValueError(
+                f"{kind}: in columns or computed, {UnknownKeyError(name, COLUMNS[kind])}"
+            )
+
+
 Blocks = Annotated[
     tuple[Source, ...],
     BeforeValidator(lambda value: [value] if isinstance(value, dict) else value),
@@ -149,11 +184,14 @@ class Sources(Settings):
     """Daily cost and revenue by channel."""
 
     @model_validator(mode="after")
-    def _presets_fit(self) -> Self:
-        for kind, blocks in self:
-            for name in (block.preset for block in blocks if block.preset):
-                if kind not in (kinds := load_preset(name).sources):
-                    raise ValueError(f"the preset '{name}' reads {', '.join(kinds)}, not {kind}")
+    def _blocks_fit(self) -> Self:
+        for kind in COLUMNS:
+            for block in self.blocks(kind):
+                _check_names(kind, [name.lower() for name in block.columns | block.computed])
+                if block.preset and kind not in (kinds := load_preset(block.preset).sources):
+                    raise ValueError(
+                        f"the preset {block.preset} reads {', '.join(kinds)}, not {kind}"
+                    )
         return self
 
     def blocks(self, kind: SourceKind) -> tuple[Source, ...]:
