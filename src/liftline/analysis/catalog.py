@@ -3,11 +3,19 @@
 from typing import Any
 
 from liftline.analysis.contract import Analysis
+from liftline.analysis.experiments.decisions import DECISIONS
+from liftline.analysis.experiments.delay import LAG_WEIGHTS
+from liftline.analysis.experiments.estimates import ESTIMATES
+from liftline.analysis.experiments.health import HEALTH_CHECKS
 from liftline.analysis.fsiw.weights import WEIGH_CLICKS
 from liftline.analysis.reconciliation import RECONCILIATION
 from liftline.analysis.studies.study import STUDIES
 
 ANALYSES: tuple[Analysis[Any], ...] = (
+    LAG_WEIGHTS,
+    ESTIMATES,
+    HEALTH_CHECKS,
+    DECISIONS,
     RECONCILIATION,
     WEIGH_CLICKS,
     STUDIES,

@@ -76,6 +76,11 @@ class Posterior:
     def interval(self, alpha: float = 0.05) -> Interval:
         return Interval(self.quantile(alpha / 2), self.quantile(1 - alpha / 2))
 
+    def mirrored(self) -> Posterior:
+        """Of minus the mean."""
+        top = self.shift + np.where(np.isnan(self.alpha), 0, self.scale)
+        return Posterior(self.beta, self.alpha, -top, self.scale)
+
 
 class Contest(NamedTuple):
     prob_better: Floats

@@ -23,9 +23,9 @@ class Moments:
     """Each field is `as_of` days × arms, and then series where it says so."""
 
     users: Floats
-    """Those on days that carry weight."""
+    """Their effective number, which under one split is their number."""
     first_day: Floats
-    """The oldest such day, which sets the longest lag seen; NaN if there is none."""
+    """The oldest day that carries weight, which sets the longest lag seen; NaN if none does."""
     oldest: Floats
     """The effective number of users who have shown the longest lag seen."""
     observed: Floats
@@ -47,7 +47,7 @@ class Paired(NamedTuple):
 def pooled_moments(triangle: Triangle, as_of: Ints) -> Moments:
     """For one split throughout: every user weighs the same. `as_of` must be in order."""
     parts = []
-    for days in _chunks(triangle, as_of):
+    for days in day_chunks(triangle, as_of):
         users = triangle.users(days)
         parts.append(_moments(triangle, days, users, users, np.full(users.shape, True)))
     return stack(parts)
@@ -56,7 +56,7 @@ def pooled_moments(triangle: Triangle, as_of: Ints) -> Moments:
 def stratified_moments(triangle: Triangle, as_of: Ints, variants: int) -> Paired:
     """For a split that changes. Arms come in blocks of `variants`, each led by its control."""
     controls = triangle.only(np.arange(0, triangle.arms, variants))
-    parts = [_pair(triangle, controls, days) for days in _chunks(triangle, as_of)]
+    parts = [_pair(triangle, controls, days) for days in day_chunks(triangle, as_of)]
     return Paired(stack([part.control for part in parts]), stack([part.variant for part in parts]))
 
 
@@ -86,7 +86,8 @@ def _pair(triangle: Triangle, controls: Triangle, as_of: Ints) -> Paired:
     return Paired(each_field(by_arm, against), own)
 
 
-def _chunks(triangle: Triangle, as_of: Ints) -> Iterator[Ints]:
+def day_chunks(triangle: Triangle, as_of: Ints) -> Iterator[Ints]:
+    """As many days at a time as keep the working arrays small."""
     per_day = len(triangle.sums) + triangle.arms * (len(triangle.days) + triangle.window + 1)
     step = max(1, _ELEMENTS_AT_ONCE // per_day)
     return (as_of[start : start + step] for start in range(0, len(as_of), step))
@@ -129,17 +130,22 @@ def _moments(
         spread[np.abs(spread) <= 1e-12 * np.abs(squares)] = 0
         covariance[..., j, k] = covariance[..., k, j] = spread.T
 
-    counted = (users * (weights > 0)).sum(axis=1)
+    counted = _effective_users(weights, by_day)
     first_day = np.where(counted > 0, days[(weights > 0).argmax(axis=1)], np.nan)
     oldest = weights * (days[:, None] <= np.fmax(first_day, as_of - triangle.window)[:, None])
     return Moments(
         users=counted.T,
         first_day=first_day.T,
-        oldest=divide(oldest.sum(axis=1) ** 2, (oldest * by_day).sum(axis=1)).T,
+        oldest=_effective_users(oldest, by_day).T,
         observed=divide(np.array(plain), users.sum(axis=1)).T,
         mean=np.where(counted > 0, [total.sum(axis=1) for total in totals], np.nan).T,
         covariance=covariance,
     )
+
+
+def _effective_users(weights: Floats, per_user: Floats) -> Floats:
+    """Kish's effective sample size, rounded so that one user is exactly one."""
+    return divide(weights.sum(axis=1) ** 2, (weights * per_user).sum(axis=1), 0).round(9)
 
 
 def old_enough(amounts: Floats, days: Ints, as_of: Ints, lags: int) -> Floats:

@@ -36,18 +36,23 @@ def users_needed(
     return divide(detectable_effect(np.sqrt(variance), critical, power), effect) ** 2
 
 
-def effective_days(
-    age: ArrayLike, lag_shares: Floats, enrolment_days: ArrayLike = np.inf
-) -> Floats:
+def days_worth(age: ArrayLike, lag_shares: Floats, enrolment_days: ArrayLike = np.inf) -> Floats:
     """The days of matured users that lag weights are worth once a test is `age` days old.
 
     `lag_shares` has the share of conversions at lags 0…W along its last axis. Each lag is seen
-    by fewer days of users, and variances add, so this is a harmonic mean. Zero before day W + 1.
+    by fewer days of users, and variances add, so this is a harmonic mean.
     """
     lags = np.arange(lag_shares.shape[-1])
     shown = np.minimum(np.expand_dims(age, -1) - lags, np.expand_dims(enrolment_days, -1))
-    worth = divide(1, (lag_shares / np.maximum(shown, 1)).sum(axis=-1))
-    return np.where(np.greater(age, lags[-1]), worth, 0)
+    return divide(1, (lag_shares / np.maximum(shown, 1)).sum(axis=-1))
+
+
+def effective_days(
+    age: ArrayLike, lag_shares: Floats, enrolment_days: ArrayLike = np.inf
+) -> Floats:
+    """`days_worth`, but zero before day W + 1, when no result can be acted on."""
+    matured = np.greater_equal(age, lag_shares.shape[-1])
+    return np.where(matured, days_worth(age, lag_shares, enrolment_days), 0)
 
 
 def days_needed(

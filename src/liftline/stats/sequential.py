@@ -23,7 +23,11 @@ def sequential_interval(
     control: Estimate, variant: Estimate, progress: ArrayLike, alpha: ArrayLike = 0.05
 ) -> Interval:
     """Bounds the difference on all days at once. `progress` is users ÷ the users tuned to."""
-    return cautious_difference(control, variant).interval(2 * ndtr(-boundary(progress, alpha)))
+    return always_valid(cautious_difference(control, variant), progress, alpha)
+
+
+def always_valid(spread: Difference, progress: ArrayLike, alpha: ArrayLike) -> Interval:
+    return spread.interval(2 * ndtr(-boundary(progress, alpha)))
 
 
 def cautious_difference(control: Estimate, variant: Estimate) -> Difference:

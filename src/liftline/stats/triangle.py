@@ -26,6 +26,25 @@ class Cohorts:
     left_on: Ints
     users: Floats
 
+    def users_on(self, day: int) -> Floats:
+        """Each row's users, or zero where it does not count on that day."""
+        users: Floats = self.users * ((self.day <= day) & (day < self.left_on))
+        return users
+
+    def counted(
+        self, as_of: Ints, enrolled_by: Ints, group: Ints, groups: int, rows: Bools | bool = True
+    ) -> Floats:
+        """Days × groups: users who count on each `as_of` day and had enrolled by its partner.
+
+        Both sets of days must be in order.
+        """
+        slots, users = len(as_of) + 1, self.users * rows
+        joins = np.searchsorted(enrolled_by, self.day)
+        leaves = np.maximum(joins, np.searchsorted(as_of, self.left_on))
+        change = np.bincount(group * slots + joins, users, groups * slots)
+        change -= np.bincount(group * slots + leaves, users, groups * slots)
+        return change.reshape(groups, slots)[:, :-1].cumsum(axis=1, dtype=np.float64).T
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -60,14 +79,9 @@ class Triangle:
 
     def users(self, as_of: Ints) -> Floats:
         """Arms × enrolment days × `as_of` days, which must be in order."""
-        cohorts, slots = self.cohorts, len(as_of) + 1
-        row = (cohorts.arm * len(self.days) + np.searchsorted(self.days, cohorts.day)) * slots
-        size = self.arms * len(self.days) * slots
-        joined = np.bincount(row + np.searchsorted(as_of, cohorts.day), cohorts.users, size)
-        gone_on = np.maximum(cohorts.day, cohorts.left_on)
-        left = np.bincount(row + np.searchsorted(as_of, gone_on), cohorts.users, size)
-        change = (joined - left).reshape(self.arms, len(self.days), slots)
-        return change[..., :-1].cumsum(axis=2, dtype=np.float64)
+        group = self.cohorts.arm * len(self.days) + np.searchsorted(self.days, self.cohorts.day)
+        users = self.cohorts.counted(as_of, as_of, group, self.arms * len(self.days))
+        return users.T.reshape(self.arms, len(self.days), len(as_of))
 
     def only(self, arms: Ints) -> Triangle:
         """The triangle of some arms, numbered afresh in the order given."""

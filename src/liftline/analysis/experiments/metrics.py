@@ -1,10 +1,10 @@
 """Which metrics an experiment reports, and in which role."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from liftline.errors import InputError
-from liftline.project import Project
 from liftline.settings.base import nearest
 from liftline.settings.experiments import Experiment
 from liftline.settings.metrics import Metric
@@ -25,10 +25,20 @@ class ReportedMetric:
         """Makes a gain positive."""
         return 1 if self.definition.better == "higher" else -1
 
+    @property
+    def is_rate(self) -> bool:
+        return self.definition.kind in ("rate", "retention")
 
-def reported_metrics(experiment: Experiment, project: Project) -> list[ReportedMetric]:
+    @property
+    def adds_up(self) -> bool:
+        return self.definition.kind not in ("ratio", "quantile")
+
+
+def reported_metrics(
+    experiment: Experiment, declared: Mapping[str, Metric]
+) -> list[ReportedMetric]:
     """The primary metric first. `profit` is whatever `revenue` is, less each variant's cost."""
-    known = {"conversion": Metric(), "revenue": Metric(kind="sum"), **project.settings.metrics}
+    known = {"conversion": Metric(), "revenue": Metric(kind="sum"), **declared}
     known.setdefault("profit", known["revenue"])
     built_in = ["conversion", "revenue", *(["profit"] if experiment.has_costs else [])]
     primary = experiment.primary_metric
@@ -44,16 +54,15 @@ def reported_metrics(experiment: Experiment, project: Project) -> list[ReportedM
 
 
 def _check(experiment: Experiment, name: str, known: dict[str, Metric]) -> None:
-    file = f"experiments/{experiment.name}.yaml"
     if name not in known:
         raise InputError(
-            f"{file}: the metric '{name}' is neither built in nor declared in liftline.yaml; "
+            f"the metric '{name}' is neither built in nor declared in liftline.yaml; "
             f"the nearest is '{nearest(name, known)}'"
         )
     reach = max(known[name].after_days, known[name].within_days or 0)
     if reach > experiment.window_days:
         raise InputError(
-            f"{file}: the metric '{name}' looks {reach:g} days after the first click, "
+            f"the metric '{name}' looks {reach:g} days after the first click, "
             f"but window_days is {experiment.window_days}"
         )
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -39,7 +39,7 @@ class Sample:
 
     @classmethod
     def of(
-        cls, observations: Observations, experiment: Experiment, variants: Sequence[str] | pd.Index
+        cls, observations: Observations, experiment: Experiment, variants: Collection[str]
     ) -> Sample:
         """Arms are numbered as in `variants`. Users of any other variant get arm −1."""
         cohorts, events = observations.cohorts, observations.events
@@ -75,6 +75,11 @@ class Sample:
             events=pick(self.events, kept),
             cells=pick(replace(self.cells, arm=of_events), kept),
         )
+
+    def users_on(self, day: int) -> Floats:
+        """Each arm's users as of a day."""
+        users = np.bincount(self.cohorts.arm, self.cohorts.users_on(day), self.arms)
+        return users.astype(np.float64)
 
     def triangle(self, metric: Metric, cap: float | None = None, cuped: bool = False) -> Triangle:
         """A series for each of the metric's measures; with `cuped`, again for before enrolment."""
@@ -127,7 +132,7 @@ def integers(column: pd.Series) -> Ints:
     return values
 
 
-def places(column: pd.Series, names: Sequence[str] | pd.Index) -> Ints:
+def places(column: pd.Series, names: Collection[str]) -> Ints:
     """Each row's place in `names`, or −1, for a categorical column."""
     values = column.array
     found: Ints = np.append(pd.Index(names).get_indexer(values.categories), -1)[values.codes]

@@ -1,0 +1,198 @@
+"""All that is known of one experiment over some days. Its analyses share it within a run."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+from itertools import groupby, product
+
+import numpy as np
+import pandas as pd
+
+from liftline.analysis.contract import NEVER, Inputs, Observations
+from liftline.analysis.experiments.metrics import ReportedMetric, reported_metrics
+from liftline.analysis.experiments.panel import Panel
+from liftline.analysis.experiments.readout import Readout
+from liftline.analysis.experiments.sample import Sample, integers
+from liftline.analysis.experiments.timeline import Timeline
+from liftline.analysis.experiments.valuation import Valuation, value_metric
+from liftline.analysis.splits import served_weights
+from liftline.settings.experiments import MAX_VARIANTS, Experiment
+from liftline.stats.arrays import Bools, Floats, Ints, divide, pick
+
+TOP_PATTERNS = 100
+RECENT_DAYS = 7
+
+_gathered: dict[int, Evidence] = {}
+
+
+def gather(experiment: Experiment, inputs: Inputs) -> Evidence:
+    """The same evidence for each analysis, for as long as the observations live."""
+    observations, settings = inputs.observations(), inputs.project.settings
+    key = id(observations)
+    if key in _gathered and _gathered[key].days == inputs.days:
+        return _gathered[key]
+    _gathered[key] = Evidence(
+        experiment,
+        reported_metrics(experiment, settings.metrics),
+        replace(observations),  # A copy, so that the evidence does not keep its own key alive.
+        served_weights(experiment, inputs),
+        inputs.days,
+        has_conversions=bool(settings.sources.conversions),
+    )
+    weakref.finalize(observations, _gathered.pop, key, None)
+    return _gathered[key]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    experiment: Experiment
+    metrics: Sequence[ReportedMetric]
+    observations: Observations
+    splits: pd.DataFrame
+    """As `served_weights` gives them."""
+    days: Sequence[date]
+    has_conversions: bool = True
+
+    @cached_property
+    def variants(self) -> pd.Index:
+        """The control, then the rest. Past the limit, only patterns that have been seen."""
+        experiment = self.experiment
+        if experiment.arm_count > MAX_VARIANTS:
+            seen = self.observations.cohorts["variant"].array.categories.sort_values()
+            return seen[seen != experiment.control_variant].insert(0, experiment.control_variant)
+        names = experiment.variants or map("/".join, product(*experiment.factors.values()))
+        return pd.Index(list(dict.fromkeys([experiment.control_variant, *names])))
+
+    @cached_property
+    def sample(self) -> Sample:
+        return Sample.of(self.observations, self.experiment, self.variants)
+
+    @cached_property
+    def last_enrolment_day(self) -> int:
+        end = self.experiment.end
+        return (end - self.experiment.start).days if end else NEVER
+
+    @cached_property
+    def first_enrolment_day(self) -> int:
+        return int(self.sample.cohorts.day.min(initial=NEVER))
+
+    @cached_property
+    def stratified_from(self) -> int:
+        """The first day of a second split."""
+        day, share = integers(self.splits["day"]), self.splits["share"].to_numpy(np.float64)
+        names = self.splits["variant"].to_numpy(object)
+
+        def served_from(start: int) -> dict[str, float]:
+            rows = (day == start) & (share > 0)
+            return dict(zip(names[rows], share[rows].round(12), strict=True))
+
+        first = served_from(0)
+        later = np.unique(day[(day > 0) & (day <= self.last_enrolment_day)])
+        return next((int(start) for start in later if served_from(start) != first), NEVER)
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        sample, rule, first = self.sample, self.experiment.decision, self.first_enrolment_day
+        busy = np.arange(max(sample.window, RECENT_DAYS) + 1)
+        changes = (
+            (np.unique(sample.cohorts.day)[:, None] + busy).ravel(),
+            first + np.arange(rule.tuned_to_days),
+            [first + rule.min_days - 1, self.stratified_from],
+            self.last_enrolment_day + np.array([0, sample.window]),
+            integers(self.observations.cohorts["crossed_on"]),
+            sample.cohorts.left_on,
+            pd.unique(sample.cells.known_on),
+            pd.unique(sample.cells.left_on),
+        )
+        return Timeline.of(self.experiment.start, self.days, np.concatenate(changes))
+
+    def enrolled_by(self, days: Ints) -> Floats:
+        """All users who had enrolled by each day, whether or not they left later."""
+        cohorts = self.sample.cohorts
+        order = np.argsort(cohorts.day, kind="stable")
+        running = np.append(0, cohorts.users[order].cumsum())
+        return running[np.searchsorted(cohorts.day[order], days, side="right")]
+
+    def progress(self, days: Ints) -> Floats:
+        """Users so far over those of the tuning period, which is projected until it has passed."""
+        first = self.first_enrolment_day
+        period = min(self.experiment.decision.tuned_to_days, self.last_enrolment_day - first + 1)
+        so_far, tuned = self.enrolled_by(np.stack([days, np.full(len(days), first + period - 1)]))
+        young = days - first + 1 < period
+        progress = np.where(young, divide(days - first + 1, period), divide(so_far, tuned))
+        return np.where(days >= first, progress, np.nan)
+
+    def last_busy_day(self, days: Ints) -> Ints:
+        """The latest day, up to each of these, on which somebody enrolled; or −1."""
+        busy = np.append(-1, np.unique(self.sample.cohorts.day))
+        latest: Ints = busy[np.searchsorted(busy[1:], days, side="right")]
+        return latest
+
+    def daily_users(self, days: Ints) -> Floats:
+        """The mean over the last week in which users enrolled."""
+        last = self.last_busy_day(days)
+        span = np.clip(last - self.first_enrolment_day + 1, 1, RECENT_DAYS)
+        now, before = self.enrolled_by(np.stack([last, last - span]))
+        return divide(now - before, span)
+
+    @cached_property
+    def panels(self) -> list[Panel]:
+        days, cuped = self.timeline.computed, self.experiment.cuped_days > 0
+        if self.experiment.arm_count <= MAX_VARIANTS:
+            names = self.variants.to_numpy(object)
+            return [Panel(self.sample, names, days, self.stratified_from, cuped)]
+        panels = []
+        for arms, run in groupby(days, key=self._reported_arms):
+            number = np.full(self.sample.arms, -1)
+            number[list(arms)] = np.arange(len(arms))
+            sample = self.sample.regrouped(
+                len(arms), number[self.sample.cohorts.arm], number[self.sample.cells.arm]
+            )
+            names = self.variants[list(arms)].to_numpy(object)
+            panels.append(Panel(sample, names, np.array(list(run)), self.stratified_from, cuped))
+        return panels
+
+    def _reported_arms(self, day: int) -> tuple[int, ...]:
+        users = self.sample.users_on(day)[1:]
+        seen = np.flatnonzero(users)
+        if len(seen) >= MAX_VARIANTS:
+            seen = np.sort(seen[np.argsort(-users[seen], kind="stable")[:TOP_PATTERNS]])
+        return (0, *(seen + 1).tolist())
+
+    def shown(self, panel: Panel) -> Bools:
+        """Days × arms. A declared variant always has rows; a pattern, once it has users."""
+        is_control = panel.controls == np.arange(panel.sample.arms)
+        shown: Bools = (panel.users > 0) | is_control | (not self.experiment.factors)
+        return shown
+
+    @cached_property
+    def readouts(self) -> list[list[Readout]]:
+        """For each panel, its metrics; the primary one is first."""
+        return [list(self.read(panel)) for panel in self.panels]
+
+    def read(self, panel: Panel, tests: Floats | None = None) -> Iterator[Readout]:
+        """Unless `tests` is given, alpha is shared among the variants and a role's metrics."""
+        progress, roles = self.progress(panel.days)[:, None], [m.role for m in self.metrics]
+        for metric, valuation in zip(self.metrics, self._valuations, strict=True):
+            valuation = pick(valuation, np.searchsorted(self.timeline.computed, panel.days))
+            measured = panel.measure(metric.definition, valuation, self._costs(metric, panel))
+            family = (self.experiment.arm_count - 1) * roles.count(metric.role)
+            shared = family if tests is None else tests
+            alpha = self.experiment.decision.alpha
+            yield Readout(panel, metric, valuation, measured, progress, alpha, shared)
+
+    @cached_property
+    def _valuations(self) -> list[Valuation]:
+        days, usual = self.timeline.computed, self.experiment.value_per_conversion
+        valuations = (value_metric(self.sample, m.definition, days, usual) for m in self.metrics)
+        return [replace(v, known=v.known & self.has_conversions) for v in valuations]
+
+    def _costs(self, metric: ReportedMetric, panel: Panel) -> Floats:
+        if metric.name != "profit" or not self.experiment.has_costs:
+            return np.zeros(panel.sample.arms)
+        costs = [self.experiment.variants[name].cost_per_user or 0 for name in panel.variants]
+        return np.resize(np.array(costs, dtype=np.float64), panel.sample.arms)

@@ -1,0 +1,66 @@
+"""One metric's results for a panel: each figure is computed when it is first asked for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from liftline.analysis.experiments.metrics import ReportedMetric
+from liftline.analysis.experiments.panel import Measured, Panel
+from liftline.analysis.experiments.valuation import Valuation
+from liftline.stats.arrays import Bools, Floats
+from liftline.stats.delay_curves import DelayCurves, delay_curves
+from liftline.stats.intervals import Comparison, Difference, Interval, compare
+from liftline.stats.sequential import always_valid, cautious_difference
+from liftline.stats.triangle import Triangle
+
+_CURVE_POINTS = 2000
+"""Delay curves are kept for as many arms as fit in this many points a day."""
+
+
+@dataclass(frozen=True)
+class Readout:
+    """Arrays are days × arms. A control's own column of a comparison means nothing."""
+
+    panel: Panel
+    metric: ReportedMetric
+    valuation: Valuation
+    measured: Measured
+    progress: Floats
+    """Traffic so far, over the traffic that the sequential interval is tuned to."""
+    alpha: float
+    tests: Floats | int
+    """How many comparisons share `alpha` in the sequential intervals."""
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        return compare(self.measured.control.estimate, self.measured.variant.estimate, self.alpha)
+
+    @cached_property
+    def cautious(self) -> Difference:
+        return cautious_difference(self.measured.control.estimate, self.measured.variant.estimate)
+
+    @cached_property
+    def sequential(self) -> Interval:
+        return always_valid(self.cautious, self.progress, self.alpha / self.tests)
+
+    @cached_property
+    def firm_on(self) -> Floats:
+        """When the oldest users on both sides have had the whole window."""
+        first_day = np.maximum(self.measured.control.first_day, self.measured.variant.first_day)
+        return first_day + self.panel.sample.window
+
+    @cached_property
+    def is_firm(self) -> Bools:
+        return self.firm_on <= self.panel.days[:, None]
+
+    @cached_property
+    def leading_triangle(self) -> Triangle:
+        """Uncapped by any quantile, and only of the arms whose delays are inspected."""
+        triangle = self.panel.triangle(self.metric.definition)
+        arms = max(_CURVE_POINTS // (triangle.window + 1), 5)
+        return triangle if triangle.arms <= arms else triangle.only(np.arange(arms))
+
+    @cached_property
+    def curves(self) -> DelayCurves:
+        return delay_curves(self.leading_triangle, self.panel.days)

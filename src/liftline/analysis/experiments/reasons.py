@@ -1,0 +1,167 @@
+"""Puts a day's call into words that a marketer can act on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+
+from liftline.analysis.experiments.columns import NO_CONVERSIONS, NO_REVENUE
+from liftline.analysis.experiments.evidence import Evidence
+from liftline.analysis.experiments.findings import listed
+from liftline.analysis.experiments.health import no_clicks
+from liftline.analysis.experiments.readout import Readout
+from liftline.analysis.experiments.rule import Call, Ground, Standing
+from liftline.analysis.experiments.standings import Veto
+
+
+@dataclass(frozen=True)
+class Account:
+    """One computed day of one panel."""
+
+    evidence: Evidence
+    readouts: Sequence[Readout]
+    vetoes: Sequence[Veto]
+    place: int
+    """The day's row in the readouts."""
+    standing: Standing
+    call: Call
+
+    @property
+    def primary(self) -> Readout:
+        return self.readouts[0]
+
+    @cached_property
+    def leader(self) -> int | None:
+        """The arm shipped, or else the challenger that is doing best among those still in."""
+        standing = self.standing
+        if self.call.arm is not None:
+            return self.call.arm
+        known = standing.in_play & ~np.isnan(standing.gain)
+        for chosen in (known & standing.ready & ~standing.out, known & ~standing.out, known):
+            if chosen.any():
+                return int(np.where(chosen, standing.gain, -np.inf).argmax())
+        return None
+
+    @cached_property
+    def money(self) -> dict[str, float]:
+        """What shipping the leader gains; empty where there is no money to speak of."""
+        readout, at = self._money_readout, (self.place, self.leader or 0)
+        gain = float(readout.comparison.diff[at])
+        if self.leader is None or np.isnan(gain + readout.comparison.diff_se[at]):
+            return {}
+        users = self.evidence.daily_users(readout.panel.days[self.place : self.place + 1])[0]
+        return {
+            "gain_per_user": gain,
+            "gain_low": readout.sequential.low[at],
+            "gain_high": readout.sequential.high[at],
+            "gain_per_30_days": gain * users * 30,
+        }
+
+    def reason(self, decided_on: date | None) -> str:
+        if problem := self._nothing_to_judge():
+            return problem
+        control, ground = self.evidence.experiment.control_variant, self.call.ground
+        if self.leader is None:
+            wait = "There is nothing to compare yet: the control and a variant both need users."
+            return f"Keep {control}: the test ended with no comparison." if decided_on else wait
+        name = self.primary.panel.variants[self.leader]
+        if self.call.decision == "ship":
+            opening = f"Ship {name}."
+            if ground is Ground.HELD:
+                opening = f"Ship {name}, as decided on {decided_on}: it is still ahead."
+        elif self.call.decision == "keep_control":
+            opening = f"Keep {control}{self._why_keep(decided_on)}."
+        else:
+            opening = self._why_wait(self.leader, name)
+        parts = (opening, self._result(self.leader, name), self._vetoed(self.leader), self._worth())
+        return " ".join(filter(None, parts))
+
+    @property
+    def _money_readout(self) -> Readout:
+        name = "profit" if self.evidence.experiment.has_costs else "revenue"
+        return next(readout for readout in self.readouts if readout.metric.name == name)
+
+    def _nothing_to_judge(self) -> str | None:
+        if not self.primary.panel.users[self.place].any():
+            return no_clicks(self.evidence.experiment)
+        if not self.primary.valuation.known[self.place]:
+            return NO_REVENUE if self.evidence.has_conversions else NO_CONVERSIONS
+        return None
+
+    def _why_keep(self, decided_on: date | None) -> str:
+        standing, least = self.standing, self.evidence.experiment.decision.min_lift
+        if self.call.ground is Ground.HELD:
+            return f", as decided on {decided_on}: no variant has proved better since"
+        if self.call.ground is Ground.ENDED:
+            return ": the test reached its planned end without a clear, safe winner"
+        if (standing.high < 0)[standing.in_play].all():
+            return f": it beats every variant on {self.primary.metric.name}"
+        if standing.harmful[standing.in_play].any():
+            return ": no variant can still be both better and safe"
+        return f": no variant can still improve {self.primary.metric.name} by {least * 100:g}%"
+
+    def _why_wait(self, arm: int, name: str) -> str:
+        experiment, at = self.evidence.experiment, (self.place, arm)
+        users = self.primary.panel.users[self.place]
+        if not self.primary.is_firm[at]:
+            return (
+                f"Too early to call: until {self.evidence.timeline.dates(self.primary.firm_on[at])} "
+                f"nobody has had the full {experiment.window_days} days to convert, so a faster "
+                "variant looks like a better one."
+            )
+        if min(users[0], users[arm]) < experiment.decision.min_users:
+            least = experiment.decision.min_users
+            return f"Too few users to call: {name} and the control each need {least:,}."
+        if not self.standing.ready[arm]:
+            return f"Keep running: the test must last {experiment.decision.min_days} days."
+        if self.standing.low[arm] > 0:
+            return f"Keep running: {name} is better, but not yet shown to be safe."
+        if self.primary.panel.days[self.place] >= self.evidence.last_enrolment_day:
+            return "No clear winner yet. Enrolment is over, and late conversions are still due."
+        return "Keep running: there is no clear winner yet."
+
+    def _result(self, arm: int, name: str) -> str:
+        metric, at = self.primary.metric, (self.place, arm)
+        control = self.primary.measured.control.estimate.mean[at]
+        value = self.primary.measured.variant.estimate.mean[at]
+        show = "{:.2%}".format if metric.is_rate else _amount
+        so_far = "" if self.primary.is_firm[at] else " so far"
+        words = f"On {metric.name}, {name} has {show(value)}{so_far} against {show(control)}"
+        bounds = np.array([self.standing.low[arm], self.standing.high[arm]]) * metric.sign
+        if not control or np.isnan(bounds).any():
+            return f"{words}."
+        low, high = np.sort(bounds) / abs(control)
+        lift = self.primary.comparison.lift[at]
+        return f"{words}: {lift:+.1%}, plausibly {low:+.1%} to {high:+.1%}."
+
+    def _vetoed(self, arm: int) -> str:
+        at = (self.place, arm)
+        if harmed := [veto.metric for veto in self.vetoes if veto.harmful[at]]:
+            return f"It harms {listed(harmed)} by more than is allowed."
+        unproven = [veto.metric for veto in self.vetoes if not veto.safe[at]]
+        if unproven and self.standing.low[arm] > 0:
+            return f"Harm to {listed(unproven)} beyond the margin is not ruled out."
+        return ""
+
+    def _worth(self) -> str:
+        if not self.money or not self.primary.is_firm[self.place, self.leader or 0]:
+            return ""
+        gain, month = self.money["gain_per_user"], self.money["gain_per_30_days"]
+        if self.call.decision == "continue":
+            return ""
+        words = (
+            f"Shipping it {'gains' if gain >= 0 else 'loses'} an estimated {_amount(abs(gain))} "
+            f"in {self._money_readout.metric.name} per user, "
+            f"or {_amount(abs(month))} over 30 days at the test's traffic"
+        )
+        is_clear = self.money["gain_low"] > 0 or self.money["gain_high"] < 0
+        is_primary = self._money_readout is self.primary
+        return f"{words}." if is_clear or is_primary else f"{words}, though that may be chance."
+
+
+def _amount(value: float) -> str:
+    if abs(value) >= 1000:
+        return f"{value:,.0f}"
+    return f"{value:.2f}" if abs(value) >= 1 else f"{value:.3g}"

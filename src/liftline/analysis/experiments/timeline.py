@@ -1,0 +1,77 @@
+"""The days to report, and the fewer days that have to be computed for them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike, NDArray
+
+from liftline.stats.arrays import Bools, Ints
+
+Columns = Mapping[str, Any]
+Block = dict[str, NDArray[Any]]
+"""Rows of a table as flat columns; `as_of` holds day numbers."""
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Days are numbers that count from `start`."""
+
+    start: date
+    asked: Ints
+    computed: Ints
+    """A day on which nothing changed repeats the last of these."""
+
+    @classmethod
+    def of(cls, start: date, days: Sequence[date], changes: Ints) -> Timeline:
+        asked = (days[0] - start).days + np.arange(len(days))
+        changes = np.unique(np.append(changes, min(asked[0], 0)))
+        latest = changes[np.searchsorted(changes, asked, side="right") - 1]
+        return cls(start, asked, np.unique(latest))
+
+    @property
+    def sources(self) -> Ints:
+        """For each day asked, the place in `computed` that has its results."""
+        return np.searchsorted(self.computed, self.asked, side="right") - 1
+
+    def dates(self, days: ArrayLike) -> NDArray[np.datetime64]:
+        """NaN gives no date."""
+        return np.datetime64(self.start, "D") + np.asarray(days).astype("timedelta64[D]")
+
+    def table(self, blocks: Sequence[Block], *, fill: bool = True) -> pa.Table:
+        """Rows for every day asked. Without `fill`, a day gets only rows that are its own."""
+        if not blocks:
+            return pa.table({})
+        rows = {name: np.concatenate([part[name] for part in blocks]) for name in blocks[0]}
+        order = np.argsort(rows["as_of"], kind="stable")
+        source = self.computed[self.sources] if fill else self.asked
+        first, stop = np.searchsorted(rows["as_of"][order], [source, source + 1])
+        counts = stop - first
+        taken = order[np.arange(counts.sum()) + np.repeat(stop - counts.cumsum(), counts)]
+        columns = {name: values[taken] for name, values in rows.items()}
+        columns["as_of"] = self.dates(np.repeat(self.asked, counts))
+        return pa.table({name: pa.array(v, from_pandas=True) for name, v in columns.items()})
+
+
+def block(days: Ints, shown: Bools, columns: Columns) -> Block:
+    """Flattens columns that broadcast to `shown`, whose first axis is `days`."""
+    flat = {}
+    for name, column in {"as_of": days.reshape(-1, *[1] * (shown.ndim - 1)), **columns}.items():
+        values = np.asarray(column, dtype=object if isinstance(column, str) else None)
+        if values.shape != shown.shape:
+            values = np.broadcast_to(values, shown.shape)
+        flat[name] = values[shown]
+    return flat
+
+
+def first_that_applies(*cases: tuple[Bools, str]) -> NDArray[Any]:
+    """The text of the first case that holds, element by element, or None."""
+    texts = np.full(np.broadcast(*(holds for holds, _ in cases)).shape, None, dtype=object)
+    for holds, text in reversed(cases):
+        np.copyto(texts, np.array(text, dtype=object), where=holds)
+    return texts

@@ -1,0 +1,89 @@
+"""An A/B test with known rates whose conversions arrive as late as Criteo's do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from string import ascii_uppercase
+
+import numpy as np
+import pandas as pd
+
+from liftline.stats.arrays import Floats
+
+_DAYS = np.array([0, 1 / 24, 1, 3, 7, 14, 30])
+_SHARES = np.array([0, 0.389, 0.519, 0.627, 0.743, 0.855, 1])
+USUAL_PACE, FAST_PACE = 0.51, 0.60
+"""Shares of conversions that come within a day of the click."""
+
+
+def draw_delays(rng: np.random.Generator, size: int, window: int, pace: float) -> Floats:
+    """In days: Criteo's curve with `pace` of it inside one day, and the rest inside the window."""
+    days = np.where(_DAYS <= 1, _DAYS, 1 + (_DAYS - 1) * (window - 1) / 29)
+    shares = np.interp(_SHARES, [0, _SHARES[2], 1], [0, pace, 1])
+    return np.interp(rng.random(size), shares, days)
+
+
+@dataclass(frozen=True)
+class DelayedTest:
+    """Variants are named A, B, C and so on."""
+
+    users: Sequence[Sequence[int]] | np.ndarray[tuple[int, ...], np.dtype[np.int64]]
+    """Days × variants."""
+    rates: Sequence[float] | Floats
+    """By variant, or days × variants."""
+    window: int = 7
+    paces: Sequence[float] | float = USUAL_PACE
+    repeats: float = 0
+    """A buyer's further orders, on average."""
+    order_spread: float = 1
+    """The standard deviation of an order's log value. Its mean value is 50."""
+
+    @property
+    def variants(self) -> list[str]:
+        return list(ascii_uppercase[: len(self.users[0])])
+
+    def orders(self, rng: np.random.Generator) -> pd.DataFrame:
+        """`user` (numbered by day, then variant), `day`, `arm`, `clicked`, `delay`, `revenue`."""
+        users = np.asarray(self.users)
+        buyers = rng.binomial(users, self.rates).ravel()
+        cohort = np.repeat(np.arange(users.size), buyers)
+        first_user = users.cumsum() - users.ravel()
+        user = first_user[cohort] + np.arange(len(cohort)) - (buyers.cumsum() - buyers)[cohort]
+        row = np.repeat(np.arange(len(user)), 1 + rng.poisson(self.repeats, len(user)))
+        day, arm = np.divmod(cohort[row], users.shape[1])
+        delay = np.zeros(len(row))
+        for number, pace in enumerate(np.broadcast_to(self.paces, users.shape[1])):
+            delay[arm == number] = draw_delays(rng, (arm == number).sum(), self.window, pace)
+        value = rng.lognormal(np.log(50) - self.order_spread**2 / 2, self.order_spread, len(row))
+        return pd.DataFrame(
+            {
+                "user": user[row],
+                "day": day,
+                "arm": arm,
+                "clicked": day + rng.random(len(user))[row],
+                "delay": delay[np.lexsort((delay, row))],
+                "revenue": value,
+            }
+        )
+
+    def logs(
+        self, rng: np.random.Generator, name: str, start: date
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The clicks and the conversions, as a site would write them."""
+        users, orders = np.asarray(self.users), self.orders(rng)
+        day, arm = np.divmod(np.repeat(np.arange(users.size), users.ravel()), users.shape[1])
+        clicked = day + rng.random(len(day))
+        clicked[orders["user"]] = orders["clicked"]
+        ids = f"{name}-" + pd.Series(np.arange(len(day))).astype("str")
+
+        def instants(days: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.datetime64]]:
+            return np.datetime64(start, "s") + (days * 86400).astype("timedelta64[s]")
+
+        clicks = {"timestamp": instants(clicked), "user_id": ids, "experiment": name}
+        conversions = {
+            "timestamp": instants((orders["clicked"] + orders["delay"]).to_numpy()),
+            "user_id": ids.array[orders["user"]],
+            "revenue": orders["revenue"],
+        }
+        variant = pd.Categorical.from_codes(arm, self.variants).astype("str")
+        return pd.DataFrame(clicks | {"variant": variant}), pd.DataFrame(conversions)

@@ -1,0 +1,51 @@
+"""Each arm's outcomes lag by lag, and the chain-ladder estimate that cross-checks lag weights."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from liftline.stats.arrays import Floats, Ints, divide, stack, sum_by
+from liftline.stats.lag_weights import day_chunks, old_enough
+from liftline.stats.triangle import Triangle
+
+
+@dataclass(frozen=True)
+class DelayCurves:
+    """Of a triangle's first series, all users weighing the same: `as_of` days × arms × lags."""
+
+    users: Floats
+    """Those old enough to have shown the lag."""
+    totals: Floats
+    chain_ladder: Floats
+    """Days × arms: the mean that each click day's own total so far projects to."""
+
+    @property
+    def means(self) -> Floats:
+        """What each lag adds to the mean."""
+        return divide(self.totals, self.users, 0)
+
+
+def delay_curves(triangle: Triangle, as_of: Ints) -> DelayCurves:
+    return stack([_curves(triangle, days) for days in day_chunks(triangle, as_of)])
+
+
+def _curves(triangle: Triangle, as_of: Ints) -> DelayCurves:
+    cells, lags = triangle.cells, triangle.window + 1
+    shape = (triangle.arms, lags, len(as_of))
+    users = old_enough(triangle.users(as_of), triangle.days, as_of, lags)
+    amounts = cells.seen(as_of) * triangle.sums[:, :1]
+    by_lag = sum_by(cells.arm * lags + cells.lag, amounts, triangle.arms * lags).reshape(shape)
+
+    age = np.clip(as_of - cells.day[:, None], 0, lags - 1)
+    slots = np.ravel_multi_index((cells.arm[:, None], age, np.arange(len(as_of))), shape)
+    by_age = np.bincount(slots.ravel(), amounts.ravel(), by_lag.size).reshape(shape)
+    # Among the days old enough for a lag: what they had before it, and how much it added.
+    before = (by_lag - by_age).cumsum(axis=1)[:, :-1]
+    growth = 1 + divide(by_lag[:, 1:], before.round(9))
+    growth = np.where(by_lag[:, 1:] == 0, 1, growth)
+    to_come = np.ones(shape)
+    to_come[:, :-1] = growth[:, ::-1].cumprod(axis=1)[:, ::-1]
+    projected = np.where(by_age == 0, 0, by_age * to_come).sum(axis=1)
+    return DelayCurves(
+        np.moveaxis(users, 2, 0), np.moveaxis(by_lag, 2, 0), divide(projected, users[:, 0]).T
+    )
