@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from liftline.analysis.budgets.analysis import BUDGET_PLANS
 from liftline.analysis.contract import Analysis
 from liftline.analysis.experiments.decisions import DECISIONS
 from liftline.analysis.experiments.delay import LAG_WEIGHTS
@@ -19,6 +20,7 @@ ANALYSES: tuple[Analysis[Any], ...] = (
     RECONCILIATION,
     WEIGH_CLICKS,
     STUDIES,
+    BUDGET_PLANS,
 )
 
 RESULT_TABLES = {table.name: table for analysis in ANALYSES for table in analysis.tables}

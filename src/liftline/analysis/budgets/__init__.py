@@ -1,0 +1,1 @@
+"""Budget plans: from the spend log and a budget's settings to its tables."""

@@ -1,0 +1,100 @@
+"""Each plan in plain words."""
+
+import numpy as np
+
+from liftline.analysis.budgets.outlook import Outlook
+from liftline.analysis.budgets.strategies import Plan
+from liftline.stats.budget.portfolio import CEILING
+
+NO_DATA = "The spend log shows no spend for this budget yet, so there is nothing to plan from."
+
+_FREE = {
+    "fixed_total": "This is the split of the total that earns most.",
+    "max_profit": "This is the most profitable plan.",
+    "break_even": "This is the largest plan that makes no loss.",
+    "target_revenue": "This is the cheapest plan that reaches the target.",
+    "target_roas": "This is the largest plan that reaches the target.",
+}
+_PINNED = {
+    "fixed_total": "This is the best split allowed.",
+    "max_profit": "This is the most profitable plan allowed.",
+    "break_even": "Even the largest plan allowed makes no loss.",
+    "target_revenue": "Even the smallest plan allowed reaches the target.",
+    "target_roas": "Even the largest plan allowed reaches the target.",
+}
+
+
+def money(amount: float) -> str:
+    return f"{amount:,.0f}" if abs(amount) >= 1000 else f"{amount:.4g}"
+
+
+def explain(outlook: Outlook, plan: Plan) -> str:
+    portfolio = outlook.portfolio
+    spend, revenue = float(plan.spend.sum()), portfolio.curves.total(plan.spend)
+    if plan.status == "ended":
+        return f"The period is over. It cost {money(spend)} and earned about {money(revenue)}."
+    spent = portfolio.spent.sum()
+    rest = f", of which {money(spent)} is already spent," if spent else ""
+    reached = plan.status in ("ok", "held_back")
+    sentences = [
+        f"Spend {money(spend)}{rest} for an expected revenue of {money(revenue)}.",
+        _aim(outlook, plan) if reached else _miss(outlook, plan, spend, revenue),
+        _restraint(outlook, plan),
+        _change(plan),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _aim(outlook: Outlook, plan: Plan) -> str:
+    if not outlook.portfolio.movable.any():
+        return ""
+    pinned = np.all(plan.bounds[outlook.portfolio.usual > 0] != "")
+    return (_PINNED if pinned else _FREE)[plan.strategy]
+
+
+def _miss(outlook: Outlook, plan: Plan, spend: float, revenue: float) -> str:
+    target = plan.target or 0
+    match plan.strategy:
+        case "fixed_total" if plan.status == "overspent":
+            return f"The total of {money(target)} is used up, and exceeded."
+        case "fixed_total":
+            return f"The days that are left cannot be brought to the total of {money(target)}."
+        case "target_revenue":
+            return f"The target of {money(target)} is out of reach; this is the nearest."
+        case "target_roas" if spend > 0:
+            return f"A ROAS of {target:.3g} is out of reach; the best is {revenue / spend:.3g}."
+        case "target_roas":
+            first = outlook.portfolio.curves.marginal(plan.spend).max()
+            return f"A ROAS of {target:.3g} is out of reach; the first unit returns {first:.3g}."
+        case _ if spend > 0:
+            loss = spend - outlook.budget.margin * revenue
+            return f"No plan breaks even; this one loses least, {money(loss)}."
+        case _:
+            return "No spend pays for itself."
+
+
+def _restraint(outlook: Outlook, plan: Plan) -> str:
+    budget, cells = outlook.budget, np.count_nonzero(outlook.portfolio.usual)
+    bounded = np.isin(plan.bounds, ("lower", "upper")).sum()
+    held = np.count_nonzero(plan.bounds == "held")
+    rule = f"the ceiling of {CEILING} times usual spend"
+    if budget.max_change is not None:
+        rule = f"max_change ({budget.max_change:.0%} of usual spend)"
+    if budget.daily_limits:
+        rule += " or daily_limits"
+    sentences = [
+        bounded and f"{bounded} of its {cells} daily amounts are held back by {rule}.",
+        held
+        and f"{held} of its {cells} daily amounts keep the usual pattern, for want of a curve.",
+    ]
+    return " ".join(sentence for sentence in sentences if sentence)
+
+
+def _change(plan: Plan) -> str:
+    if not plan.step_to_test:
+        return ""
+    return (
+        f"It is {abs(plan.change):.0%} {'above' if plan.change > 0 else 'below'} usual spend. "
+        "Treat that as a step to test, not as a gain: without logged jitter, what spend causes "
+        "cannot be told from the demand that draws it out."
+    )

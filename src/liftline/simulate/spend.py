@@ -1,0 +1,116 @@
+"""A log of ad spend and revenue whose true response is known."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+
+from liftline.stats.arrays import Floats
+
+Truth = Callable[[Floats, Floats], Floats]
+"""Expected revenue from spend and demand, both about 1 on an ordinary day."""
+
+TRUTHS: Mapping[str, Truth] = {
+    "saturating": lambda x, m: m * 4 * x / (x + 1),
+    "exponential": lambda x, m: m * 2.8 * (1 - np.exp(-x / 0.8)),
+    "widening": lambda x, m: m * 4 * x / (x + m),
+    "additive": lambda x, m: 4 * x / (x + 1) + 2 * (m - 0.5),
+    "square_root": lambda x, m: m * 2 * np.sqrt(x),
+    "logarithmic": lambda x, m: m * 1.5 * np.log1p(3 * x),
+    "nearly_straight": lambda x, m: m * 8 * x / (x + 4),
+    "organic": lambda x, m: m * (2 + 4 * x / (x + 1)),
+}
+
+
+@dataclass(frozen=True)
+class SimulatedChannel:
+    log: pd.DataFrame
+    """`date`, `channel`, `cost`, `revenue`, and `jitter` if there was any."""
+    demand_ahead: Floats
+    """On each day after the log."""
+    truth: Truth
+    unit: float
+
+    def expected_revenue(self, spend: Floats) -> Floats:
+        """What spend on each day after the log would truly earn."""
+        return self.unit * self.truth(spend / self.unit, self.demand_ahead)
+
+    def best_spend(self, marginal: float = 1.0) -> Floats:
+        """The spend at which each day's true marginal return falls to `marginal`."""
+        low, high = np.zeros_like(self.demand_ahead), np.full_like(self.demand_ahead, 1e3)
+        for _ in range(40):
+            x = (low + high) / 2
+            gain = self.truth(x + 1e-6, self.demand_ahead) - self.truth(x, self.demand_ahead)
+            rising = gain > 1e-6 * marginal
+            low, high = np.where(rising, x, low), np.where(rising, high, x)
+        return self.unit * low
+
+    def best_split(self, total: float) -> Floats:
+        """The split of a total that truly earns most."""
+        from scipy.optimize import brentq
+
+        root = brentq(lambda m: self.best_spend(np.exp(m)).sum() - total, -9, 9, xtol=1e-6)
+        return self.best_spend(np.exp(root))
+
+
+@dataclass(frozen=True)
+class SpendScenario:
+    """Demand has a yearly wave, weekday effects, growth of 10% a year and slow noise."""
+
+    channel: str = "search"
+    truth: str = "saturating"
+    last_day: date = date(2026, 9, 30)
+    days: int = 730
+    days_ahead: int = 30
+    unit: float = 1.0
+    """The money that the truth calls 1."""
+    spend_level: float = 1.0
+    """An ordinary day's spend, in units. The saturating truth's profit peaks at about 1."""
+    follows_season: float = 0.5
+    """The power of foreseeable demand to which spend is proportional."""
+    variation: float = 0.25
+    """The standard deviation of log spend about that."""
+    unseen_demand: float = 0.0
+    """The standard deviation of daily demand that moves both spend and revenue."""
+    jitter: float = 0.0
+    """Spend is moved up or down by this share at random, and the move is logged."""
+    noise: float = 0.1
+    drift: float = 0.08
+    """The standard deviation of the slow noise."""
+    drift_days: float = 30
+    arrived: tuple[float, ...] = ()
+    """The share of revenue that has come in on the last day, the day before, and so on."""
+
+    def simulate(self, seed: int) -> SimulatedChannel:
+        rng = np.random.default_rng(seed)
+        season, demand = self._demand(rng)
+        unseen, variation, noise = rng.normal(size=(3, self.days))
+        jitter = self.jitter * rng.choice([-1, 1], self.days)
+        shock = np.exp(self.unseen_demand * unseen - self.unseen_demand**2 / 2)
+        spend = self.spend_level * season[: self.days] ** self.follows_season
+        spend *= shock * np.exp(self.variation * variation) * (1 + jitter)
+        revenue = TRUTHS[self.truth](spend, demand[: self.days] * shock) * (1 + self.noise * noise)
+        revenue[self.days - len(self.arrived) :] *= self.arrived[::-1]
+        log = pd.DataFrame(
+            {
+                "date": [self.last_day - timedelta(age) for age in reversed(range(self.days))],
+                "channel": self.channel,
+                "cost": self.unit * spend,
+                "revenue": self.unit * revenue,
+            }
+            | ({"jitter": jitter} if self.jitter else {})
+        )
+        return SimulatedChannel(log, demand[self.days :], TRUTHS[self.truth], self.unit)
+
+    def _demand(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """The part that a marketer foresees, and the whole."""
+        day = np.arange(self.days + self.days_ahead)
+        wave = 0.3 * np.sin(2 * np.pi * (day / 365.25 + rng.random()))
+        season = wave + rng.normal(0, 0.2, 7)[day % 7] + 0.1 * (day - self.days / 2) / 365.25
+        memory = np.exp(-1 / self.drift_days)
+        slow = rng.normal(0, self.drift, len(day))
+        for t in day[1:]:
+            slow[t] = memory * slow[t - 1] + np.sqrt(1 - memory**2) * slow[t]
+        return np.exp(season), np.exp(season + slow)

@@ -1,0 +1,113 @@
+"""A Gaussian process in weight space, under a mean that may be nonlinear in the weights.
+
+Only the mean and the variance of an observation are modelled, so zeros and refunds are data like
+any other. Each Gauss-Newton step is paired with MacKay's update of the kernels' variances, which
+climbs the marginal likelihood.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from liftline.stats.arrays import Floats
+
+Mean = Callable[[Floats], tuple[Floats, Floats]]
+"""From weights to the observations' positive means, and the means' Jacobian."""
+
+_MAX_STEPS = 40
+_TOLERANCE = 2e-3
+_PRIOR_DISPERSION = 0.04
+_OUTLIER_MEDIANS = 9
+"""About six standard deviations of normal noise."""
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """One term of the prior covariance, over a run of weights."""
+
+    start: int
+    shape: Floats
+    sd: float
+    learned: bool = True
+    """If so, `sd` is only a guess, worth one observation."""
+
+    @property
+    def block(self) -> tuple[slice, slice]:
+        weights = slice(self.start, self.start + len(self.shape))
+        return weights, weights
+
+
+@dataclass(frozen=True)
+class Posterior:
+    weights: Floats
+    covariance: Floats
+    dispersion: float
+
+    def noise(self, mean: Floats) -> Floats:
+        """The variance of observations about their means."""
+        return self.dispersion * _variance_shape(mean)
+
+
+def fit_gp(
+    mean: Mean, observed: Floats, centre: Floats, kernels: Sequence[Kernel], *, robust: bool
+) -> Posterior:
+    """Fits observations that average about 1. `centre` is the weights' prior mean."""
+    weights, used_freedom = centre, 0.0
+    variances = np.array([kernel.sd**2 for kernel in kernels])
+    for _ in range(_MAX_STEPS):
+        expected, jacobian = mean(weights)
+        scale = np.sqrt(_variance_shape(expected))
+        residuals = (observed - expected) / scale
+        if robust:
+            residuals = _cap_outliers(residuals, observed)
+        dispersion = (residuals @ residuals + _PRIOR_DISPERSION) / (
+            max(len(observed) - used_freedom, 0) + 1
+        )
+        design = jacobian / scale[:, None]
+        information = design.T @ design / dispersion
+        score = design.T @ residuals / dispersion + information @ (weights - centre)
+
+        prior = _prior_covariance(kernels, variances, len(centre))
+        shrinkage = np.linalg.inv(np.eye(len(centre)) + information @ prior)
+        dual, precision = shrinkage @ score, shrinkage @ information
+        used_freedom = float(np.sum(prior * precision))
+        previous, variances = variances, _updated_variances(kernels, variances, dual, precision)
+
+        step = centre + prior @ dual - weights
+        change = np.abs(design @ step).max()
+        weights = weights + step / max(1.0, change, np.abs(step).max())
+        if change < _TOLERANCE and np.allclose(variances, previous, rtol=0.05, atol=0):
+            break
+    return Posterior(weights, prior @ shrinkage, float(dispersion))
+
+
+def _variance_shape(mean: Floats) -> Floats:
+    """Noise is proportional on ordinary days, and more like a count's on very small ones."""
+    return (mean + 1e-3) * (mean + 0.25)
+
+
+def _cap_outliers(residuals: Floats, observed: Floats) -> Floats:
+    # Days without sales are left out of the yardstick, or every rare sale would be an outlier.
+    cap = _OUTLIER_MEDIANS * np.median(np.abs(residuals[observed != 0]))
+    return np.clip(residuals, -max(cap, 0.5), max(cap, 0.5))
+
+
+def _prior_covariance(kernels: Sequence[Kernel], variances: Floats, size: int) -> Floats:
+    covariance = np.zeros((size, size))
+    for kernel, variance in zip(kernels, variances, strict=True):
+        covariance[kernel.block] += variance * kernel.shape
+    return covariance
+
+
+def _updated_variances(
+    kernels: Sequence[Kernel], variances: Floats, dual: Floats, precision: Floats
+) -> Floats:
+    updated = variances.copy()
+    for index, (kernel, variance) in enumerate(zip(kernels, variances, strict=True)):
+        if kernel.learned:
+            own = dual[kernel.block[0]]
+            size = variance**2 * (own @ kernel.shape @ own)
+            freedom = variance * np.sum(kernel.shape * precision[kernel.block])
+            updated[index] = (size + kernel.sd**2) / (freedom + 1)
+    return updated

@@ -1,0 +1,26 @@
+"""How many of the latest days still lack part of their revenue."""
+
+import numpy as np
+
+from liftline.stats.arrays import Floats, Ints
+from liftline.stats.budget.response import Prediction
+
+USUAL_WAIT = 7
+LONGEST_WAIT = 30
+_CLEAR_SHORTFALL_Z = 3
+
+
+def days_short(revenue: Floats, ages: Ints, forecast: Prediction, covariance: Floats) -> int:
+    """The length of the fading shortfall that best explains the latest rows; 0 if none is clear.
+
+    The forecast must come from earlier rows alone, and `covariance` is that of its weights. Errors
+    are judged jointly, so demand that drifts as it always has is no shortfall.
+    """
+    errors = forecast.jacobian @ covariance @ forecast.jacobian.T + np.diag(forecast.noise)
+    lengths = np.tile(np.arange(1, LONGEST_WAIT + 1), 2)
+    powers = np.repeat([1, 2], LONGEST_WAIT)
+    shapes = forecast.mean[:, None] * np.maximum(0, 1 - ages[:, None] / lengths) ** powers
+    weighted = np.linalg.solve(errors, shapes)
+    spread = np.sqrt(np.sum(shapes * weighted, axis=0))
+    z = (forecast.mean - revenue) @ weighted / np.where(spread > 0, spread, np.inf)
+    return int(lengths[z.argmax()]) if z.max() > _CLEAR_SHORTFALL_Z else 0
