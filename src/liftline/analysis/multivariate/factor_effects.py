@@ -1,0 +1,134 @@
+"""What each creative, pair of creatives and pattern of a multivariate test is worth."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+import numpy as np
+
+from liftline.analysis.contract import Analysis, Inputs, Results
+from liftline.analysis.experiments.metrics import ReportedMetric, reported_metrics
+from liftline.analysis.multivariate.daily_rows import Columns, DailyRows, Stretch
+from liftline.analysis.multivariate.effect_rows import EffectRows
+from liftline.analysis.multivariate.history import ADDITIVE, History
+from liftline.analysis.multivariate.pattern_rows import model_rows, pattern_rows
+from liftline.analysis.multivariate.patterns import Patterns
+from liftline.analysis.multivariate.tables import (
+    FACTOR_EFFECTS,
+    FACTOR_MODELS,
+    INTERACTION_EFFECTS,
+    PATTERN_ESTIMATES,
+    SEGMENT_FACTOR_EFFECTS,
+)
+from liftline.analysis.splits import split_files
+from liftline.analysis.traffic.allocations import ALLOCATE
+from liftline.analysis.traffic.gains import gain_row
+from liftline.analysis.traffic.tables import ALLOCATIONS, TRAFFIC_GAINS
+from liftline.settings.experiments import Experiment
+from liftline.stats.arrays import Bools, Ints
+from liftline.stats.factorial.basis import pairs_fit, richest_basis
+from liftline.stats.factorial.effects import estimate_effects
+from liftline.stats.factorial.evidence import weigh
+from liftline.stats.factorial.regression import LARGE_MODEL
+from liftline.stats.factorial.sample import Sample, tally
+from liftline.stats.factorial.shrinkage import shrunk
+
+_MOST_SEGMENT_VALUES = 20
+_IDLE_DAYS, _IDLE_PATTERNS = 60, 300
+"""Once a test has not changed for this many days, only this many of its best patterns repeat."""
+
+
+class _Analyst:
+    def __init__(self, experiment: Experiment, inputs: Inputs) -> None:
+        self._experiment, self._inputs = experiment, inputs
+        self._patterns = Patterns(experiment)
+        self._history = History(self._patterns, inputs)
+        self._rows = DailyRows(experiment.start)
+        self._basis = richest_basis(self._patterns.levels)
+        self._allocations = inputs.result(ALLOCATIONS).query("share > 0")
+
+    def run(self) -> Results:
+        metrics = reported_metrics(self._experiment, self._inputs.project)
+        for stretch in self._history.stretches():
+            for metric in metrics:
+                if metric.definition.kind in ADDITIVE:
+                    self._analyse(metric, stretch)
+        return self._rows.results()
+
+    def _analyse(self, metric: ReportedMetric, stretch: Stretch) -> None:
+        sample = self._history.sample(metric, stretch.day)
+        leading = metric.role == "primary" or metric.name == "conversion"
+        if metric.name == "revenue" and not leading and not len(sample.outcomes.value):
+            return
+        in_full = leading or self._basis.size <= LARGE_MODEL
+        effects = EffectRows(self._patterns, sample, estimate_effects(sample, interactions=in_full))
+        label = {"metric": metric.name}
+        for rows in effects.main_effects():
+            self._rows.add(FACTOR_EFFECTS, stretch, label | rows)
+        for segment, among in self._segments(stretch.day):
+            part = self._history.sample(metric, stretch.day, among)
+            within = EffectRows(self._patterns, part, estimate_effects(part, interactions=False))
+            for rows in within.main_effects():
+                self._rows.add(SEGMENT_FACTOR_EFFECTS, stretch, label | segment | rows)
+        if in_full and pairs_fit(sample.levels):
+            for rows in effects.interactions():
+                self._rows.add(INTERACTION_EFFECTS, stretch, label | rows)
+        if in_full:
+            self._model(metric, sample, stretch)
+
+    def _model(self, metric: ReportedMetric, sample: Sample, stretch: Stretch) -> None:
+        evidence = weigh(sample, self._basis)
+        posterior = shrunk(evidence) if evidence else None
+        label, day = {"metric": metric.name}, stretch.day
+        rows = label | pattern_rows(
+            self._patterns, sample, posterior, self._recommended(day), metric.sign, day
+        )
+        self._rows.add(PATTERN_ESTIMATES, stretch.until(_IDLE_DAYS), rows)
+        self._rows.add(PATTERN_ESTIMATES, stretch.after(_IDLE_DAYS), rows, most=_IDLE_PATTERNS)
+        if posterior:
+            self._rows.add(FACTOR_MODELS, stretch, label | model_rows(posterior))
+        if metric.name == "conversion":
+            self._rows.add(TRAFFIC_GAINS, stretch, gain_row(self._patterns, sample, posterior))
+
+    def _recommended(self, day: int) -> Ints:
+        as_of, rows = self._experiment.start + timedelta(days=day), self._allocations
+        first, last = (rows["as_of"].searchsorted(as_of, side) for side in ("left", "right"))
+        names = [
+            name for name in rows["variant"].iloc[first:last] if self._experiment.declares(name)
+        ]
+        return self._patterns.numbers(names)
+
+    def _segments(self, day: int) -> Iterator[tuple[Columns, tuple[Bools, Bools]]]:
+        observations = self._inputs.observations()
+        cohorts, events = observations.cohorts, observations.events
+        for segment in self._experiment.segments:
+            column = f"segment:{segment}"
+            values = cohorts[column].array
+            counted = cohorts["users"] * (cohorts["day"] <= day) * (day < cohorts["left_on"])
+            users = tally(values.codes, counted.to_numpy(np.float64), len(values.categories))
+            ranked = sorted(zip(-users[users > 0], values.categories[users > 0], strict=True))
+            for _, value in ranked[:_MOST_SEGMENT_VALUES]:
+                among = (
+                    (cohorts[column] == value).to_numpy(),
+                    (events[column] == value).to_numpy(),
+                )
+                yield {"segment": segment, "segment_value": value}, among
+
+
+FACTORIAL: Analysis[Experiment] = Analysis(
+    name="factor_effects",
+    description="A multivariate test's main effects, interactions and shrunk pattern rates.",
+    folder="experiments",
+    tables=(
+        FACTOR_EFFECTS,
+        INTERACTION_EFFECTS,
+        PATTERN_ESTIMATES,
+        FACTOR_MODELS,
+        SEGMENT_FACTOR_EFFECTS,
+        TRAFFIC_GAINS,
+    ),
+    run=lambda experiment, inputs: _Analyst(experiment, inputs).run(),
+    after=(ALLOCATE.name,),
+    every_day=True,
+    applies=lambda experiment, project: bool(experiment.factors),
+    files=split_files,
+)

@@ -1,0 +1,91 @@
+"""An experiment's users, from which the factorial models' sample for any day is cut."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from liftline.analysis.contract import NEVER, Inputs
+from liftline.analysis.experiments.metrics import ReportedMetric
+from liftline.analysis.experiments.sample import Sample as Observed
+from liftline.analysis.multivariate.daily_rows import Stretch, stretches
+from liftline.analysis.multivariate.patterns import Patterns
+from liftline.analysis.splits import served_splits
+from liftline.stats.arrays import Bools, Floats
+from liftline.stats.factorial.sample import Outcomes, Sample, renumber, tally
+
+ADDITIVE = ("rate", "sum", "count", "retention")
+
+
+class History:
+    def __init__(self, patterns: Patterns, inputs: Inputs) -> None:
+        experiment, observations = patterns.experiment, inputs.observations()
+        variants = observations.cohorts["variant"].array.categories
+        self._observed = observed = Observed.of(observations, experiment, variants)
+        self._levels, self._start, self._asked = patterns.levels, experiment.start, inputs.days
+        self._eves = np.maximum(np.array(patterns.change_days) - 1, 0)
+        # Cells are sorted by pattern and day, so that no sum depends on the order of the rows.
+        numbers = patterns.numbers(variants)
+        places, cohorts, events = patterns.places(numbers), observed.cohorts, observed.cells
+        self._patterns, rank = numbers[places.argsort()], places.argsort().argsort()
+        days = int(cohorts.day.max(initial=0)) + 1
+        keys, self._cohort_cell = np.unique(
+            rank[cohorts.arm] * days + cohorts.day, return_inverse=True
+        )
+        self._event_cell = np.searchsorted(keys, rank[events.arm] * days + events.day)
+        self._pattern, self._day = np.divmod(keys, days)
+        # A policy may have been followed without a log of it, so each day then stands alone.
+        changes = list(served_splits(experiment, inputs))
+        fixed = experiment.traffic.policy == "fixed"
+        self._stratum = np.searchsorted(changes, self._day, side="right") if fixed else self._day
+        self._amounts: dict[tuple[str, float | None], Floats] = {}
+
+    def stretches(self) -> list[Stretch]:
+        """The days asked for, grouped by the last day on which the data or the offer changed."""
+        cohorts, events = self._observed.cohorts, self._observed.cells
+        ageing = np.unique(self._day)[:, None] + np.arange(self._observed.window + 1)
+        leaving = cohorts.left_on[cohorts.left_on < NEVER]
+        changes = np.concatenate([self._eves, ageing.ravel(), leaving, events.known_on])
+        return list(stretches(self._start, self._asked, np.flatnonzero(np.bincount(changes))))
+
+    def arrivals(self, day: int) -> Sequence[Floats]:
+        """For each factor, the users who first came on this day, by level."""
+        cohorts = self._observed.cohorts
+        rows = np.flatnonzero((cohorts.day == day) & (day < cohorts.left_on))
+        shown = self._patterns[self._pattern[self._cohort_cell[rows]]]
+        return [tally(shown[:, f], cohorts.users[rows], n) for f, n in enumerate(self._levels)]
+
+    def sample(
+        self, metric: ReportedMetric, day: int, among: tuple[Bools, Bools] | None = None
+    ) -> Sample:
+        """`among` picks rows of the observations' cohorts and events."""
+        cohorts, events = self._observed.cohorts, self._observed.cells
+        cohort_picked, event_picked = among or (True, True)
+        counted = (cohorts.day <= day) & (day < cohorts.left_on) & cohort_picked
+        users = tally(self._cohort_cell, cohorts.users * counted, len(self._day))
+        cells = np.flatnonzero(users)
+        shown, pattern = renumber(self._pattern[cells], len(self._patterns))
+        amounts = self._amounts_of(metric, day)
+        known = (events.known_on <= day) & (day < events.left_on) & event_picked
+        rows = np.flatnonzero(known & (amounts != 0))
+        is_first = np.diff(self._observed.events.user[rows], prepend=-1) != 0
+        cell = (np.cumsum(users > 0) - 1)[self._event_cell[rows[is_first]]]
+        return Sample(
+            levels=self._levels,
+            window=self._observed.window,
+            patterns=self._patterns.take(shown, axis=0),
+            pattern=pattern,
+            stratum=renumber(self._stratum[cells], 0)[1],
+            age=np.minimum(day - self._day[cells], self._observed.window),
+            users=users[cells],
+            outcomes=Outcomes(
+                cell, np.ones(len(cell)), is_first.cumsum() - 1, events.lag[rows], amounts[rows]
+            ),
+        )
+
+    def _amounts_of(self, metric: ReportedMetric, day: int) -> Floats:
+        definition, observed = metric.definition, self._observed
+        cap = definition.cap
+        if (metric.name, cap) not in self._amounts:
+            amounts = observed.amounts(definition.measures[0], observed.in_window(definition), cap)
+            self._amounts[metric.name, cap] = amounts
+        return self._amounts[metric.name, cap]

@@ -1,0 +1,1 @@
+"""Tomorrow's traffic, and what the traffic so far has gained."""

@@ -1,0 +1,1 @@
+"""Multivariate tests: what each creative, pair of creatives and pattern is worth."""

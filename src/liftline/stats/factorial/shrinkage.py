@@ -1,0 +1,152 @@
+"""Empirical Bayes: the data set one prior variance for each order, so none need be chosen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import prod
+from typing import Self
+
+import numpy as np
+from scipy.linalg import blas, lapack
+from scipy.special import exprel
+
+from liftline.stats.arrays import Bools, Floats, Ints
+from liftline.stats.factorial.evidence import Evidence
+from liftline.stats.factorial.normal_equations import code
+
+HIGHEST_ORDER = 3
+"""Interactions of this order and above share one variance."""
+
+_TYPICAL_EFFECTS = np.array([0.1, 0.03, 0.01])
+"""Before any data, an effect of each order is thought to be about this share of the rate…"""
+_DOUBT = 3.0
+"""…give or take this much in the log of its variance. It keeps the few levels of a small test
+from being merged by chance, and hardly matters otherwise."""
+_UNSHRUNK = 100.0
+_MOST_ROUNDS = 20
+_LONGEST_STEP = 3.0
+_SETTLED = 0.15
+"""The change in each log variance below which the search ends."""
+
+
+@dataclass(frozen=True)
+class Posterior:
+    evidence: Evidence
+    prior_variance: Floats
+    """By coefficient. The first ones of the basis are used, and the rest are zero."""
+    coefficients: Floats
+    root: Floats
+    """The coefficients' covariance is `root @ root.T`; it is upper triangular."""
+
+    @cached_property
+    def variances(self) -> Floats:
+        return np.asarray(np.einsum("ij,ij->i", self.root, self.root))
+
+    @cached_property
+    def base(self) -> float:
+        """The rate of the average pattern, on a day that is typical of the test's traffic."""
+        return self.evidence.mean - float(self.evidence.mean_row @ self.coefficients)
+
+    def rates(self, patterns: Ints) -> Floats:
+        return self.base + code(self.evidence.basis, patterns).predict(self.coefficients)
+
+    def errors(self, rows: Floats) -> Floats:
+        """The standard deviation of each row's product with the coefficients."""
+        return np.asarray(np.linalg.norm(rows @ self.root, axis=-1))
+
+    def rate_errors(self, patterns: Ints, users: Floats, is_control: Bools) -> Floats:
+        """Two rows: the standard deviation of each rate, and of its difference from control's."""
+        evidence = self.evidence
+        rows = evidence.basis.rows(patterns)
+        unseen = self._unmodelled / (1 + users * self._unmodelled / evidence.noise**2)
+        own = self.errors(rows - evidence.mean_row) ** 2 + 1 / evidence.precision.sum() + unseen
+        against = self.errors(rows - rows[is_control]) ** 2 + unseen + unseen[is_control]
+        return np.sqrt([own, np.where(is_control, 0, against)])
+
+    @cached_property
+    def _unmodelled(self) -> float:
+        """The variance between patterns from triples, where the model had to stop at pairs.
+
+        It is taken to fall from pairs to triples as it fell from main effects to pairs.
+        """
+        basis = self.evidence.basis
+        if not basis.order == 2 < len(basis.levels):
+            return 0.0
+        spread = np.zeros(3)
+        for term, columns in basis.terms.items():
+            spread[len(term)] += self.prior_variance[columns].sum() / prod(basis.shape(term))
+        return float(spread[2] * min(spread[2] / spread[1], 1))
+
+    def gain_over(self, control: Ints) -> tuple[float, float]:
+        """What the users served gained in all against `control`, and its standard deviation."""
+        sample, evidence = self.evidence.sample, self.evidence
+        served = evidence.coded.group_sums(sample.pattern, 0 * sample.pattern, sample.users, 1)
+        row = (served - sample.users.sum() * evidence.basis.rows(control[None]))[0]
+        return float(row @ self.coefficients), float(self.errors(row))
+
+    def valued(self, sign: int, costs: Sequence[float] = ()) -> Self:
+        """For ranking: higher is better, after each separate variant's known cost."""
+        return replace(self, coefficients=sign * (self.coefficients - np.array(costs or 0)))
+
+    def draw(self, rng: np.random.Generator, widths: Floats) -> Floats:
+        """Coefficients, two columns for each width by which the uncertainty is scaled.
+
+        The second is the first's mirror image, which halves the work and the noise.
+        """
+        normals = rng.standard_normal((len(widths), len(self.root)))
+        normals *= widths[:, None]
+        steps = blas.dtrmm(1, self.root, normals.T, overwrite_b=True).T
+        return np.vstack([self.coefficients + steps, self.coefficients - steps]).T
+
+
+def unshrunk(evidence: Evidence, order: int | None = None) -> Posterior:
+    """Least squares on the terms up to `order`. The prior only settles what the data leave open."""
+    used = np.count_nonzero(evidence.basis.orders <= (order or evidence.basis.order))
+    return _solve(evidence, np.full(used, (_UNSHRUNK * evidence.noise) ** 2))
+
+
+def shrunk(evidence: Evidence) -> Posterior:
+    """Maximises the marginal likelihood by Newton's method, which takes two to four rounds."""
+    orders = np.minimum(evidence.basis.orders, HIGHEST_ORDER) - 1
+    members = np.eye(orders.max() + 1)[orders].T
+    scale = max(abs(evidence.mean), 0.1 * evidence.noise)
+    expected = 2 * np.log(scale * _TYPICAL_EFFECTS[: len(members)])
+    log_variances = expected
+    for done in range(_MOST_ROUNDS):
+        posterior = _solve(evidence, np.exp(log_variances)[orders])
+        slope, curvature = _derivatives(posterior, members)
+        step = np.linalg.solve(
+            curvature + np.eye(len(members)) / _DOUBT**2,
+            slope - (log_variances - expected) / _DOUBT**2,
+        )
+        if np.abs(step).max() < _SETTLED:
+            break
+        # Steps shorten as rounds pass, so that the search cannot swing for ever.
+        longest = _LONGEST_STEP / max(1, done - 2)
+        log_variances = log_variances + step.clip(-longest, longest)
+    return posterior
+
+
+def _solve(evidence: Evidence, prior: Floats) -> Posterior:
+    equations, used = evidence.equations, len(prior)
+    precision = equations.gram[:used, :used].copy()
+    diagonal = np.diag(precision)
+    # The floor keeps rounding in a singular gram from outweighing a very wide prior.
+    np.fill_diagonal(precision, diagonal + np.maximum(1 / prior, 1e-10 * diagonal.max()))
+    factor, _ = lapack.dpotrf(precision.T, overwrite_a=True)
+    root, _ = lapack.dtrtri(factor, overwrite_c=True)
+    if used < evidence.basis.size:
+        root = np.pad(root, (0, evidence.basis.size - used))
+    return Posterior(evidence, prior, root @ (equations.moments @ root), root)
+
+
+def _derivatives(posterior: Posterior, members: Floats) -> tuple[Floats, Floats]:
+    """The log likelihood's slope and average information, in each order's log variance."""
+    scaled = members * (posterior.coefficients / posterior.prior_variance)
+    found = scaled @ posterior.coefficients + 1e-9
+    free = np.maximum(members @ (1 - posterior.variances / posterior.prior_variance), 0) + 1e-9
+    loadings = scaled @ posterior.root
+    information = np.diag(found) - loadings @ loadings.T
+    # With this scaling a well-determined variance is reached in one step, from any distance.
+    stretch = np.sqrt(exprel(np.log(free / found)))
+    return (found - free) / 2, information * np.outer(stretch, stretch) / 2

@@ -1,0 +1,1 @@
+"""Policies that split the next day's traffic."""
