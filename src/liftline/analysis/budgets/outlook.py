@@ -1,12 +1,12 @@
 """A budget's channels, fitted and laid out over its period."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 
-from liftline.analysis.budgets.spend_log import ChannelLog, day_number, to_date
+from liftline.analysis.budgets.spend_log import MARKET_PREFIX, ChannelLog, day_number, to_date
 from liftline.errors import InputError
 from liftline.settings.base import nearest
 from liftline.settings.budgets import Budget, DailyLimits
@@ -57,12 +57,18 @@ def build_outlook(budget: Budget, logs: Mapping[str, ChannelLog], as_of: date) -
 
 
 def _check_names(budget: Budget, logs: Mapping[str, ChannelLog]) -> None:
-    for key, names in (("channels", budget.channels), ("daily_limits", budget.daily_limits)):
+    columns = next(iter(logs.values())).rows.columns
+    checks: list[tuple[str, str, Iterable[str], Collection[str]]] = [
+        ("channels", "channel", budget.channels, logs),
+        ("daily_limits", "channel", budget.daily_limits, logs),
+        ("markets", "column", (MARKET_PREFIX + name.lower() for name in budget.markets), columns),
+    ]
+    for key, kind, names, known in checks:
         for name in names:
-            if name not in logs:
+            if name not in known:
                 raise InputError(
-                    f"budgets/{budget.name}.yaml: {key}: the spend log has no channel '{name}'; "
-                    f"the nearest is '{nearest(name, logs)}'"
+                    f"budgets/{budget.name}.yaml: {key}: the spend log has no {kind} '{name}'; "
+                    f"the nearest is '{nearest(name, known)}'"
                 )
 
 

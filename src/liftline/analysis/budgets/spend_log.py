@@ -12,7 +12,8 @@ from liftline.stats.budget.history import History
 
 MEMORY_DAYS = 1827
 ONE_MARKET = "all"
-_MARKET_PREFIX = "revenue_"
+MARKET_PREFIX = "revenue_"
+_MONTH = 30
 _EPOCH = date(1970, 1, 1)
 
 
@@ -42,25 +43,21 @@ class ChannelLog:
             return 1
         if np.all(gaps % 7 == 0):
             return 14 if np.all(gaps == 14) else 7
-        return 30 if 28 <= gaps.min() <= np.median(gaps) <= 31 else 1
+        return _MONTH if 28 <= gaps.min() <= np.median(gaps) <= 31 else 1
 
     @cached_property
     def history(self) -> History | None:
-        """The rows that can teach: five years, from a first spend on, less credits and blanks."""
+        """The rows that can teach: five years, from a first spend on, less credits."""
         cost = self._column("cost")
-        usable = (cost >= 0) & np.isfinite(self._column("revenue"))
-        if not np.any(usable & (cost > 0)):
-            # Revenue that is blank throughout is no reason to forget what the channel costs.
-            usable = cost >= 0
-        spending = self.days[usable & (cost > 0)]
+        spending = self._spending
         if not len(spending):
             return None
         first = spending[spending > spending[-1] - MEMORY_DAYS][0]
         last = spending[-1] if self.stopped(int(self.days[-1])) else self.days[-1]
         markets = {name: revenue / self.period for name, revenue in self._markets().items()}
-        jitter = np.nan_to_num(self._column("jitter"))
+        jitter = self._column("jitter")
         whole = History(self.days, cost / self.period, markets, jitter, self.period)
-        return whole.select(usable & (self.days >= first) & (self.days <= last))
+        return whole.select((cost >= 0) & (self.days >= first) & (self.days <= last))
 
     @property
     def last_day(self) -> int:
@@ -81,10 +78,10 @@ class ChannelLog:
     def by_day(self, column: str, days: Ints) -> Floats:
         """A column's amounts on these days, with a week's spread evenly over it."""
         gaps = np.diff(self.days, append=self.days[-1] + self.period)
-        covers = np.where(gaps <= 31, gaps, 30) if self.period == 30 else 0 * gaps + self.period
+        covers = np.where((self.period == _MONTH) & (gaps <= 31), gaps, self.period)
         row = np.maximum(np.searchsorted(self.days, days, side="right") - 1, 0)
         covered = (self.days[row] <= days) & (days < (self.days + covers)[row])
-        return np.where(covered, (np.nan_to_num(self._column(column)) / covers)[row], 0)
+        return np.where(covered, (self._column(column) / covers)[row], 0)
 
     @cached_property
     def _spending(self) -> Ints:
@@ -93,16 +90,16 @@ class ChannelLog:
     def _column(self, name: str) -> Floats:
         if name not in self.rows:
             return np.zeros(len(self.rows))
-        values: Floats = self.rows[name].to_numpy(np.float64, na_value=np.nan)
+        values: Floats = self.rows[name].to_numpy(np.float64, na_value=0)
         return values
 
     def _markets(self) -> dict[str, Floats]:
         """`revenue` is the whole. Columns that add up to more are not parts of it."""
-        whole = np.nan_to_num(self._column("revenue"))
+        whole = self._column("revenue")
         parts = {
-            name.removeprefix(_MARKET_PREFIX): np.nan_to_num(self._column(name))
+            name.removeprefix(MARKET_PREFIX): self._column(name)
             for name in sorted(self.rows.columns)
-            if name.startswith(_MARKET_PREFIX)
+            if name.startswith(MARKET_PREFIX)
         }
         parts = {name: part for name, part in parts.items() if part.sum() > 0}
         rest = whole - np.sum(list(parts.values()), axis=0)

@@ -14,6 +14,8 @@ from liftline.stats.budget.gp import Kernel
 YEAR = 365.25
 _YEARLY_HARMONICS = np.arange(1, 9)
 _MONTHLY_HARMONICS = np.arange(1, 4)
+CYCLE_COLUMNS = 7 + 3 + 2 * len(_MONTHLY_HARMONICS) + 2 * len(_YEARLY_HARMONICS)
+"""The features of weekday, holiday, month and year come first; trend and drift follow."""
 _KNOT_AGES = np.r_[0:182:7, 182:728:14, 728:2000:28]
 """Drift is resolved by the week where it bears on the forecast, and more coarsely long ago."""
 

@@ -72,7 +72,8 @@ class Allocator:
     @cached_property
     def kinks(self) -> Floats:
         """The levels at which a cell meets a bound. Between them, spend is linear in the level."""
-        return np.unique((np.stack([self.low, self.high]) + self.curves.b) / self._slopes)
+        levels = (np.stack([self.low, self.high]) + self.curves.b) / self._slopes
+        return np.unique(np.append(levels[:, self.high > self.low], 1))
 
     @cached_property
     def _slopes(self) -> Floats:

@@ -49,18 +49,14 @@ class Posterior:
         return self.dispersion * _variance_shape(mean)
 
 
-def fit_gp(
-    mean: Mean, observed: Floats, centre: Floats, kernels: Sequence[Kernel], *, robust: bool
-) -> Posterior:
-    """Fits observations that average about 1. `centre` is the weights' prior mean."""
+def fit_gp(mean: Mean, observed: Floats, centre: Floats, kernels: Sequence[Kernel]) -> Posterior:
+    """Fits observations in the unit of `typical_size`. `centre` is the weights' prior mean."""
     weights, used_freedom = centre, 0.0
     variances = np.array([kernel.sd**2 for kernel in kernels])
     for _ in range(_MAX_STEPS):
         expected, jacobian = mean(weights)
         scale = np.sqrt(_variance_shape(expected))
-        residuals = (observed - expected) / scale
-        if robust:
-            residuals = _cap_outliers(residuals, observed)
+        residuals = _cap_outliers((observed - expected) / scale, observed)
         dispersion = (residuals @ residuals + _PRIOR_DISPERSION) / (
             max(len(observed) - used_freedom, 0) + 1
         )
@@ -80,6 +76,11 @@ def fit_gp(
         if change < _TOLERANCE and np.allclose(variances, previous, rtol=0.05, atol=0):
             break
     return Posterior(weights, prior @ shrinkage, float(dispersion))
+
+
+def typical_size(amounts: Floats) -> float:
+    """A mean that one mistyped figure cannot move far. Needs a positive amount."""
+    return float(np.clip(amounts, 0, 20 * np.median(amounts[amounts > 0])).mean())
 
 
 def _variance_shape(mean: Floats) -> Floats:

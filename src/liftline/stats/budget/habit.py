@@ -6,7 +6,7 @@ import numpy as np
 
 from liftline.stats.arrays import Bools, Floats, Ints
 from liftline.stats.budget.calendar import Calendar
-from liftline.stats.budget.gp import Kernel, fit_gp
+from liftline.stats.budget.gp import Kernel, fit_gp, typical_size
 from liftline.stats.budget.history import History
 
 _STRONG_INSTRUMENT_F = 10
@@ -30,7 +30,7 @@ def fit_habit(history: History, calendar: Calendar) -> Habit:
     active = ~_off_days(history, history.days) | (history.cost > 0)
     features = calendar.features(history.days, history.period)
     design = np.column_stack([features, np.ones(len(features))])
-    scale = history.cost[active].mean()
+    scale = typical_size(history.cost[active])
     fitted = design[active]
 
     def mean(weights: Floats) -> tuple[Floats, Floats]:
@@ -39,10 +39,10 @@ def fit_habit(history: History, calendar: Calendar) -> Habit:
 
     kernels = [*calendar.kernels, Kernel(features.shape[1], np.eye(1), 3, learned=False)]
     centre = np.zeros(design.shape[1])
-    weights = fit_gp(mean, history.cost[active] / scale, centre, kernels, robust=False).weights
+    weights = fit_gp(mean, history.cost[active] / scale, centre, kernels).weights
     usual = scale * np.exp(calendar.features(calendar.ahead) @ weights[:-1] + weights[-1])
 
-    departure = np.log(np.maximum(history.cost / scale / np.exp(design @ weights), np.exp(-1)))
+    departure = np.log(np.clip(history.cost / scale / np.exp(design @ weights), 1 / 3, 3))
     departure = np.where(active, departure - departure[active].mean(), 0)
     explained = _explained_by_jitter(departure, history.jitter)
     return Habit(

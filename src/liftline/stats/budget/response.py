@@ -2,8 +2,9 @@
 
     revenue = exp(level + demand + bias × surprise) × (floor + (1 − floor) × z(1 + b) / (z + b))
 
-`z` is spend over its recent mean, `demand` is the calendar's Gaussian process, and
+`z` is spend over its recent median, `demand` is the calendar's Gaussian process, and
 log b = bend + stretch × demand, so that busy days may saturate later or sooner than quiet ones.
+Demand's cycles and its growth each have a stretch of their own.
 `floor` is the share that comes without spend. `surprise` is unusual spend, which may have been
 drawn out by demand that the calendar does not show; a plan's spend has none.
 """
@@ -16,10 +17,14 @@ from scipy.linalg import solve_banded
 from scipy.special import expit
 
 from liftline.stats.arrays import Floats
+from liftline.stats.budget.calendar import CYCLE_COLUMNS
 from liftline.stats.budget.curves import Curves
-from liftline.stats.budget.gp import Kernel, Posterior, fit_gp
+from liftline.stats.budget.gp import Kernel, Posterior, fit_gp, typical_size
 
-_OWN_WEIGHTS = 5
+_OWN_WEIGHTS = 6
+"""After the calendar's: level, bend, the two stretches, the floor's logit, and bias."""
+_NO_FLOOR = -1000
+_STRETCH_CORRELATION = 0.7
 _RECENT_ROWS = 56
 
 
@@ -87,36 +92,37 @@ def fit_response(
     rows: Rows, revenue: Floats, kernels: list[Kernel], assume: Assumptions
 ) -> Response:
     """Needs some spend, and revenue that is positive on some row."""
-    spend_unit = float(rows.spend[rows.spend > 0][-_RECENT_ROWS:].mean())
-    sales = revenue[revenue > 0]
-    # One mistyped figure must not set the scale of everything else.
-    revenue_unit = float(np.clip(revenue, 0, 20 * np.median(sales)).mean())
+    spend_unit = float(np.median(rows.spend[rows.spend > 0][-_RECENT_ROWS:]))
+    revenue_unit = typical_size(revenue)
     size = rows.features.shape[1]
-    # In order: level, bend, stretch, the floor's logit, bias.
-    centre = np.r_[np.zeros(size), 0, 0, 0, -4, assume.bias]
-    own = np.diag(np.square([3, 1.2, assume.stretch_sd, 2, assume.bias_sd]))
+    # A floor that was never seen would let a plan reach any ROAS by spending next to nothing.
+    floor = -3 if np.count_nonzero(revenue[rows.spend == 0] > 0) >= 3 else _NO_FLOOR
+    centre = np.r_[np.zeros(size), 0, 0, 0, 0, floor, assume.bias]
+    own = np.diag(np.square([3, 1.2, assume.stretch_sd, assume.stretch_sd, 2, assume.bias_sd]))
+    own[2, 3] = own[3, 2] = _STRETCH_CORRELATION * assume.stretch_sd**2
     posterior = fit_gp(
         lambda weights: _mean(weights, rows, spend_unit, assume.carry_over),
         revenue / revenue_unit,
         centre,
         [*kernels, Kernel(size, own, 1, learned=False)],
-        robust=True,
     )
     return Response(posterior, spend_unit, revenue_unit)
 
 
 def _shape(weights: Floats, features: Floats) -> tuple[Floats, Floats, float, Floats]:
-    level, bend, stretch, floor, _ = weights[-_OWN_WEIGHTS:]
-    demand = features @ weights[:-_OWN_WEIGHTS]
-    b = np.exp(np.clip(bend + stretch * demand, -7, 7))
-    return np.exp(level + demand), b, float(expit(floor)), demand
+    """Each row's height and b, the floor, and each row's demand from cycles and from growth."""
+    level, bend, *stretches, floor, _ = weights[-_OWN_WEIGHTS:]
+    demand = np.add.reduceat(features * weights[:-_OWN_WEIGHTS], [0, CYCLE_COLUMNS], axis=1)
+    b = np.exp(np.clip(bend + demand @ stretches, -7, 7))
+    return np.exp(level + demand.sum(axis=1)), b, float(expit(floor)), demand
 
 
 def _mean(
     weights: Floats, rows: Rows, spend_unit: float, carry_over: float
 ) -> tuple[Floats, Floats]:
     height, b, floor, demand = _shape(weights, rows.features)
-    *_, stretch, _, bias = weights[-_OWN_WEIGHTS:]
+    _, _, by_cycles, by_growth, _, bias = weights[-_OWN_WEIGHTS:]
+    stretch = np.where(np.arange(rows.features.shape[1]) < CYCLE_COLUMNS, by_cycles, by_growth)
     height = height * np.exp(bias * rows.surprise)
     z = rows.spend / spend_unit
     saturation = z * (1 + b) / (z + b)
@@ -124,10 +130,10 @@ def _mean(
     by_bend = height * (1 - floor) * b * z * (z - 1) / (z + b) ** 2
     jacobian = np.column_stack(
         [
-            (mean + stretch * by_bend)[:, None] * rows.features,
+            (mean[:, None] + by_bend[:, None] * stretch) * rows.features,
             mean,
             by_bend,
-            by_bend * demand,
+            by_bend[:, None] * demand,
             height * (1 - saturation) * floor * (1 - floor),
             mean * rows.surprise,
         ]

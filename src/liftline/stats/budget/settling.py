@@ -22,5 +22,7 @@ def days_short(revenue: Floats, ages: Ints, forecast: Prediction, covariance: Fl
     shapes = forecast.mean[:, None] * np.maximum(0, 1 - ages[:, None] / lengths) ** powers
     weighted = np.linalg.solve(errors, shapes)
     spread = np.sqrt(np.sum(shapes * weighted, axis=0))
+    # One windfall or refund must not pass for a pattern.
+    revenue = np.clip(revenue, 0, forecast.mean + 3 * np.sqrt(np.diag(errors)))
     z = (forecast.mean - revenue) @ weighted / np.where(spread > 0, spread, np.inf)
     return int(lengths[z.argmax()]) if z.max() > _CLEAR_SHORTFALL_Z else 0
