@@ -21,13 +21,13 @@ def served_weights(experiment: Experiment, inputs: Inputs) -> pd.DataFrame:
     """
     rows = [
         (day, name, share)
-        for day, shares in served_splits(experiment, inputs).items()
+        for day, shares in _changes(experiment, inputs).items()
         for name, share in shares.items()
     ]
     return pd.DataFrame(rows, columns=["day", "variant", "share"])
 
 
-def served_splits(experiment: Experiment, inputs: Inputs) -> dict[int, Shares]:
+def _changes(experiment: Experiment, inputs: Inputs) -> dict[int, Shares]:
     """The days on which the split changed. The served log takes over from its first day on.
 
     What Liftline recommended is never taken to have been served.

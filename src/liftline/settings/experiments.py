@@ -140,6 +140,7 @@ class Experiment(Subject):
                 self._check_declared(name, f"splits, {day}")
             if not any(weights.values()):
                 raise ValueError(f"splits, {day}: no variant has a weight above zero")
+        self._check_traffic()
         _refuse_repeats((name.lower() for name in self.segments), "the segment")
         _refuse_repeats((self.primary_metric, *self.guardrails), "the metric")
         return self
@@ -173,6 +174,12 @@ class Experiment(Subject):
                 f"'{self.control_variant}'; reorder the levels to change it"
             )
 
+    def _check_traffic(self) -> None:
+        control = [0] * len(self.factors) or [list(self.variants).index(self.control_variant)]
+        from_start = bool(self.splits) and min(self.splits) <= self.start
+        listed = max(map(len, self.splits.values())) if from_start else 0
+        self.traffic.check(self.levels_by_factor, control, listed)
+
     def _check_declared(self, name: str, place: str) -> None:
         if self.declares(name):
             return
@@ -194,6 +201,11 @@ class Experiment(Subject):
         return len(self.variants) or prod(map(len, self.factors.values()))
 
     @property
+    def levels_by_factor(self) -> dict[str, tuple[str, ...]]:
+        """An A/B test has one factor, whose levels are its variants."""
+        return self.factors or {"variant": tuple(self.variants)}
+
+    @property
     def control_variant(self) -> str:
         if self.factors:
             return "/".join(levels[0] for levels in self.factors.values())
@@ -211,4 +223,4 @@ class Experiment(Subject):
     def has_one_even_split(self) -> bool:
         """Only then can users seen in two variants be left out without favouring an arm."""
         weights = {variant.weight for variant in self.variants.values()}
-        return len(weights) <= 1 and not self.splits and self.traffic.served is None
+        return len(weights) <= 1 and not (self.splits or self.traffic.served or self.traffic.added)

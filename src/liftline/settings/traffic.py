@@ -15,7 +15,6 @@ MAX_RESTRICTED_PATTERNS = 2_000_000
 MAX_LEVELS = 2_500
 
 Factors = Mapping[str, Sequence[str]]
-"""Levels by factor. An A/B test has one factor, whose levels are its variants."""
 
 
 class Traffic(Settings):

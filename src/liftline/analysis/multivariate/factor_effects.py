@@ -6,7 +6,7 @@ from datetime import timedelta
 import numpy as np
 
 from liftline.analysis.contract import Analysis, Inputs, Results
-from liftline.analysis.experiments.metrics import ReportedMetric, reported_metrics
+from liftline.analysis.experiments.metrics import ReportedMetric
 from liftline.analysis.multivariate.daily_rows import Columns, DailyRows, Stretch
 from liftline.analysis.multivariate.effect_rows import EffectRows
 from liftline.analysis.multivariate.history import ADDITIVE, History
@@ -47,9 +47,8 @@ class _Analyst:
         self._allocations = inputs.result(ALLOCATIONS).query("share > 0")
 
     def run(self) -> Results:
-        metrics = reported_metrics(self._experiment, self._inputs.project)
         for stretch in self._history.stretches():
-            for metric in metrics:
+            for metric in self._history.metrics:
                 if metric.definition.kind in ADDITIVE:
                     self._analyse(metric, stretch)
         return self._rows.results()

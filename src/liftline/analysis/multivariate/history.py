@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from liftline.analysis.contract import NEVER, Inputs
+from liftline.analysis.experiments.evidence import gather
 from liftline.analysis.experiments.metrics import ReportedMetric
-from liftline.analysis.experiments.sample import Sample as Observed
+from liftline.analysis.experiments.valuation import value_metric
 from liftline.analysis.multivariate.daily_rows import Stretch, stretches
 from liftline.analysis.multivariate.patterns import Patterns
-from liftline.analysis.splits import served_splits
 from liftline.stats.arrays import Bools, Floats
 from liftline.stats.factorial.sample import Outcomes, Sample, renumber, tally
 
@@ -18,13 +18,13 @@ ADDITIVE = ("rate", "sum", "count", "retention")
 
 class History:
     def __init__(self, patterns: Patterns, inputs: Inputs) -> None:
-        experiment, observations = patterns.experiment, inputs.observations()
-        variants = observations.cohorts["variant"].array.categories
-        self._observed = observed = Observed.of(observations, experiment, variants)
+        experiment, evidence = patterns.experiment, gather(patterns.experiment, inputs)
+        self.metrics, self.progress = evidence.metrics, evidence.progress
+        self._observed = observed = evidence.sample
         self._levels, self._start, self._asked = patterns.levels, experiment.start, inputs.days
         self._eves = np.maximum(np.array(patterns.change_days) - 1, 0)
         # Cells are sorted by pattern and day, so that no sum depends on the order of the rows.
-        numbers = patterns.numbers(variants)
+        numbers = patterns.numbers(evidence.variants)
         places, cohorts, events = patterns.places(numbers), observed.cohorts, observed.cells
         self._patterns, rank = numbers[places.argsort()], places.argsort().argsort()
         days = int(cohorts.day.max(initial=0)) + 1
@@ -34,10 +34,10 @@ class History:
         self._event_cell = np.searchsorted(keys, rank[events.arm] * days + events.day)
         self._pattern, self._day = np.divmod(keys, days)
         # A policy may have been followed without a log of it, so each day then stands alone.
-        changes = list(served_splits(experiment, inputs))
+        changes = np.unique(evidence.splits["day"].to_numpy(np.int64))
         fixed = experiment.traffic.policy == "fixed"
         self._stratum = np.searchsorted(changes, self._day, side="right") if fixed else self._day
-        self._amounts: dict[tuple[str, float | None], Floats] = {}
+        self._amounts: dict[str, tuple[float | None, Floats]] = {}
 
     def stretches(self) -> list[Stretch]:
         """The days asked for, grouped by the last day on which the data or the offer changed."""
@@ -85,7 +85,9 @@ class History:
     def _amounts_of(self, metric: ReportedMetric, day: int) -> Floats:
         definition, observed = metric.definition, self._observed
         cap = definition.cap
-        if (metric.name, cap) not in self._amounts:
+        if definition.cap_quantile:
+            cap = float(value_metric(observed, definition, np.array([day]), None).cap[0])
+        if metric.name not in self._amounts or self._amounts[metric.name][0] != cap:
             amounts = observed.amounts(definition.measures[0], observed.in_window(definition), cap)
-            self._amounts[metric.name, cap] = amounts
-        return self._amounts[metric.name, cap]
+            self._amounts[metric.name] = (cap, amounts)
+        return self._amounts[metric.name][1]

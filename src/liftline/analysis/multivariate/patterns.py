@@ -21,9 +21,9 @@ from liftline.stats.factorial.space import Space, Split
 class Patterns:
     experiment: Experiment
 
-    @cached_property
+    @property
     def factors(self) -> Factors:
-        return self.experiment.factors or {"variant": tuple(self.experiment.variants)}
+        return self.experiment.levels_by_factor
 
     @cached_property
     def levels(self) -> tuple[int, ...]:

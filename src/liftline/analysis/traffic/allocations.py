@@ -5,7 +5,7 @@ from datetime import timedelta
 import numpy as np
 
 from liftline.analysis.contract import Analysis, Inputs, Results
-from liftline.analysis.experiments.metrics import ReportedMetric, reported_metrics
+from liftline.analysis.experiments.metrics import ReportedMetric
 from liftline.analysis.multivariate.daily_rows import Columns, DailyRows, Stretch
 from liftline.analysis.multivariate.history import ADDITIVE, History
 from liftline.analysis.multivariate.patterns import Patterns
@@ -37,7 +37,7 @@ class _Allocator:
         self._experiment, self._inputs = experiment, inputs
         self._patterns = Patterns(experiment)
         self._history = History(self._patterns, inputs)
-        metrics = reported_metrics(experiment, inputs.project)
+        metrics = self._history.metrics
         self._primary = metrics[0]
         self._conversion = next(metric for metric in metrics if metric.name == "conversion")
         self._policy = policy_of(experiment, self._primary)

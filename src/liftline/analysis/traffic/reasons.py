@@ -28,9 +28,10 @@ def _thompson(patterns: Patterns, step: Step, sample: Sample) -> list[str]:
         return ["Nobody has converted yet, so keep the declared split."]
     split = step.split
     top = int(split.shares.argmax())
+    name = patterns.names(split.patterns[[top]])[0]
     sentences = [
-        f"Traffic follows each one's chance of being the best; {patterns.names(split.patterns)[top]} "
-        f"gets the most, {split.shares[top]:.1%}."
+        "Traffic follows each one's chance of being the best; "
+        f"{name} gets the most, {split.shares[top]:.1%}."
     ]
     if not sample.has_matured(split.patterns).all():
         sentences.append(
@@ -47,6 +48,4 @@ def _pruning(step: Step, sample: Sample, drops: int, complete: bool) -> list[str
         return ["Nothing is dropped until the first users have matured: a loser may only be slow."]
     if not drops:
         return ["None is far enough behind the leader to be dropped."]
-    return [
-        f"{drops:,} dropped so far for trailing the leader; the traffic goes to the {step.alive:,} left."
-    ]
+    return [f"{drops:,} dropped so far for trailing the leader; {step.alive:,} left to serve."]
