@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from liftline.cli import check, compare, erase, init, plan, run, show, ui
+from liftline.cli import check, compare, erase, init, plan, run, show, simulate, ui
 from liftline.errors import LiftlineError
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command()(run.run)
 app.command()(run.backfill)
 app.command()(show.show)
 app.command()(show.sql)
+app.command()(simulate.simulate)
 app.command()(ui.ui)
 app.command()(compare.compare)
 app.command()(plan.plan)

@@ -212,6 +212,11 @@ class Experiment(Subject):
         return self.control or next(iter(self.variants))
 
     @property
+    def any_pattern(self) -> str:
+        """Stands for an even split over patterns too many to list."""
+        return "/".join("*" * len(self.factors))
+
+    @property
     def has_costs(self) -> bool:
         return any(variant.cost_per_user is not None for variant in self.variants.values())
 

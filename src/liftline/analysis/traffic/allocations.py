@@ -29,8 +29,6 @@ from liftline.stats.factorial.space import Space, Split
 from liftline.stats.traffic.policies import Policy, next_split
 from liftline.stats.traffic.pruning import Drop
 
-ANY_LEVEL = "*"
-
 
 class _Allocator:
     def __init__(self, experiment: Experiment, inputs: Inputs) -> None:
@@ -96,7 +94,7 @@ class _Allocator:
         }
 
     def _even_over_all(self) -> Columns:
-        variants = ["/".join(ANY_LEVEL for _ in self._patterns.levels)]
+        variants = [self._experiment.any_pattern]
         if not (floor := self._policy.control_floor):
             return {"variant": variants, "share": 1.0}
         variants.append(self._experiment.control_variant)

@@ -63,6 +63,7 @@ def _raw_patterns(evidence: Evidence) -> Fit:
         sums = tally(sample.stratum, exposure * (means - effect), sample.strata)
         base = divide(sums, tally(sample.stratum, exposure, sample.strata), 0)[sample.stratum]
     kept = np.where(alone, 1, 1 - 1 / sample.pattern_users[sample.pattern])
+    kept *= 1 - (sample.strata - 1) / sample.users.sum()
     error = (_errors(evidence, base + effect) / kept**2).sum() / sample.users.sum()
     return Fit("raw_patterns", len(sample.patterns) - 1, float(error))
 

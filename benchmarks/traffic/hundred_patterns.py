@@ -1,0 +1,68 @@
+"""Conversions that each policy loses on 100 unrelated patterns, and how often it picks badly.
+
+Run with `python -m benchmarks.traffic.hundred_patterns [SEEDS]`. Rows that only serve for
+comparison take a tenth of the seeds.
+"""
+
+import sys
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchmarks.experiments.harness import print_header, print_row, share
+from liftline.simulate.landing_page import Page
+from liftline.simulate.replay import replay
+from liftline.stats.traffic.policies import Policy
+
+PATTERNS, USERS, DAYS, BAD_PICK = 100, 10_000, 100, 0.002
+THOMPSON = Policy("thompson")
+
+
+@dataclass(frozen=True)
+class Scenario:
+    policy: Policy
+    drift: float = 0
+    window: int = 0
+    plain_counts: bool = False
+    seed_share: float = 0.1
+
+
+SCENARIOS = {
+    "`thompson`": Scenario(THOMPSON, seed_share=1),
+    "`thompson`, rates drift by 4 points": Scenario(THOMPSON, drift=0.04, seed_share=1),
+    "`thompson`, 7-day delays": Scenario(THOMPSON, window=7),
+    "The same on plain counts": Scenario(THOMPSON, window=7, plain_counts=True),
+    "`prune`": Scenario(Policy("prune")),
+    "`prune`, 7-day delays": Scenario(Policy("prune"), window=7),
+    "The same on plain counts ": Scenario(Policy("prune"), window=7, plain_counts=True),
+    "`fixed`": Scenario(Policy("fixed")),
+}
+
+
+def mean_and_error(values: np.ndarray, form: str) -> str:
+    return f"{values.mean():{form}} ± {values.std(ddof=1) / np.sqrt(len(values)):{form}}"
+
+
+def run(scenario: Scenario, seed: int) -> tuple[float, bool, float]:
+    rng = np.random.default_rng(seed)
+    page = Page.instant(rng.uniform(0.12, 0.20, PATTERNS), scenario.drift)
+    page = page.delayed(scenario.window, rng.uniform(0.3, 0.7, PATTERNS))
+    result = replay(
+        page, scenario.policy, users=USERS, days=DAYS, rng=rng, plain_counts=scenario.plain_counts
+    )
+    best = page.rates.max()
+    regret = USERS * (best - result.rate).sum()
+    return regret, best - result.pick_rate > BAD_PICK, result.claimed_rate - result.pick_rate
+
+
+def main(seeds: int = 1000) -> None:
+    print_header("Policy", "Seeds", "Regret", "Bad picks, %", "Pick overstated by, points")
+    for name, scenario in SCENARIOS.items():
+        runs = [run(scenario, seed) for seed in range(max(2, int(seeds * scenario.seed_share)))]
+        regret, bad, excess = np.array(runs).T
+        cells = mean_and_error(regret, ",.0f"), share(bad), mean_and_error(100 * excess, ".3f")
+        print_row(name.strip(), len(runs), *cells)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,117 @@
+"""The JSON files that a site serves patterns from, and the rule by which it reads them."""
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping
+from datetime import date, timedelta
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from liftline.files import replacing
+from liftline.layout import ALLOCATIONS_FOLDER
+from liftline.project import Project
+from liftline.settings.experiments import Experiment
+from liftline.sql import Connection
+
+Document = dict[str, Any]
+
+FORMAT = "liftline-allocations-1"
+
+_LATEST = """
+    select experiment, as_of, list(variant order by variant), list(share order by variant)
+    from allocations
+    where share > 0
+        and (experiment, as_of) in (select (experiment, max(as_of)) from allocations group by experiment)
+    group by all
+"""
+
+
+def write_allocations(db: Connection, project: Project) -> None:
+    """Adds each experiment's newest split to its file. A split once written never changes."""
+    folder = project.root / ALLOCATIONS_FOLDER
+    experiments = {experiment.name: experiment for experiment in project.experiments}
+    latest = db.execute(_LATEST).fetchall()
+    for name, as_of, variants, shares in latest:
+        # An experiment whose settings cannot be read keeps the file that it has.
+        if name in experiments:
+            day = as_of + timedelta(days=1)
+            split = _split(experiments[name], day, dict(zip(variants, shares, strict=True)))
+            _publish(folder / f"{name}.json", name, day, split)
+    kept = {*experiments, *(name for name, *_ in latest)}
+    for path in folder.glob("[!.]*.json"):
+        if path.stem not in kept and _read(path):
+            path.unlink()
+
+
+def choose(
+    document: Mapping[str, Any], user_id: str, version: int | None = None
+) -> tuple[str, int]:
+    """A user's variant, and the version to remember for them and to pass in when they return.
+
+    Without a version, as few users change variant as the change of shares allows for.
+    """
+    splits = {split["version"]: split for split in document["splits"]}
+    split = splits.get(version) or splits[document["version"]]
+
+    def uniform(*parts: str) -> float:
+        digest = hashlib.sha256("\n".join([document["experiment"], user_id, *parts]).encode())
+        return (int(digest.hexdigest()[:12], 16) + 0.5) / 16**12
+
+    shares: dict[str, float] = split["shares"]
+    variant = min(shares, key=lambda name: -math.log(uniform(name)) / shares[name])
+    if variant == split.get("any"):
+        attempts = (
+            {
+                factor["name"]: max(
+                    factor["levels"], key=lambda level: uniform(factor["name"], level, str(attempt))
+                )
+                for factor in split["factors"]
+            }
+            for attempt in count()
+        )
+        levels = next(
+            a for a in attempts if not any(p.items() <= a.items() for p in split["forbidden"])
+        )
+        variant = "/".join(levels.values())
+    return variant, split["version"]
+
+
+def _split(experiment: Experiment, day: date, shares: dict[str, float]) -> Document:
+    split: Document = {"shares": {name: float(f"{share:.9g}") for name, share in shares.items()}}
+    if experiment.any_pattern in shares and not experiment.declares(experiment.any_pattern):
+        first_days = experiment.traffic.first_days(experiment.factors)
+        factors = [
+            {
+                "name": factor,
+                "levels": [
+                    n for at, n in enumerate(levels) if first_days.get((number, at), day) <= day
+                ],
+            }
+            for number, (factor, levels) in enumerate(experiment.factors.items())
+        ]
+        forbidden = list(experiment.traffic.forbidden)
+        split |= {"any": experiment.any_pattern, "factors": factors, "forbidden": forbidden}
+    return split
+
+
+def _publish(path: Path, name: str, day: date, split: Document) -> None:
+    earlier = _read(path)
+    splits = earlier["splits"] if earlier else []
+    if splits and split.items() <= splits[-1].items():
+        return
+    splits.append({"version": len(splits) + 1, "from": str(day), **split})
+    document = {"format": FORMAT, "experiment": name, "version": len(splits), "splits": splits}
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(document, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def _read(path: Path) -> Document | None:
+    """None unless the file is one of Liftline's, and whole."""
+    try:
+        document = json.loads(path.read_bytes())
+        whole = document["format"] == FORMAT and all(s["shares"] for s in document["splits"])
+    except (FileNotFoundError, ValueError, TypeError, KeyError):
+        return None
+    return document if whole else None
