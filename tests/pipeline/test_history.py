@@ -1,0 +1,211 @@
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, rule
+
+from liftline.days import Period
+from liftline.engine import open_engine
+from liftline.erase import erase
+from liftline.project import load_project
+from tests.pipeline.sites import CLICKS, CONVERSIONS, busy_site, daily_logs, day, empty_site
+from tests.support import Site, assert_same_tables
+
+
+def from_scratch(site, last_day):
+    with tempfile.TemporaryDirectory() as folder:
+        written = shutil.ignore_patterns(".liftline", "warehouse.duckdb", "reports")
+        copy = Site(shutil.copytree(site.root, Path(folder, "site"), ignore=written))
+        copy.run(last_day)
+        return copy.tables()
+
+
+def computed(site, last_day, reprocess=None):
+    with open_engine(load_project(site.root), last_day, reprocess) as engine:
+        engine.report()
+        return engine.models.computed
+
+
+def stored_files(site):
+    return sorted((site.root / ".liftline/data").rglob("*.parquet"))
+
+
+def test_day_by_day_equals_a_backfill_and_one_run(tmp_path):
+    site = busy_site(tmp_path)
+    for number in range(1, 7):
+        site.run(day(number))
+    expected = from_scratch(site, day(6))
+    assert_same_tables(site.tables(), expected)
+    assert computed(site, day(3), Period(day(2), day(3)))["exposures"][0] == day(2)
+    assert_same_tables(site.tables(), expected)
+
+
+def test_shards_and_batches_change_nothing(tmp_path, monkeypatch):
+    site = busy_site(tmp_path)
+    expected = from_scratch(site, day(6))
+    for module in ("models.building", "logs.duplicates"):
+        monkeypatch.setattr(f"liftline.{module}.rows_in_memory", lambda db: 70)
+    site.run(day(6))
+    assert len(list((site.root / f".liftline/data/exposures/day={day(1)}").iterdir())) == 3
+    assert_same_tables(site.tables(), expected)
+
+
+def test_a_past_day_uses_no_later_event(tmp_path):
+    whole = busy_site(tmp_path / "whole")
+    whole.run(day(6))
+    early = empty_site(tmp_path / "early", promised=True)
+    for path, rows in daily_logs(6).items():
+        if path.split("/")[1] < str(day(5)):
+            early.write(path, rows)
+    early.run(day(4))
+    expected = {name: rows for name, rows in early.tables().items() if "as_of" in rows}
+    later = whole.tables()
+    past = {
+        name: later[name][later[name]["as_of"] <= str(day(4))].reset_index(drop=True)
+        for name in expected
+    }
+    assert len(expected["decisions"]) == 4
+    assert_same_tables(past, expected)
+
+
+def test_the_same_or_an_earlier_day_changes_nothing(tmp_path):
+    site = busy_site(tmp_path)
+    site.run(day(6))
+    before = (site.root / "warehouse.duckdb").stat(), stored_files(site)
+    for number in (6, 2):
+        assert site.run(day(number)).through == day(6)
+    assert (site.root / "warehouse.duckdb").stat().st_mtime_ns == before[0].st_mtime_ns
+    assert stored_files(site) == before[1]
+
+
+def test_only_what_depends_on_a_change_is_computed(tmp_path):
+    site = busy_site(tmp_path, days=12)
+    site.run(day(11))
+    assert computed(site, day(12))["exposures"] == [day(12)]
+
+    site.write(f"conversions/{day(8)}.csv", CONVERSIONS + f"{day(8)} 10:00,user-1,new,5\n")
+    work = computed(site, day(12))
+    assert work["exposures"] == []
+    assert work["attributed_conversions"] == [day(number) for number in range(4, 10)]
+
+    site.write("experiments/next.yaml", f"start: {day(12)}\nvariants: [A, B]\nwindow_days: 3")
+    empty_site(site.root, promised=True, experiment="prior: {alpha: 2, beta: 9}")
+    assert not any(computed(site, day(12)).values())
+    assert_same_tables(site.tables(), from_scratch(site, day(12)))
+
+
+def test_reruns_do_not_grow_the_store(tmp_path):
+    site = busy_site(tmp_path)
+    site.run(day(6))
+    count = len(stored_files(site))
+    computed(site, day(6), Period(day(1), day(6)))
+    assert len(stored_files(site)) == count
+
+
+@pytest.mark.parametrize(("grace_hours", "kept"), [(24, True), (0, False)])
+def test_an_old_warehouse_keeps_its_logs_for_the_grace_period(tmp_path, grace_hours, kept):
+    site = busy_site(tmp_path, settings=f"grace_hours: {grace_hours}")
+    site.run(day(6))
+    viewed = [path for path in stored_files(site) if path.parent.name == "clicks"]
+    (site.root / f"clicks/{day(1)}.csv").unlink()
+    site.run(day(6))
+    assert all(path.exists() for path in viewed) == kept
+
+
+def test_the_next_run_mends_the_views_after_a_move(tmp_path):
+    site = busy_site(tmp_path / "old")
+    site.run(day(6))
+    moved = Site(site.root.rename(tmp_path / "new"))
+    assert not any(computed(moved, day(6)).values())
+    assert moved.rows("select count(*) from clicks") == [(1200,)]
+
+
+def test_the_decision_log_keeps_what_was_said_and_names_the_cause(tmp_path):
+    site = busy_site(tmp_path)
+    late = site.root / f"conversions/{day(3)}.csv"
+    content = late.read_bytes()
+    late.unlink()
+    site.run(day(4))
+    said = site.rows("from decision_log")
+    late.write_bytes(content)
+    site.run(day(4))
+
+    assert site.rows("from decision_log where revision = 1") == said
+    restated = "select as_of, previous_decision, what_changed from decision_log where revision = 2"
+    cause = f"conversions/{day(3)}.csv arrived"
+    assert site.rows(restated) == [(day(3), "invalid", cause), (day(4), "invalid", cause)]
+
+
+def test_an_erased_user_is_gone_from_every_file_for_good(tmp_path):
+    site = empty_site(tmp_path)
+    header = "timestamp,anonymous_id,user_id,experiment,variant\n"
+    clicks = header + "2026-03-01 09:00,her-phone,,lp,A\n2026-03-01 09:00,,other,lp,A\n"
+    site.write("clicks/1.csv", clicks)
+    site.write("conversions/1.csv", "timestamp,anonymous_id,user_id\n2026-03-02,her-phone,her-id\n")
+    site.run(day(2))
+    assert erase(load_project(site.root), ["her-id"]) == 2
+
+    site.write("clicks/2.csv", clicks.replace("03-01", "03-03") + "2026-03-03 09:00,,her-id,lp,B\n")
+    computed(site, day(3), Period(day(1), day(3)))
+    assert site.rows("select distinct users_in_log from user_reconciliation") == [(1,)]
+    for path in stored_files(site):
+        assert "her-" not in repr(site.rows(f"from '{path}'"))
+    assert "her-" not in (site.root / ".liftline/manifest.json").read_text()
+
+
+_TIMES = st.builds("2026-03-0{} {:02}:00".format, st.integers(1, 5), st.sampled_from([3, 15]))
+_USERS = st.sampled_from("uvwxyz")
+_IDS = st.sampled_from(["", "", "1", "2", "3", "4"])
+_ROWS = {
+    "clicks": st.tuples(_TIMES, _USERS, st.just("lp"), st.sampled_from("AABBC"), _IDS),
+    "conversions": st.tuples(_TIMES, _USERS, _IDS, st.sampled_from(["5", "-2", "40"])),
+}
+_HEADERS = {"clicks": CLICKS.replace("\n", ",click_id\n"), "conversions": CONVERSIONS}
+_KINDS, _NAMES = st.sampled_from(list(_ROWS)), st.sampled_from("abc")
+
+
+class AnyRoute(RuleBasedStateMachine):
+    """Files come, change, move and go between runs. The end is as if built from scratch."""
+
+    def __init__(self):
+        super().__init__()
+        self.site = empty_site(tempfile.mkdtemp())
+
+    @rule(data=st.data(), name=_NAMES)
+    def write(self, data, name):
+        for kind, row in _ROWS.items():
+            rows = data.draw(st.lists(row, min_size=3, max_size=10))
+            lines = "".join(",".join(row) + "\n" for row in rows)
+            self.site.write(f"{kind}/{name}.csv", _HEADERS[kind] + lines)
+
+    @rule(kind=_KINDS, name=_NAMES)
+    def delete(self, kind, name):
+        (self.site.root / kind / f"{name}.csv").unlink(missing_ok=True)
+
+    @rule(kind=_KINDS, old=_NAMES, new=_NAMES, move=st.sampled_from([shutil.move, shutil.copy]))
+    def rename_or_copy(self, kind, old, new, move):
+        folder = self.site.root / kind
+        if old != new and (folder / f"{old}.csv").exists():
+            move(folder / f"{old}.csv", folder / f"{new}.csv")
+
+    @rule(setting=st.sampled_from(["", f"end: {day(3)}", f"splits: {{{day(3)}: {{A: 1, B: 4}}}}"]))
+    def change_a_setting(self, setting):
+        empty_site(self.site.root, experiment=setting)
+
+    @rule(number=st.integers(1, 5), is_backfill=st.booleans())
+    def run(self, number, is_backfill):
+        computed(self.site, day(number), Period(day(number), day(number)) if is_backfill else None)
+
+    def teardown(self):
+        assert self.site.run(day(5)).problems == ()
+        assert_same_tables(self.site.tables(), from_scratch(self.site, day(5)))
+        shutil.rmtree(self.site.root)
+
+
+TestAnyRoute = AnyRoute.TestCase
+TestAnyRoute.settings = settings(
+    max_examples=10, stateful_step_count=20, deadline=None, derandomize=True, database=None
+)

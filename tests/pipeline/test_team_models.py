@@ -1,0 +1,44 @@
+import pytest
+
+from tests.pipeline.sites import busy_site, day
+
+USERS = "select variant, count(*) as users from {{ ref('enrolments') }} group by all"
+
+
+def test_a_projects_own_models_are_published_and_follow_their_inputs(tmp_path):
+    site = busy_site(tmp_path)
+    site.write("models/users.sql", f"-- One row a variant.\n{USERS};")
+    site.write(
+        "models/latest.sql",
+        "select max(as_of), any_value(n) from {{ ref('decisions') }},"
+        " (select count(*) as n from {{ ref('users') }}) -- a last comment",
+    )
+    for number in (2, 3):
+        assert site.run(day(number)).problems == ()
+        assert site.rows("from latest") == [(day(number), 2)]
+    (site.root / "models/latest.sql").unlink()
+    site.run(day(3))
+    assert "latest" not in site.tables()
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "words"),
+    [
+        ("users.sql", "select nothing from {{ ref('clicks') }}", "nothing"),
+        ("users.sql", "select * from {{ ref('click') }}", "the nearest is 'clicks'"),
+        ("users.sql", "select * from {{ ref('users') }}", "circle"),
+        ("users.sql", "select\n{{ ref(", "line 2"),
+        ("users.yaml", "tests: {few: {holds: users < 2}}", "2 rows fail the test few"),
+        ("decisions.sql", "select 1", "a table of that name"),
+    ],
+)
+def test_a_broken_model_fails_alone_and_keeps_its_rows(tmp_path, path, text, words):
+    site = busy_site(tmp_path, days=1)
+    site.write("models/users.sql", USERS)
+    site.run(day(1))
+    good = site.rows("from users order by all")
+    site.write(f"models/{path}", text)
+    [problem] = site.run(day(1)).problems
+    assert problem.message.startswith("models/")
+    assert words in problem.message
+    assert site.rows("from users order by all") == good
