@@ -23,7 +23,7 @@ def channel_rows(outlook: Outlook) -> Iterator[Row]:
         yield {
             "channel": name,
             "evidence": channel.evidence,
-            "first_day": to_date(channel.settled.days[0]),
+            "history_from": to_date(channel.settled.days[0]),
             "settled_to": to_date(channel.settled.last_day),
             "period_days": channel.settled.period,
             "markets": ", ".join(market for market in channel.markets if market != ONE_MARKET)

@@ -6,10 +6,11 @@ from datetime import date
 
 import numpy as np
 
-from liftline.analysis.budgets.spend_log import MARKET_PREFIX, ChannelLog, day_number, to_date
+from liftline.analysis.budgets.spend_log import ChannelLog, day_number, to_date
 from liftline.errors import InputError
 from liftline.settings.base import nearest
 from liftline.settings.budgets import Budget, DailyLimits
+from liftline.settings.sources import MARKET_PREFIX
 from liftline.stats.arrays import Ints, stack
 from liftline.stats.budget.backtest import Backtest, backtest
 from liftline.stats.budget.channel import Channel, Options, fit_channel

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from liftline.settings.sources import MARKET_PREFIX
 from liftline.stats.arrays import Floats, Ints
 from liftline.stats.budget.history import History
 
 MEMORY_DAYS = 1827
 ONE_MARKET = "all"
-MARKET_PREFIX = "revenue_"
 _MONTH = 30
 _EPOCH = date(1970, 1, 1)
 

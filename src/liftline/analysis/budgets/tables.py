@@ -77,7 +77,7 @@ CHANNELS = result_table(
     "budget",
     channel=_CHANNEL,
     evidence=text("randomised, observed, never_varied, too_short or no_revenue."),
-    first_day=day("The first day used."),
+    history_from=day("The first day used."),
     settled_to=day("The last day whose revenue was used."),
     period_days=count("The days that a row of the log covers: 7 for weekly data."),
     markets=text("The markets in which it earns, where the log has several."),

@@ -52,6 +52,7 @@ class Posterior:
 def fit_gp(mean: Mean, observed: Floats, centre: Floats, kernels: Sequence[Kernel]) -> Posterior:
     """Fits observations in the unit of `typical_size`. `centre` is the weights' prior mean."""
     weights, used_freedom = centre, 0.0
+    step, stride = np.zeros_like(centre), 1.0
     variances = np.array([kernel.sd**2 for kernel in kernels])
     for _ in range(_MAX_STEPS):
         expected, jacobian = mean(weights)
@@ -70,9 +71,11 @@ def fit_gp(mean: Mean, observed: Floats, centre: Floats, kernels: Sequence[Kerne
         used_freedom = float(np.sum(prior * precision))
         previous, variances = variances, _updated_variances(kernels, variances, dual, precision)
 
-        step = centre + prior @ dual - weights
+        last_step, step = step, centre + prior @ dual - weights
+        # Where two weights nearly stand in for each other, full steps swing to and fro.
+        stride = stride / 2 if step @ last_step < 0 else min(1.0, 1.5 * stride)
         change = np.abs(design @ step).max()
-        weights = weights + step / max(1.0, change, np.abs(step).max())
+        weights = weights + stride * step / max(1.0, change, np.abs(step).max())
         if change < _TOLERANCE and np.allclose(variances, previous, rtol=0.05, atol=0):
             break
     return Posterior(weights, prior @ shrinkage, float(dispersion))
