@@ -18,7 +18,6 @@ from liftline.reading.rows import (
     distinct_names,
     file_literal,
     key,
-    trimmed,
 )
 from liftline.reading.totals import TOTAL
 from liftline.reading.unpacking import Content, wrong_encoding
@@ -86,9 +85,7 @@ def scan_csv(path: Path, width: int, separator: str, quote: str, *, header: bool
 
 
 def _cells(names: Sequence[str], first: int) -> str:
-    return ", ".join(
-        f"{trimmed(f'c{place}')} as {identifier(name)}" for place, name in enumerate(names, first)
-    )
+    return ", ".join(f"c{n} as {identifier(name)}" for n, name in enumerate(names, first))
 
 
 def _column_names(request: Request, header: Header) -> list[str]:
@@ -136,17 +133,19 @@ class Tidy:
     def add(self, line: int, cells: Sequence[str]) -> None:
         if not "".join(cells).strip(" \t\n\x1a"):
             return
-        if self._follows_header(cells):
+        fits = len(cells) >= self._least_width and not "".join(cells[self._width :]).strip()
+        is_remark = TOTAL.fullmatch(cells[0].strip()) or cells[0].startswith("#")
+        if self._follows_header(cells) or (is_remark and not fits):
             self._skipped += 1
-        elif len(cells) >= self._least_width and not "".join(cells[self._width :]).strip():
+        elif fits or self.request.form.ragged:
             cells = [*cells, *[""] * (self._width - len(cells))]
             places = self._places or range(self._width)
             self._writer.writerow([line, *(cells[place] for place in places)])
             self._count += 1
-        elif TOTAL.fullmatch(cells[0].strip()) or cells[0].startswith("#"):
-            self._skipped += 1
         else:
-            self.reject(line, f"{len(cells)} fields where the header has {self._width}")
+            found = f"{len(cells)} field{'s' * (len(cells) > 1)}"
+            advice = "if only the row's end differs, set `ragged: true`"
+            self.reject(line, f"{found} where the header has {self._width}; {advice}")
 
     def _follows_header(self, cells: Sequence[str]) -> bool:
         """Files that were joined repeat the header, and not always with the same columns."""

@@ -10,13 +10,11 @@ import duckdb
 from liftline.reading.delimited import delimited_rows
 from liftline.reading.json_lines import json_rows
 from liftline.reading.rows import (
-    TEXT,
     Request,
     Rows,
     distinct_names,
     file_literal,
     first_line,
-    trimmed,
 )
 from liftline.reading.unpacking import Content
 from liftline.reading.workbook import workbook_rows
@@ -51,10 +49,7 @@ def _parquet_rows(request: Request, path: Path) -> Rows:
     relation = request.db.sql(f"from {scan}")
     request.check_width(len(relation.columns))
     types = dict(zip(distinct_names(relation.columns), map(str, relation.types), strict=True))
-    cells = ", ".join(
-        f"{trimmed(f'#{place}') if sql_type == TEXT else f'#{place}'} as {identifier(name)}"
-        for place, (name, sql_type) in enumerate(types.items(), 1)
-    )
+    cells = ", ".join(f"#{place} as {identifier(name)}" for place, name in enumerate(types, 1))
     [(count,)] = request.db.execute(f"select count(*) from {scan}").fetchall()
     return Rows(f"select row_number() over () as _line, {cells} from {scan}", types, count)
 

@@ -1,6 +1,10 @@
 """JSON Lines. Every line is looked at for its keys, and every value is read as text."""
 
 import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +16,6 @@ from liftline.reading.rows import (
     Request,
     Rows,
     distinct_names,
-    trimmed,
 )
 from liftline.reading.unpacking import Content, wrong_encoding
 from liftline.sql import identifier, literal
@@ -22,6 +25,7 @@ _MAX_NESTED_KEYS = 500
 _FRAGILE_DECIMAL = literal(r'([^\\:,\[{ ]"\s*:\s*)(-?\d+\.(?:\d*0|\d{7,}))(\s*[,}])')
 """A bare number that a float would not give back as written, such as 1.10 or a GA client id."""
 _QUOTED_DECIMAL = literal(r'\1"\2"\3')
+_MAX_CLASHES = 100
 _MAX_BRACKETS = 1_000
 """A line with more is checked in Python, since depth is costly to DuckDB's recursive functions."""
 
@@ -29,32 +33,61 @@ _MAX_BRACKETS = 1_000
 def json_rows(request: Request, content: Content) -> Rows:
     path = request.scratch / "tidy"
     broken = _number_lines(request, content, path)
-    lines = f"select c0::bigint as _line, c1 as text from {scan_csv(path, 2, chr(1), '')}"
+    lines = f"(select c0::bigint as _line, c1 as text from {scan_csv(path, 2, chr(1), '')})"
     shapes = request.db.execute(
         f"""select case when json_valid(text) then json_structure(text) end as shape,
             count(*), min(_line) as first, list(_line) filter (shape is null)
-        from ({lines}) group by shape order by first"""
+        from {lines} group by shape order by first"""
     ).fetchall()
-    structure: Any = {}
+    structure: dict[str, Any] = {}
     for shape, _, line, invalid in shapes:
         broken += invalid or ()
-        structure = _merged(structure, _parsed(request, shape or "{}", line))
+        _merged(structure, _parsed(request, shape or "{}", line))
         request.check_width(len(structure), line)
+    text, structure = _in_one_case(request, structure)
     fields = {name: _declared(shape) for name, shape in structure.items() if name} or {"-": TEXT}
-    columns = dict(zip(distinct_names(fields), fields.values(), strict=True))
+    names = distinct_names(fields)
+    cells = (
+        f"struct_extract_at(record, {n}) as {identifier(name)}" for n, name in enumerate(names, 1)
+    )
+    exact = f"regexp_replace({text}, {_FRAGILE_DECIMAL}, {_QUOTED_DECIMAL}, 'g')"
     return Rows(
-        f"""select _line, {_selection(columns)} from (
-            select _line, json_transform(
-                regexp_replace(text, {_FRAGILE_DECIMAL}, {_QUOTED_DECIMAL}, 'g'),
-                {literal(json.dumps(fields))}
-            ) as record
-            from ({lines}) where json_valid(text)
+        f"""select _line, {", ".join(cells)} from (
+            select _line, json_transform({exact}, {literal(json.dumps(fields))}) as record
+            from {lines} where json_valid(text)
         )""",
-        {name: _type(shape) for name, shape in columns.items()},
+        dict(zip(names, map(_type, fields.values()), strict=True)),
         sum(count for shape, count, *_ in shapes if shape),
         is_sparse=True,
         malformed=tuple(Rejection(line, "not a whole JSON object") for line in sorted(broken)),
     )
+
+
+def _in_one_case(request: Request, structure: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """SQL for a line in which keys that differ only in case are one key, and its structure."""
+    clashes = sorted(set(_clashes(structure)))
+    if len(clashes) > _MAX_CLASHES:
+        raise request.refusal(f"over {_MAX_CLASHES} keys come in several letter cases")
+    text, outline = "text", json.dumps(structure)
+    for name in clashes:
+        pattern, lower = rf'(?i)"{re.escape(name)}"\s*:', f'"{name}":'
+        text = f"regexp_replace({text}, {literal(pattern)}, {literal(lower)}, 'g')"
+        outline = re.sub(pattern, lower, outline)
+    return text, json.loads(outline, object_pairs_hook=_merged_pairs)
+
+
+def _clashes(shape: Any) -> Iterator[str]:
+    if isinstance(shape, list):
+        yield from _clashes(shape[0])
+    elif isinstance(shape, dict):
+        names = Counter(name.lower() for name in shape if re.fullmatch(r"(?a)[\w -]+", name))
+        yield from (name for name, spellings in names.items() if spellings > 1)
+        for inner in shape.values():
+            yield from _clashes(inner)
+
+
+def _merged_pairs(pairs: list[tuple[str, Any]]) -> Any:
+    return reduce(_merged, ({name: shape} for name, shape in pairs), {})
 
 
 def _number_lines(request: Request, content: Content, path: Path) -> list[int]:
@@ -125,11 +158,3 @@ def _type(shape: Any) -> str:
     if shape == TEXT:
         return TEXT
     return "STRUCT[]" if isinstance(shape, list) else "STRUCT"
-
-
-def _selection(columns: dict[str, Any]) -> str:
-    cells = []
-    for place, (name, shape) in enumerate(columns.items(), 1):
-        cell = f"struct_extract_at(record, {place})"
-        cells.append(f"{trimmed(cell) if shape == TEXT else cell} as {identifier(name)}")
-    return ", ".join(cells)

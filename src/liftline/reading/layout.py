@@ -8,17 +8,9 @@ from fnmatch import fnmatchcase
 from itertools import chain
 
 from liftline.errors import InputError
-from liftline.reading.mapping import (
-    ABSENT,
-    Mapper,
-    Value,
-    as_id,
-    first_filled,
-    mentioned,
-    wanted_keys,
-)
+from liftline.reading.mapping import ABSENT, Mapper, Value, as_id, first_filled, wanted_keys
 from liftline.reading.reasons import failure
-from liftline.reading.rows import Request, Rows, distinct_names, is_nested, plain_name
+from liftline.reading.rows import Request, Rows, distinct_names, is_nested, mentioned, plain_name
 from liftline.settings.preset import Shape, load_preset
 from liftline.settings.sources import COLUMNS, MARKET_PREFIX, Source, SourceKind, is_spend_extra
 from liftline.sql import literals
@@ -108,7 +100,7 @@ class _Designer:
         if self.source.columns or self.source.computed:
             values = dict.fromkeys(self.shape.needs, Value("''")) | values
         is_wanted = " and ".join([self.mapper.where().sql, *self._conditions(values)])
-        query = f"select 1 from ({rows.sql}) where {is_wanted} limit 1"
+        query = f"from ({rows.select(f'{is_wanted} as is_wanted')}) where is_wanted limit 1"
         return bool(self.request.db.execute(query).fetchall())
 
     def _stated(self) -> dict[str, Value]:

@@ -42,8 +42,8 @@ class LogQuery(ABC):
         cells = [f"{value.text} as {_text(name)}" for name, value in layout.ours.items()]
         cells += [f"{value.text} as a{n}" for n, value in enumerate(layout.attributes.values())]
         cells += [f"{identifier(name)} as {label}" for label, name in self._labels().items()]
-        return f"""select _line, {", ".join(cells)}, {layout.is_wanted} as _is_wanted,
-            {layout.failure} as _failure from ({self.rows.sql})"""
+        cells += [f"{layout.is_wanted} as _is_wanted", f"{layout.failure} as _failure", "_line"]
+        return self.rows.select(", ".join(cells))
 
     def written(self, names: list[str]) -> list[str]:
         """The columns of `texts` that hold these of ours, where the file has them as text."""

@@ -1,6 +1,5 @@
 """Finds the SQL for a column, a nested value or a user's expression in one file."""
 
-import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
@@ -16,6 +15,7 @@ from liftline.reading.rows import (
     first_line,
     is_nested,
     key,
+    mentioned,
     plain_name,
     shortened,
 )
@@ -23,7 +23,6 @@ from liftline.settings.sources import FileFormat
 from liftline.sql import identifier, literal, literals
 
 _LISTED_COLUMNS = 20
-_NAME_OR_TEXT = re.compile(r"""'(?:[^']|'')*'|"((?:[^"]|"")+)"|([^\W\d]\w*)""")
 _NO_IDS = ("(not set)", "null", "NULL", "\\N")
 
 
@@ -64,12 +63,6 @@ def first_filled(values: Sequence[Value]) -> Value:
     if len(values) == 1:
         return values[0]
     return Value(f"coalesce({', '.join(value.text for value in values)})")
-
-
-def mentioned(expression: str | None) -> set[str]:
-    """The keys of all that an expression may mean as columns."""
-    names = _NAME_OR_TEXT.findall(expression or "")
-    return {key(quoted or bare) for quoted, bare in names if quoted or bare}
 
 
 def wanted_keys(form: FileFormat, names: Iterable[str]) -> frozenset[str]:

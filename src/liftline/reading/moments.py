@@ -117,7 +117,7 @@ def _clock(found: str) -> str:
 def _zoned(found: str, local: str) -> str:
     offset = rf"""regexp_replace({found}."offset", '^([+-])(\d(:\d\d)?)$', '\10\2')"""
     known = " ".join(f"when '{name}' then '{zone}'" for zone in _ZONES for name in _ZONES[zone])
-    named = f"try(timezone({found}.zone, ({local})::timestamp))::varchar"
+    named = f"try_cast({local} || ' ' || {found}.zone as timestamptz)::varchar"
     return f"""case when contains({found}.zone, '/') then {named}
         else {local} || case upper({found}.zone) when '' then {offset} {known} end end"""
 

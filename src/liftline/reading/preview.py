@@ -19,6 +19,7 @@ from liftline.sql import Connection, connect, identifier, literal
 _FILES = 100
 _BYTES = 20_000_000
 _LINES = 200_000
+_LONG_FILE_BYTES = 1_000_000
 _SHOWN = 5
 _SHOWN_COLUMNS = 10
 
@@ -118,10 +119,10 @@ class _Trial:
 
     def _describe_rows(self) -> None:
         db, notes = self._db, self._preview.notes
-        files = f"{file_literal(self._folder)[:-1]}/*.parquet'"
+        files = ", ".join(map(file_literal, sorted(self._folder.iterdir())))
         db.execute(
             "create or replace view kept as "
-            f"from read_parquet({files}, union_by_name = true, hive_partitioning = false)"
+            f"from read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
         )
         [(first, last)] = db.execute("select min(day), max(day) from kept").fetchall()
         if first is None:
@@ -147,9 +148,9 @@ class _Trial:
 
 
 _SUMMARIES = {
-    "clicks": """select format('{} {:,}', concat_ws(' / ', experiment, variant), count(*))
+    "clicks": """select format('{}: {:,}', concat_ws(' / ', experiment, variant), count(*))
         from kept group by experiment, variant order by experiment, variant""",
-    "conversions": """select concat_ws(', ', format('{} {:,}', coalesce(event, 'events'), count(*)),
+    "conversions": """select concat_ws(', ', format('{}: {:,}', coalesce(event, 'events'), count(*)),
         format('revenue {:,.2f}', sum(revenue))) from kept group by event order by event""",
     "spend": """select format('{}: cost {:,.2f}, revenue {:,.2f}', channel, sum(cost), sum(revenue))
         from kept group by channel order by channel""",
@@ -163,9 +164,11 @@ def _latest(files: Sequence[LogFile]) -> Sequence[LogFile]:
 
 def _extent(files: Sequence[LogFile], chosen: Sequence[LogFile], everything: bool) -> str:
     found = f"{len(files):,} file{'s' * (len(files) > 1)}"
-    if everything or (len(chosen) == len(files) and max(file.size for file in files) < 10 * _LINES):
-        return found
-    return f"{found}; reading the last {len(chosen)}, up to {_LINES:,} lines each (--all reads all)"
+    if len(chosen) < len(files):
+        found += f", of which the last {len(chosen)} are read"
+    if not everything and max(file.size for file in chosen) > _LONG_FILE_BYTES:
+        found += f"; text is read up to line {_LINES:,}"
+    return found
 
 
 def _some(texts: Sequence[str], limit: int = _SHOWN) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from liftline.errors import InputError
 from liftline.settings.sources import FileFormat
-from liftline.sql import Connection, literal
+from liftline.sql import Connection, identifier, literal
 
 MAX_COLUMNS = 2_000
 MAX_LINE_BYTES = 2_000_000
@@ -18,6 +18,11 @@ MAX_NESTING = 32
 MAX_MALFORMED_LINES = 1_000_000
 
 TEXT = "VARCHAR"
+
+_NAME_OR_TEXT = re.compile(r"""--.*|'(?:[^']|'')*'|"((?:[^"]|"")+)"|([^\W\d]\w*)""")
+_PADDING = " \t\r\n\u00a0\u3000"
+_LOOSE_ACCENT = "[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
+"""As macOS writes them. Composing other text would replace the old forms of kanji in names."""
 
 
 class Rejection(NamedTuple):
@@ -47,7 +52,7 @@ class Request:
 @dataclass(frozen=True)
 class Rows:
     sql: str
-    """A SELECT of `_line` and the columns. Text is trimmed, and NULL where blank."""
+    """A SELECT of `_line` and the columns, as the file has them."""
     types: Mapping[str, str]
     """Each column's DuckDB type, by its name."""
     count: int
@@ -60,6 +65,20 @@ class Rows:
     skipped: int = 0
     """Repeated headers and the like, which are not in `sql`."""
     malformed: tuple[Rejection, ...] = ()
+
+    def select(self, cells: str) -> str:
+        """A SELECT in which text is trimmed, and NULL where blank. Unused columns cost nothing."""
+        used = mentioned(cells)
+        texts = [identifier(n) for n in self.types if self.types[n] == TEXT and key(n) in used]
+        trimmed = ", ".join(f"{_trimmed(text)} as {text}" for text in texts)
+        star = f"* replace ({trimmed})" if texts else "*"
+        return f"select {cells} from (select {star} from ({self.sql}))"
+
+
+def mentioned(sql: str | None) -> set[str]:
+    """The keys of all that the SQL may mean as columns."""
+    names = _NAME_OR_TEXT.findall(sql or "")
+    return {key(quoted.replace('""', '"') or bare) for quoted, bare in names if quoted or bare}
 
 
 def key(name: str) -> str:
@@ -89,13 +108,15 @@ def is_nested(sql_type: str) -> bool:
     return sql_type.endswith("]") or sql_type.startswith(("STRUCT", "MAP", "UNION", "TUPLE"))
 
 
-def trimmed(text: str) -> str:
-    """SQL for the text without the spaces and tabs around it; NULL if blank."""
-    spaces = " \t\u00a0\u3000"
-    ends = " or ".join(f"ends_with({text}, '{space}')" for space in spaces)
+def _trimmed(text: str) -> str:
+    """SQL for the text without padding, and with its accents composed; NULL if it is blank."""
+    is_padded = f"{text} < '!' or ends_with({text}, ' ') or ends_with({text}, '\t')"
+    is_padded += f" or ends_with({text}, '\n')"
+    bare = f"nullif(trim({text}, '{_PADDING}'), '')"
     # Trimming costs more than parsing, so it is kept for the text that may need it.
-    return f"""case when {text} < '!' or {text} > '~' or {ends}
-        then nullif(trim({text}, '{spaces}\r\n'), '') else {text} end"""
+    return f"""case when not ({is_padded}) and strlen({text}) = length({text}) then {text}
+        when regexp_matches({text}, '{_LOOSE_ACCENT}') then nfc_normalize({bare})
+        else {bare} end"""
 
 
 def file_literal(path: Path) -> str:

@@ -119,10 +119,9 @@ def _load_texts(request: Request, rows: Rows, mapper: Mapper, columns: list[_Col
     failed = failure({"where": where} | {f"computed.{c.name}": c.value for c in columns})
     first, first_type = next(iter(rows.types.items()))
     is_total = is_total_label(identifier(first)) if first_type == TEXT else "false"
-    request.db.execute(
-        f"""create table texts as select _line, {failed} as _failure, {is_total} as _is_total{cells}
-        from ({rows.sql}) where {where.sql}"""
-    )
+    flags = f"{failed} as _failure, {is_total} as _is_total, {where.sql} as _is_wanted"
+    texts = rows.select(f"_line, {flags}{cells}")
+    request.db.execute(f"create table texts as from ({texts}) where _is_wanted")
     # A label such as `Total` is a level like any other, unless it stands only below the data.
     request.db.execute(
         "delete from texts where _line > (select max(_line) from texts where not _is_total)"

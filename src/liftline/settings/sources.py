@@ -68,6 +68,8 @@ class FileFormat(Settings):
     """The character between fields, or `tab` or `space`. By default the header shows it."""
     quoted: bool = True
     """Whether a field that starts with `"` runs to the closing `"`."""
+    ragged: bool = False
+    """Whether rows may end early or run on. Missing fields are blank; further ones are ignored."""
     names: tuple[str, ...] = ()
     """The column names, in order, for a file with no header."""
     sheet: str | None = None
