@@ -5,6 +5,7 @@ trained on the final labels of the same clicks. Run with `python -m benchmarks.f
 """
 
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -65,6 +66,18 @@ def simulate(scenario: Scenario, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
         delay=np.where(converts, np.interp(quantile, SHARES, squeezed), np.nan),
     )
     return clicks, expit(odds)
+
+
+def as_logs(simulated: pd.DataFrame, last_day: date) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The clicks and conversions as a site would log them."""
+    days = pd.to_timedelta(simulated["time_of_day"] - simulated["age"], "D")
+    clicked = pd.Timestamp(last_day) + days
+    clicks = simulated[["product", "source"]].assign(
+        timestamp=clicked.dt.floor("s"), user_id=simulated.index, experiment="ads", variant="A"
+    )
+    bought = clicked + pd.to_timedelta(simulated["delay"], "D")
+    conversions = pd.DataFrame({"timestamp": bought.dt.floor("s"), "user_id": simulated.index})
+    return clicks, conversions.dropna()
 
 
 def final_cells(clicks: pd.DataFrame, window: int) -> Cells:

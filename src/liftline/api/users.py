@@ -1,6 +1,6 @@
 """Metrics of a table with one row a user, from one aggregate query."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 
@@ -96,21 +96,14 @@ def _declared(metrics: str | Sequence[str] | Mapping[str, Metric | str]) -> dict
 
 
 def _aggregate(
-    data: Data, metrics: Iterable[Metric], variant: str, control: object
+    data: Data, metrics: Collection[Metric], variant: str, control: object
 ) -> tuple[list[str], Aggregates]:
-    pairs = sorted({p for m in metrics for p in combinations_with_replacement(m.series, 2)})
-    columns = sorted({name for pair in pairs for name in pair})
+    columns = sorted({name for metric in metrics for name in metric.series})
     with opened(data=data) as db:
         arm = column(db, "data", variant)
         quoted = {name: column(db, "data", name) for name in columns}
-        x = {name: f"{text}::double" for name, text in quoted.items()}
-        terms: dict[tuple[str, ...], str] = {(): "count(*)"}
-        terms |= {(name,): f"avg({x[name]})" for name in columns}
-        terms |= {
-            (a, b): f"var_samp({x[a]})" if a == b else f"covar_samp({x[a]}, {x[b]})"
-            for a, b in pairs
-        }
-        selected = [*terms.values(), *(f"count(*) - count({quoted[name]})" for name in columns)]
+        terms = _terms(metrics, {name: f"{text}::double" for name, text in quoted.items()})
+        selected = [*terms.values(), *(f"count(*) - count({text})" for text in quoted.values())]
         rows = db.execute(
             f"select {arm}::varchar, {', '.join(selected)} from data "
             f"group by {arm} limit {arguments.MOST_VARIANTS + 2}"
@@ -118,13 +111,28 @@ def _aggregate(
     by_name = {name: figures for name, *figures in rows if name is not None}
     names = arguments.control_first([*by_name], control)
     table = np.array([by_name[name] for name in names], dtype=np.float64).T
-    for name, missing in zip(columns, table[len(terms) :].sum(axis=1), strict=True):
-        if missing:
+    aggregates = dict(zip(terms, table, strict=False))
+    for name, missing in zip(columns, table[len(terms) :], strict=True):
+        if missing.any() or not np.isfinite(aggregates[name,]).all():
             raise InputError(
-                f"the column '{name}' has no value for {missing:,.0f} users; "
+                f"the column '{name}' has missing or infinite values; "
                 "fill in 0 where that is meant, or leave those users out"
             )
-    return names, dict(zip(terms, table, strict=False))
+    return names, aggregates
+
+
+def _terms(metrics: Collection[Metric], sql: Mapping[str, str]) -> dict[tuple[str, ...], str]:
+    terms: dict[tuple[str, ...], str] = {(): "count(*)"}
+    terms |= {(name,): f"sum({x}) / count(*)" for name, x in sql.items()}
+    for metric in metrics:
+        for a, b in combinations_with_replacement(metric.series, 2):
+            terms[a, b] = f"var_samp({sql[a]})" if a == b else f"covar_samp({sql[a]}, {sql[b]})"
+        if isinstance(metric, Rate):
+            # Sums of 0 and 1 lose no digits, and are quicker than a running variance.
+            x = sql[metric.column]
+            squares = f"sum({x} * {x}) - sum({x}) ^ 2 / count(*)"
+            terms[metric.column, metric.column] = f"({squares}) / nullif(count(*) - 1, 0)"
+    return terms
 
 
 def _result(

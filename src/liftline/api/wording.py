@@ -23,7 +23,7 @@ def verdict(result: Result) -> str:
     ]
     sentences += filter(None, (_against_benchmark(result, name) for name in result.arms))
     if result.profit and result.comparisons:
-        sentences.append(_most_profitable(result.profit))
+        sentences.append(_most_profitable(result, result.profit))
     return "\n".join(sentences) or "One variant alone has nothing to be compared with."
 
 
@@ -52,21 +52,26 @@ def _against_benchmark(result: Result, name: str) -> str | None:
     return f"No clear difference between {name} and the benchmark: chance could explain it."
 
 
-def _most_profitable(profit: Result) -> str:
-    name, arm = max(profit.arms.items(), key=lambda item: item[1].posterior_mean or 0)
-    return (
-        f"{name} has the highest expected profit, and a {_chance(arm.prob_best)} chance to be best."
+def _most_profitable(rates: Result, profit: Result) -> str:
+    name, popular = _leader(profit), _leader(rates)
+    chance = _chance(profit.arms[name].prob_best)
+    sentence = (
+        f"{name} has the highest expected profit (chance to be the most profitable: {chance})"
     )
+    return sentence + ("." if name == popular else f", though {popular} converts more often.")
+
+
+def _leader(result: Result) -> str:
+    return max(result.arms, key=lambda name: result.arms[name].posterior_mean or 0)
 
 
 def _lines(result: Result) -> Iterator[str]:
     for name, arm in result.arms.items():
         role = " (control)" if name == result.control and result.comparisons else ""
-        yield (
-            f"{name}{role}: {_level(result, arm.estimate)} {'of' if result.is_rate else 'over'} "
-            f"{arm.users:,} users, {_confidence(result)} interval "
-            f"{_level(result, arm.ci_low)} to {_level(result, arm.ci_high)}"
-        )
+        users = f"{'of' if result.is_rate else 'over'} {arm.users:,} user{'s' * (arm.users != 1)}"
+        interval = f"{_level(result, arm.ci_low)} to {_level(result, arm.ci_high)}"
+        spread = "" if arm.ci_low is None else f", {_confidence(result)} interval {interval}"
+        yield f"{name}{role}: {_level(result, arm.estimate)} {users}{spread}"
         details = [*_arm_details(result, arm)]
         if name in result.comparisons:
             details += _comparison_details(result, result.comparisons[name])
@@ -109,6 +114,7 @@ def _comparison_details(result: Result, figures: Comparison) -> Iterator[str]:
         yield f"lift: {figures.lift:+.2%} ({figures.lift_low:+.2%} to {figures.lift_high:+.2%})"
     if figures.prob_better is not None:
         yield (
+            f"{'with the prior, ' * bool(result.prior)}"
             f"chance to beat {result.control}: {_chance(figures.prob_better)}; "
             f"expected loss if chosen: {change(figures.expected_loss, '')}{unit}"
         )

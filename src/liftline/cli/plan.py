@@ -111,6 +111,7 @@ def _from_settings(project: Path, name: str) -> dict[str, Any]:
     return {
         "variants": None if experiment.factors else served,
         "factors": experiment.factors,
+        "forbidden": experiment.traffic.forbidden,
         "window_days": experiment.window_days,
         "lift": experiment.decision.target_lift,
         "alpha": experiment.decision.alpha,

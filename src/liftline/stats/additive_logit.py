@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import combinations, pairwise
 
 import numpy as np
-from scipy.linalg import block_diag
+from scipy.linalg import block_diag, inv
 from scipy.special import expit, logit
 
 from liftline.stats.arrays import Floats, Ints
@@ -72,7 +72,7 @@ def fit_logit(
         target = _totals(codes, blocks, positives - trials * rate)
         target += information @ (values - prior_mean)
         for _ in range(2 if count < _STEPS_THAT_TUNE else 0):
-            covariance = np.linalg.inv(information + _precision(strengths, penalties))
+            covariance = inv(information + _precision(strengths, penalties))
             strengths = _retuned(strengths, penalties, blocks, covariance @ target, covariance)
         solution = np.linalg.solve(information + _precision(strengths, penalties), target)
         step = prior_mean + solution - values

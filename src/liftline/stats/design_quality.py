@@ -74,7 +74,7 @@ def assess(levels: Sequence[int], patterns: Patterns) -> Quality:
 def _information(levels: Sequence[int], patterns: Patterns) -> Floats:
     chunks = np.array_split(patterns, len(patterns) // 20_000 + 1)
     columns = (main_effect_columns(levels, chunk) for chunk in chunks)
-    return np.asarray(sum(block.T @ block for block in columns)) / len(patterns)
+    return np.asarray(sum(block.T @ block for block in columns) / len(patterns))
 
 
 def _worst_variance(

@@ -159,4 +159,4 @@ def efficient_fraction(levels: Sequence[int], rows: int, pool: Patterns) -> Patt
         unused[chosen[chosen >= 0]] = -np.inf
         chosen[place] = np.argmax(unused)
         update(chosen[place], 1)
-    return pool[chosen]
+    return pool.take(chosen, axis=0)

@@ -54,7 +54,7 @@ class Cells:
 
     @property
     def converted(self) -> Bools:
-        return self.lag != UNCONVERTED
+        return self.lag > UNCONVERTED
 
     @property
     def window(self) -> Ints:
