@@ -91,7 +91,8 @@ def _figures(
         table.name: f"(from ({stored.select(table)}) where as_of >= '{first_day}')"
         for table in analysis.tables
     }
-    rows = f"select as_of, '{PARTITION_ROWS}', count(*) from {{{analysis.tables[0].name}}} group by all"
+    first_table = f"{{{analysis.tables[0].name}}}"
+    rows = f"select as_of, '{PARTITION_ROWS}', count(*) from {first_table} group by all"
     figures: dict[date, dict[str, float]] = defaultdict(dict)
     for query in filter(None, [rows, _PLOTS.get(analysis.name)]):
         for day, label, value in engine.workspace.db.execute(query.format_map(tables)).fetchall():

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from liftline.cli import check, compare, erase, init, plan, run, show, simulate, ui
+from liftline.cli import check, compare, demo, erase, init, plan, run, show, simulate, ui
 from liftline.errors import LiftlineError
 
 app = typer.Typer(
@@ -14,6 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(demo.demo)
 app.command()(init.init)
 app.command()(check.check)
 app.command()(run.run)

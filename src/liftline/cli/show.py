@@ -19,6 +19,8 @@ _OVERVIEW = """
     qualify as_of = max(as_of) over (partition by experiment)
     union all
     select 'study', study, as_of, verdict, arm, reason from study_verdicts
+    union all
+    select 'budget', budget, as_of, strategy, null, reason from budget_strategies
 """
 
 _DETAILS = {
@@ -34,6 +36,10 @@ _DETAILS = {
     "study": """
         select study, as_of, arm, method, estimate, ci_low, ci_high from causal_estimates
         where study = $name and as_of <= $day order by all
+    """,
+    "budget": """
+        select budget, as_of, strategy, channel, sum(spend) as spend, sum(revenue) as revenue
+        from budget_plans where budget = $name and as_of <= $day group by all order by all
     """,
 }
 

@@ -15,6 +15,7 @@ from liftline.store.manifest import DayRows, StoredLog
 from liftline.workspace import Workspace
 
 _NONE_LOST = DayRows(0, "")
+_INTERNAL = "_file, _line, _date_only"
 
 
 class CleanedLog:
@@ -75,7 +76,7 @@ class CleanedLog:
     def select_for_analysts(self) -> str:
         """Every stored day, without the columns that only Liftline needs."""
         rows = self._select(self.logs, "true")
-        return f"select columns(lambda name: name not in ('_file', '_line', '_date_only')) from ({rows})"
+        return rows if self._kind == "spend" else f"select * exclude ({_INTERNAL}) from ({rows})"
 
     def _select(self, logs: Collection[StoredLog], condition: str) -> str:
         data = self._workspace.data
@@ -93,8 +94,7 @@ class CleanedLog:
             rows = f"select * from ({rows}) anti join ({lost}) using (_file, _line)"
         if self._kind != "spend":
             return rows
-        keys = "'_file', '_line', '_date_only', 'day', 'date', 'channel'"
-        amounts = f"sum(columns(lambda name: name not in ({keys})))"
+        amounts = f"sum(columns(* exclude ({_INTERNAL}, day, date, channel)))"
         return f"select day as date, channel, {amounts} from ({rows}) group by day, channel"
 
     @cached_property

@@ -79,8 +79,7 @@ def publish(
     if path.exists() and manifest.published.version == fingerprint(content, path.stat().st_size):
         return False
 
-    if "decisions" in results:
-        append_decisions(workspace, results["decisions"].select())
+    append_decisions(workspace, results["decisions"].select())
     queries[DECISION_LOG.name] = f"from ({select_decision_log(workspace)}) order by all"
     for table, rows in listed.items():
         workspace.db.register(f"new_{table.name}", pa.Table.from_pylist(rows, schema(table)))
