@@ -31,7 +31,8 @@ class Calendar:
 
     def features(self, days: Ints, period: int = 1) -> Floats:
         """A row for each day, or the mean row of the `period` days that begin with it."""
-        return sum(self._daily(days + offset) for offset in range(period)) / np.float64(period)
+        rows: Floats = np.mean([self._daily(days + offset) for offset in range(period)], axis=0)
+        return rows
 
     @cached_property
     def kernels(self) -> list[Kernel]:
@@ -79,7 +80,8 @@ class Calendar:
     def _tents(self, days: Ints) -> Floats:
         """Weights that interpolate linearly between the knots."""
         knots = np.arange(len(self._knots))
-        return np.maximum(0, 1 - np.abs(np.interp(days, self._knots, knots)[:, None] - knots))
+        distance: Floats = np.abs(np.interp(days, self._knots, knots)[:, None] - knots)
+        return np.maximum(0, 1 - distance)
 
 
 def _waves(phase: Floats, harmonics: Ints) -> Floats:

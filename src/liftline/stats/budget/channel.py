@@ -11,7 +11,7 @@ from liftline.stats.budget.calendar import Calendar
 from liftline.stats.budget.curves import Curves, merge
 from liftline.stats.budget.habit import Habit, fit_habit
 from liftline.stats.budget.history import History
-from liftline.stats.budget.response import Assumptions, Response, Rows, fit_response
+from liftline.stats.budget.response import Assumptions, Prediction, Response, Rows, fit_response
 from liftline.stats.budget.settling import LONGEST_WAIT, USUAL_WAIT, days_short
 
 Evidence = Literal["randomised", "observed", "never_varied", "too_short", "no_revenue"]
@@ -162,8 +162,7 @@ def _pilot(
     old = rows.head(count)
     pilot = fit_response(old, revenue[:count], calendar.kernels, assume)
     if stated is None and count < len(revenue):
-        latest = pilot.predict(rows, carry_over)
-        latest = latest._make(part[count:] for part in latest)
+        latest = Prediction(*(part[count:] for part in pilot.predict(rows, carry_over)))
         ages = np.maximum(today - (history.days[count:] + history.period - 1), 0)
         short = days_short(revenue[count:], ages, latest, pilot.posterior.covariance)
         wait = max(wait, min(short, most))

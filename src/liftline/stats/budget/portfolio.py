@@ -43,7 +43,7 @@ class Portfolio:
     @cached_property
     def movable(self) -> Bools:
         has_curve = [bool(channel and channel.has_curve) for channel in self.channels]
-        return (self.usual > 0) & np.array(has_curve)[:, None]
+        return (self.usual > 0) & np.array(has_curve, dtype=np.bool_)[:, None]
 
     @cached_property
     def curves(self) -> Curves:
