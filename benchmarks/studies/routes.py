@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from liftline.simulate.campaigns import PERIOD_DAYS, PRE_DAYS, Campaign, Events
-from liftline.stats.causal.estimate import Floats
+from liftline.stats.arrays import Floats
 from liftline.stats.causal.evidence import Evidence
 from liftline.stats.causal.panel import campaign_evidence, history_windows
 from liftline.stats.causal.risk_sets import Visits
@@ -53,7 +53,7 @@ def evidence_of(campaign: Campaign) -> Evidence:
         outcome=spend[known, -1] / PERIOD_DAYS,
         treated=click_day[known] < PERIOD_DAYS,
         history=spend[known, :-1] * _WINDOWS / PRE_DAYS,
-        stratum=np.zeros(known.sum(), np.intp),
+        stratum=np.zeros(known.sum(), np.int64),
         person=np.arange(known.sum()),
         activity={"conversions": purchases[known], "visits": visits[known]},
     )

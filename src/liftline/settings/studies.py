@@ -82,10 +82,15 @@ class TableStudy(Subject, FileFormat):
 
 
 def _row_or_date(value: Any) -> Any:
-    return int(value) if isinstance(value, str) and value.isdecimal() else value
+    if not isinstance(value, str):
+        return value
+    try:
+        return int(value) if value.isdecimal() else dt.date.fromisoformat(value)
+    except ValueError as error:
+        raise ValueError(f"'{value}' is not a date like 2026-03-01, a year or a row") from error
 
 
-_Moment = Annotated[Annotated[int, Field(strict=True)] | dt.date, BeforeValidator(_row_or_date)]
+_Moment = Annotated[int | dt.date, BeforeValidator(_row_or_date)]
 
 
 class SeriesStudy(Subject, FileFormat):

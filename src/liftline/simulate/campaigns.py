@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from liftline.stats.causal.estimate import Codes, Flags, Floats
+from liftline.stats.arrays import Bools, Floats, Ints
 
 PRE_DAYS = 180
 PERIOD_DAYS = 20
@@ -17,12 +17,12 @@ _MONTH = 30
 
 
 class Events(NamedTuple):
-    user: Codes
-    day: Codes
+    user: Ints
+    day: Ints
     """From 0, the first day of the logs."""
 
 
-_NO_EVENTS = Events(np.empty(0, np.intp), np.empty(0, np.intp))
+_NO_EVENTS = Events(np.empty(0, np.int64), np.empty(0, np.int64))
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def active_anyway(
     """
     rng = np.random.default_rng(seed)
     visits = _days_when(rng, rng.beta(1, 9, users))
-    clicked: Flags = _IN_PERIOD[visits.day] & (rng.random(len(visits.day)) < click_rate)
+    clicked: Bools = _IN_PERIOD[visits.day] & (rng.random(len(visits.day)) < click_rate)
     first_click = np.full(users, _DAYS)
     np.minimum.at(first_click, visits.user[clicked], visits.day[clicked])
     exposed = visits.day >= first_click[visits.user]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from liftline.stats.causal.estimate import Floats
+from liftline.stats.arrays import Floats
 from liftline.stats.causal.regressors import Series
 
 _WEEK = np.array([-1.0, -0.6, -0.4, -0.2, 0.2, 1.2, 0.8])

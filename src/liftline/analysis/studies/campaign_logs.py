@@ -16,7 +16,7 @@ from liftline.models.templates import analysis_template, render
 from liftline.settings.base import nearest
 from liftline.settings.studies import CampaignStudy
 from liftline.sql import identifier
-from liftline.stats.causal.estimate import Floats
+from liftline.stats.arrays import Floats
 from liftline.stats.causal.panel import history_windows
 from liftline.stats.causal.risk_sets import Visits
 from liftline.stats.causal.units import Units
@@ -83,7 +83,7 @@ class CampaignLogs:
 
     def visits(self) -> Visits:
         rows = self.inputs.query("campaign_visits", days=self.days, max_rows=_MAX_VISITS)
-        person, day = (rows[name].to_numpy(np.intp) for name in ("place", "elapsed"))
+        person, day = (rows[name].to_numpy(np.int64) for name in ("place", "elapsed"))
         return Visits(person, day, rows["clicked"].to_numpy(bool), rows["outcome"].to_numpy(float))
 
     def daily_totals(self, weights: Floats) -> Floats:

@@ -6,14 +6,14 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from liftline.stats.causal.estimate import Flags, Floats
+from liftline.stats.arrays import Bools, Floats
 
 BLANK = "(none)"
 _MAX_LEVELS = 40
 _MAX_SEGMENT_LEVELS = 12
 
 
-def encode(traits: pd.DataFrame, treated: Flags) -> dict[str, Floats]:
+def encode(traits: pd.DataFrame, treated: Bools) -> dict[str, Floats]:
     """A column for each number, for each gap in one, and for each level of a category."""
     return {
         name: values.to_numpy(float)
@@ -22,7 +22,7 @@ def encode(traits: pd.DataFrame, treated: Flags) -> dict[str, Floats]:
     }
 
 
-def segments(values: pd.Series, treated: Flags) -> pd.Series:
+def segments(values: pd.Series, treated: Bools) -> pd.Series:
     """Levels of a category or of a number with few values; otherwise thirds of the treated."""
     if not pd.api.types.is_numeric_dtype(values):
         return _common_levels(values, treated, _MAX_SEGMENT_LEVELS)
@@ -38,7 +38,7 @@ def segments(values: pd.Series, treated: Flags) -> pd.Series:
     return pd.cut(values, [-np.inf, *edges, np.inf], labels=names).astype("str").fillna(BLANK)
 
 
-def _encoded(name: str, values: pd.Series, treated: Flags) -> Iterator[tuple[str, pd.Series]]:
+def _encoded(name: str, values: pd.Series, treated: Bools) -> Iterator[tuple[str, pd.Series]]:
     if not pd.api.types.is_numeric_dtype(values):
         levels = _common_levels(values, treated, min(_MAX_LEVELS, max(treated.sum() // 5, 5)))
         yield from ((f"{name} = {level}", levels == level) for level in sorted(levels.unique()))
@@ -48,7 +48,7 @@ def _encoded(name: str, values: pd.Series, treated: Flags) -> Iterator[tuple[str
             yield f"{name} is missing", values.isna()
 
 
-def _common_levels(values: pd.Series, treated: Flags, most: int) -> pd.Series:
+def _common_levels(values: pd.Series, treated: Bools, most: int) -> pd.Series:
     """Keeps the levels that are commonest among the treated, and pools the rest."""
     levels = values.astype("str").fillna(BLANK)
     counts = levels[treated].value_counts().sort_index().sort_values(ascending=False, kind="stable")

@@ -11,7 +11,8 @@ from liftline.analysis.studies import tables
 from liftline.analysis.studies.covariates import segments
 from liftline.analysis.studies.findings import People
 from liftline.analysis.studies.rows import interval
-from liftline.stats.causal.estimate import TAIL, Flags
+from liftline.stats.arrays import Bools
+from liftline.stats.causal.estimate import TAIL
 from liftline.stats.causal.uplift import uplift
 from liftline.stats.causal.x_learner import MIN_GROUP, XLearnerFit
 from liftline.tables import Table
@@ -94,7 +95,7 @@ def _segment_effects(fit: XLearnerFit, people: People) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _segments(fit: XLearnerFit, people: People) -> Iterator[tuple[str, str, Flags]]:
+def _segments(fit: XLearnerFit, people: People) -> Iterator[tuple[str, str, Bools]]:
     units = fit.units
     traits = people.traits.iloc[units.person, :_MAX_SEGMENTED_TRAITS]
     columns = list(traits.items())

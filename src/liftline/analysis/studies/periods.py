@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from liftline.stats.causal.estimate import Codes
+from liftline.stats.arrays import Ints
 
 _WEEK, _YEAR, _MONTHS = 7, 365.25, 12
 _SHORTEST_MONTH = 28
@@ -13,7 +13,7 @@ _MIN_SEASON = 2
 
 
 class Grid(NamedTuple):
-    places: Codes
+    places: Ints
     """Each row's period, from 0."""
     days: list[date]
     """Each period's date."""

@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from liftline.analysis.studies.files import read_study_file
 from liftline.analysis.studies.findings import Findings
 from liftline.analysis.studies.periods import even_grid
 from liftline.errors import InputError
-from liftline.reading import ColumnType
+from liftline.reading import ColumnType, read_table
 from liftline.settings.studies import SeriesStudy
 from liftline.stats.causal.counterfactual import MIN_HISTORY, counterfactual
 from liftline.stats.causal.diagnostics import Diagnostic, grade
@@ -65,9 +64,9 @@ def _read(study: SeriesStudy, root: Path, run_day: date) -> pd.DataFrame:
     numbers = (study.outcome, *study.controls)
     columns: dict[str, ColumnType] = dict.fromkeys(numbers, "number")
     if not study.date:
-        rows = read_study_file(root, study, columns, nullable=numbers)
+        rows = read_table(root, study, columns, nullable=numbers)
         return rows.set_axis(range(1, len(rows) + 1)).loc[: study.last]
-    rows = read_study_file(root, study, columns | {study.date: "date"}, nullable=numbers)
+    rows = read_table(root, study, columns | {study.date: "date"}, nullable=numbers)
     dates = rows.pop(study.date).dt.date
     if (repeated := dates.duplicated()).any():
         line = repeated.idxmax()

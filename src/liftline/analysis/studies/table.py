@@ -7,10 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from liftline.analysis.studies.covariates import encode
-from liftline.analysis.studies.files import read_study_file
 from liftline.analysis.studies.findings import Findings, People
 from liftline.errors import InputError
-from liftline.reading import ColumnType
+from liftline.reading import ColumnType, read_table
 from liftline.settings.studies import TableStudy
 from liftline.stats.causal.diagnostics import Diagnostic, diagnose, grade
 from liftline.stats.causal.evidence import Evidence
@@ -42,7 +41,7 @@ def _read(study: TableStudy, root: Path) -> pd.DataFrame:
     columns |= dict.fromkeys((study.outcome, *study.pre_outcomes), "number")
     if study.id:
         columns[study.id] = "text"
-    rows = read_study_file(root, study, columns, nullable=columns)
+    rows = read_table(root, study, columns, nullable=columns)
     return rows.rename_axis(None).sort_values(list(columns), kind="stable")
 
 

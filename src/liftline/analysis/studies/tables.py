@@ -4,11 +4,26 @@ from liftline.tables import Column, Table, count, day, flag, number, result_tabl
 
 _ARM = text("The treatment value; for a campaign its exposure, and for a series `treated`.")
 _METHOD = text("`x_learner`, `doubly_robust`, `did` or `counterfactual`.")
-_INTERVAL = {
+INTERVAL = {
     "ci_low": number("The lower end of the 95% interval."),
     "ci_high": number("The upper end of the 95% interval."),
 }
-_EFFECT = {"estimate": number("The mean effect on the treated, per unit and period."), **_INTERVAL}
+_EFFECT = {"estimate": number("The mean effect on the treated, per unit and period."), **INTERVAL}
+SERIES_COLUMNS = {
+    "period": count("0 is the first treated period, and earlier ones are negative."),
+    "day": day("The period's date; NULL if a series has no dates."),
+    "counterfactual": number(
+        "The untreated outcome; before the start, predicted one period ahead."
+    ),
+    "counterfactual_low": number("The lower end of its 95% interval, from the start on."),
+    "counterfactual_high": number("The upper end of that interval."),
+    "effect": number("The actual outcome less the counterfactual."),
+    "effect_low": number("The lower end of its 95% interval, from the start on."),
+    "effect_high": number("The upper end of that interval."),
+    "cumulative": number("The sum of the effects since the start."),
+    "cumulative_low": number("The lower end of its 95% interval."),
+    "cumulative_high": number("The upper end of that interval."),
+}
 
 
 def _study_table(name: str, description: str, /, **columns: Column) -> Table:
@@ -86,18 +101,8 @@ STUDY_BALANCE = _study_table(
 STUDY_SERIES = _study_table(
     "study_series",
     "One row a study and period: the outcome against its time-series counterfactual.",
-    period=count("0 is the first treated period, and earlier ones are negative."),
-    day=day("The period's date; NULL if the file has none."),
     actual=number("The outcome; for a campaign, the mean over the treated."),
-    counterfactual=number("The untreated outcome; before the start, predicted one period ahead."),
-    counterfactual_low=number("The lower end of its 95% interval, from the start on."),
-    counterfactual_high=number("The upper end of that interval."),
-    effect=number("The actual outcome less the counterfactual."),
-    effect_low=number("The lower end of its 95% interval, from the start on."),
-    effect_high=number("The upper end of that interval."),
-    cumulative=number("The sum of the effects since the start."),
-    cumulative_low=number("The lower end of its 95% interval."),
-    cumulative_high=number("The upper end of that interval."),
+    **SERIES_COLUMNS,
 )
 
 STUDY_SEGMENTS = _study_table(

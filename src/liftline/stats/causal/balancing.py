@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from liftline.stats.causal.estimate import Floats
+from liftline.stats.arrays import Floats
 from liftline.stats.causal.units import Units
 
 _MAX_STEPS = 50

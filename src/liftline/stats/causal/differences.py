@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from liftline.stats.causal.estimate import Estimate, Floats, Placebo
+from liftline.stats.arrays import Floats
+from liftline.stats.causal.estimate import Estimate, Placebo
 from liftline.stats.causal.features import describe
 from liftline.stats.causal.units import Units, contrast
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from liftline.stats.arrays import Floats
 from liftline.stats.causal.balancing import balancing_odds
-from liftline.stats.causal.estimate import Estimate, Floats, Placebo
+from liftline.stats.causal.estimate import Estimate, Placebo
 from liftline.stats.causal.features import Features, describe
 from liftline.stats.causal.learners import Regressor
 from liftline.stats.causal.units import FOLDS, Units, contrast
@@ -69,7 +70,8 @@ def _expected_untreated(units: Units, features: Features, outcome: Floats) -> Fl
     expected = np.empty(len(outcome))
     for fold in range(FOLDS):
         held = units.fold == fold
-        training = ~held & ~units.treated
+        training = units.training_rows(fold)
+        training = training[~units.treated[training]]
         model = Regressor(len(features.names)).fit(features.matrix[training], outcome[training])
         expected[held] = model.predict(features.matrix[held])
     return expected

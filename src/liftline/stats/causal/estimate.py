@@ -4,13 +4,7 @@ from dataclasses import dataclass
 from math import hypot, inf
 from typing import Literal, Self, get_args
 
-import numpy as np
-from numpy.typing import NDArray
 from scipy.special import stdtrit
-
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
-Codes = NDArray[np.intp]
 
 Method = Literal["x_learner", "doubly_robust", "did", "counterfactual"]
 METHODS: tuple[Method, ...] = get_args(Method)
@@ -56,8 +50,8 @@ class Estimate:
         return Estimate(self.value, self.stderr, self.low - bias, self.high + bias)
 
     def scaled(self, factor: float) -> "Estimate":
-        """In other units; `factor` is positive."""
-        return Estimate(*(factor * x for x in (self.value, self.stderr, self.low, self.high)))
+        low, high = sorted((factor * self.low, factor * self.high))
+        return Estimate(factor * self.value, abs(factor) * self.stderr, low, high)
 
 
 @dataclass(frozen=True)

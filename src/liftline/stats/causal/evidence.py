@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from liftline.stats.arrays import Bools
 from liftline.stats.causal.counterfactual import Counterfactual
 from liftline.stats.causal.differences import (
     change_given_early_history,
@@ -12,7 +13,7 @@ from liftline.stats.causal.differences import (
     difference_placebos,
 )
 from liftline.stats.causal.doubly_robust import DoublyRobust, doubly_robust, doubly_robust_placebos
-from liftline.stats.causal.estimate import Estimate, Flags, Method, Placebo
+from liftline.stats.causal.estimate import Estimate, Method, Placebo
 from liftline.stats.causal.units import Units
 from liftline.stats.causal.x_learner import MIN_GROUP, XLearnerFit, x_learner
 
@@ -74,7 +75,7 @@ class Evidence:
         return (*self.did_placebos, *self.doubly_robust_placebos, *in_time)
 
     @cached_property
-    def modelled_rows(self) -> Flags:
+    def modelled_rows(self) -> Bools:
         """The rows that the X-Learner's arrays describe."""
         units = self.units
         share = MAX_MODELLED_CONTROLS / max(np.sum(~units.treated), 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from liftline.stats.causal.estimate import Floats
+from liftline.stats.arrays import Floats
 from liftline.stats.causal.units import Units
 
 _MAX_CURVED = 20

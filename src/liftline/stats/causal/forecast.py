@@ -10,7 +10,8 @@ from itertools import product
 import numpy as np
 from scipy.special import ndtr, ndtri, softmax, stdtrit
 
-from liftline.stats.causal.estimate import TAIL, Codes, Estimate, Floats
+from liftline.stats.arrays import Floats, Ints
+from liftline.stats.causal.estimate import TAIL, Estimate
 from liftline.stats.causal.kalman import Dynamics, Filtered, filter_columns, forecast_columns
 from liftline.stats.causal.regressors import Block, Series, blocks
 
@@ -67,7 +68,7 @@ class Forecast:
 class _Models:
     """The likely models, along the first axis."""
 
-    point: Codes
+    point: Ints
     weight: Floats
     residual: Floats
     """Combines the regressors and the outcome into the outcome less the regression."""

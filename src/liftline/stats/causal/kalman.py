@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from liftline.stats.causal.estimate import Codes, Flags, Floats
+from liftline.stats.arrays import Bools, Floats, Ints
 
 _LEVEL, _SLOPE, _NOISE, _TOTAL = range(4)
 
@@ -19,7 +19,7 @@ class Dynamics:
     level_variance: Floats
     slope_variance: Floats
 
-    def take(self, points: Codes) -> "Dynamics":
+    def take(self, points: Ints) -> "Dynamics":
         return Dynamics(
             self.persistence[points], self.level_variance[points], self.slope_variance[points]
         )
@@ -46,7 +46,7 @@ class Filtered:
     covariance: Floats
 
 
-def filter_columns(columns: Floats, observed: Flags, dynamics: Dynamics) -> Filtered:
+def filter_columns(columns: Floats, observed: Bools, dynamics: Dynamics) -> Filtered:
     """Filters the outcome and each regressor alike, which leaves a plain regression to solve."""
     points = len(dynamics.persistence)
     state = np.zeros((3, columns.shape[1], points))
@@ -68,7 +68,7 @@ def filter_columns(columns: Floats, observed: Flags, dynamics: Dynamics) -> Filt
 
 
 def forecast_columns(
-    state: Floats, covariance: Floats, dynamics: Dynamics, counted: Flags
+    state: Floats, covariance: Floats, dynamics: Dynamics, counted: Bools
 ) -> tuple[Floats, Floats, Floats]:
     """Each column's forecast, its variance, and the variance of its sum over counted periods."""
     state = state.copy()

@@ -1,13 +1,17 @@
-"""The regularised models that the X-Learner and the doubly robust estimate fit."""
+"""The regularised models that the X-Learner and the doubly robust estimate fit.
+
+Rows must come in random order, with each person's together: samples are taken as slices.
+"""
 
 from typing import Any, Self
 
 import numpy as np
 
-from liftline.stats.causal.estimate import Floats
+from liftline.stats.arrays import Floats
 
-_MAX_TRAINING_ROWS = 60_000
+_MAX_TRAINING_ROWS = 30_000
 _MIN_ROWS_FOR_TREES = 300
+_CLEAR_GAIN = 2
 _TREES = {
     "objective": "l2",
     "learning_rate": 0.15,
@@ -34,9 +38,8 @@ class Regressor:
     def fit(self, features: Floats, target: Floats) -> Self:
         from sklearn.linear_model import RidgeCV
 
-        rows = _shuffled(len(target))
-        features, target = features[rows], target[rows]
-        self._ridge = RidgeCV(alphas=len(target) * np.logspace(-4, 2, 7)).fit(features, target)
+        features, target = features[:_MAX_TRAINING_ROWS], target[:_MAX_TRAINING_ROWS]
+        self._ridge = RidgeCV(alphas=len(target) * np.logspace(-3, 1, 5)).fit(features, target)
         missed = target - self._ridge.predict(features)
         self._scale = float(missed.std())
         self._trees = None
@@ -60,7 +63,7 @@ class Propensity:
         from sklearn.linear_model import LogisticRegression
 
         sides = [np.flatnonzero(treated == side) for side in (0, 1)]
-        samples = [side[_shuffled(len(side))] for side in sides]
+        samples = [side[:_MAX_TRAINING_ROWS] for side in sides]
         rows = np.concatenate(samples)
         logistic = LogisticRegression(C=0.1, solver="newton-cholesky")
         self._model = CalibratedClassifierCV(logistic, cv=3, ensemble=False)
@@ -74,12 +77,8 @@ class Propensity:
         return chances / chances.sum(axis=1, keepdims=True)
 
 
-def _shuffled(rows: int) -> Any:
-    return np.random.default_rng(0).permutation(rows)[:_MAX_TRAINING_ROWS]
-
-
 def _boost(features: Floats, target: Floats) -> Any:
-    """Trees that beat no trees on a held-out quarter of the rows, or None."""
+    """Trees that clearly beat no trees on a held-out quarter of the rows, or None."""
     import lightgbm
 
     held = len(target) // 4
@@ -91,4 +90,5 @@ def _boost(features: Floats, target: Floats) -> Any:
         valid_sets=[training.create_valid(features[:held], target[:held])],
         callbacks=[lightgbm.early_stopping(5, verbose=False)],
     )
-    return trees if trees.best_score["valid_0"]["l2"] < np.mean(target[:held] ** 2) else None
+    gain = target[:held] ** 2 - (target[:held] - trees.predict(features[:held], num_threads=1)) ** 2
+    return trees if gain.mean() * np.sqrt(held) > _CLEAR_GAIN * gain.std() else None

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from liftline.stats.arrays import Floats
 from liftline.stats.causal.counterfactual import counterfactual
-from liftline.stats.causal.estimate import Floats
 from liftline.stats.causal.evidence import Evidence
 from liftline.stats.causal.regressors import Series
 from liftline.stats.causal.risk_sets import Visits, same_day_visitors

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from liftline.stats.causal.estimate import Floats
+from liftline.stats.arrays import Floats
 
 _MAX_CONTROLS = 8
 _COMMON_FACTORS = 3
@@ -55,9 +55,7 @@ def blocks(series: Series) -> list[Block]:
         Block(np.ones((len(time), 1)), (100.0,)),
         Block(time[:, None] / series.start - 0.5, (0.0, 2.0)),
     ]
-    controls = _useful_controls(series)
-    if controls.size:
-        found.append(Block(controls, (0.1, 1 / np.sqrt(controls.shape[1]))))
+    found += [block for block in _control_blocks(series) if block.columns.size]
     for season in series.seasons:
         if series.start >= _MIN_CYCLES * season:
             harmonics = np.arange(1, min(int(season // 2), _MAX_HARMONICS) + 1)
@@ -67,20 +65,20 @@ def blocks(series: Series) -> list[Block]:
     return found
 
 
-def _useful_controls(series: Series) -> Floats:
+def _control_blocks(series: Series) -> list[Block]:
     """Standardised. Many are cut down to what they share, and the few that clearly add to it."""
     known = np.flatnonzero(np.isfinite(series.outcome[: series.start]))
     controls = series.controls[:, np.ptp(series.controls[known], axis=0) > 0]
     controls = (controls - controls[known].mean(axis=0)) / controls[known].std(axis=0)
     if controls.shape[1] <= _MAX_CONTROLS:
-        return controls
+        return [Block(controls, (0.1, 1 / np.sqrt(controls.shape[1] or 1)))]
     directions = np.linalg.svd(controls[known], full_matrices=False)[2][:_COMMON_FACTORS]
     factors = controls @ directions.T
     factors /= np.maximum(factors[known].std(axis=0), 0.1)
     candidates = np.hstack([factors, controls])
     # Changes, because any two wandering series correlate in their levels.
     picked = _pick(np.diff(series.outcome[known]), np.diff(candidates[known], axis=0))
-    return candidates[:, sorted({*range(len(directions)), *picked})]
+    return [Block(factors, (0.0, 0.5)), Block(candidates[:, picked], (1.0,))]
 
 
 def _pick(target: Floats, candidates: Floats) -> list[int]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from liftline.stats.causal.estimate import Codes, Flags, Floats
+from liftline.stats.arrays import Bools, Floats, Ints
 from liftline.stats.causal.units import Units
 
 _MIN_VISITORS = 5
@@ -15,11 +15,11 @@ _MIN_MATCHED_SHARE = 0.8
 class Visits:
     """A row for each first click, and for each day on the site of a user yet to click."""
 
-    person: Codes
+    person: Ints
     """The user's row among all users."""
-    day: Codes
+    day: Ints
     """From 0, the first day of the period."""
-    clicked: Flags
+    clicked: Bools
     outcome: Floats
     """The total from that day to the end of the period, divided by the period's length."""
 
@@ -47,7 +47,7 @@ def same_day_visitors(users: Units, visits: Visits, days: int) -> Units | None:
     )
 
 
-def _credit(person: Codes, stratum: Codes, clicked: Flags) -> Floats:
+def _credit(person: Ints, stratum: Ints, clicked: Bools) -> Floats:
     """How much each day's contrast must count for the sum to be the whole effect.
 
     Some of a day's controls click later, so its contrast lacks that share of later days' effects.

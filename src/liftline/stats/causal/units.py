@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from liftline.stats.causal.estimate import Codes, Estimate, Flags, Floats
+from liftline.stats.arrays import Bools, Floats, Ints
+from liftline.stats.causal.estimate import Estimate
 
 FOLDS = 3
 _ROUNDING = 1e-10
@@ -17,12 +18,12 @@ class Units:
     """One arm and its controls, a row each. No array has a missing value."""
 
     outcome: Floats
-    treated: Flags
+    treated: Bools
     history: Floats
     """The outcome in earlier windows, a column each, oldest first. It may have no columns."""
-    stratum: Codes
+    stratum: Ints
     """0, 1, 2…: rows are compared only within one, and each has treated and untreated rows."""
-    person: Codes
+    person: Ints
     """Rows that share one are not independent."""
     covariates: Mapping[str, Floats] = field(default_factory=dict)
     activity: Mapping[str, Floats] = field(default_factory=dict)
@@ -33,14 +34,14 @@ class Units:
     def independent(
         cls,
         outcome: Floats,
-        treated: Flags,
+        treated: Bools,
         history: Floats | None = None,
         covariates: Mapping[str, Floats] | None = None,
     ) -> "Units":
         """One row a person, all in one stratum."""
         rows = len(outcome)
         history = np.empty((rows, 0)) if history is None else history
-        stratum = np.zeros(rows, np.intp)
+        stratum = np.zeros(rows, np.int64)
         return cls(outcome, treated, history, stratum, np.arange(rows), covariates or {})
 
     @property
@@ -58,17 +59,27 @@ class Units:
         return min(self.group_sizes)
 
     @cached_property
-    def fold(self) -> Codes:
+    def fold(self) -> Ints:
         """Each row's cross-fitting fold. People stay whole, and the treated are spread evenly."""
+        return self._draw % FOLDS
+
+    def training_rows(self, fold: int) -> Ints:
+        """The other folds' rows, a person at a time in random order, so any slice is a sample."""
+        rows = np.flatnonzero(self.fold != fold)
+        lots = np.random.default_rng(1).permutation(self._draw.max() + 1)[self._draw]
+        return rows[np.argsort(lots[rows], kind="stable")]
+
+    @cached_property
+    def _draw(self) -> Ints:
         people, person = np.unique(self.person, return_inverse=True)
         ever_treated = np.bincount(person, self.treated) > 0
         order = np.lexsort((np.random.default_rng(0).random(len(people)), ever_treated))
-        return (np.argsort(order) % FOLDS)[person]
+        return np.argsort(order)[person]
 
     def window_name(self, window: int) -> str:
         return self.window_names[window] if self.window_names else f"window {window + 1}"
 
-    def take(self, rows: Flags) -> "Units":
+    def take(self, rows: Bools) -> "Units":
         """The chosen rows, less those whose stratum is left with only one side."""
         rows = self.comparable(rows)
         return replace(
@@ -82,7 +93,7 @@ class Units:
             activity={name: values[rows] for name, values in self.activity.items()},
         )
 
-    def comparable(self, rows: Flags) -> Flags:
+    def comparable(self, rows: Bools) -> Bools:
         treated, controls = (self.totals(rows & side) for side in (self.treated, ~self.treated))
         return np.asarray(rows & ((treated > 0) & (controls > 0))[self.stratum])
 
@@ -96,7 +107,7 @@ class Units:
             window_names=tuple(map(self.window_name, windows)),
         )
 
-    def totals(self, values: Floats | Flags) -> Floats:
+    def totals(self, values: Floats | Bools) -> Floats:
         return np.asarray(np.bincount(self.stratum, values), float)
 
     def weights(self, odds: Floats | None = None) -> Floats:
@@ -139,9 +150,13 @@ def contrast(units: Units, values: Floats, odds: Floats | None = None) -> Estima
     return Estimate.student(effect, max(float(np.sqrt(variance)), rounding), freedom)
 
 
-def contrast_within(units: Units, rows: Flags, values: Floats, odds: Floats) -> Estimate | None:
+def contrast_within(
+    units: Units, rows: Bools, values: Floats, odds: Floats | None = None
+) -> Estimate | None:
     """The contrast among some of the rows, or None where either side has under two people."""
     rows = units.comparable(rows)
     part = Units(units.outcome, units.treated, units.history[:, :0], units.stratum, units.person)
     part = part.take(rows)
-    return contrast(part, values[rows], odds[rows]) if part.smaller_group >= 2 else None
+    if part.smaller_group < 2:
+        return None
+    return contrast(part, values[rows], None if odds is None else odds[rows])

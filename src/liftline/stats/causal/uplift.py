@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from liftline.stats.causal.estimate import Estimate, Floats
+from liftline.stats.arrays import Floats
+from liftline.stats.causal.estimate import Estimate
 from liftline.stats.causal.units import FOLDS, contrast
 from liftline.stats.causal.x_learner import XLearnerFit
 

@@ -124,9 +124,9 @@ def quote(evidence: Evidence) -> Quote | None:
     return _despite_placebos("doubly_robust", estimate, bias)
 
 
-def phrase(estimate: Estimate) -> str:
+def phrase(estimate: Estimate, unit: str = "") -> str:
     value, low, high = map(_figure, (estimate.value, estimate.low, estimate.high))
-    return f"{value} (95% interval {low} to {high})"
+    return f"{value}{unit} (95% interval {low} to {high})"
 
 
 def _figure(value: float) -> str:

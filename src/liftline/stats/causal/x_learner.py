@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from liftline.stats.causal.estimate import Estimate, Flags, Floats
+from liftline.stats.arrays import Bools, Floats
+from liftline.stats.causal.estimate import Estimate
 from liftline.stats.causal.features import describe
 from liftline.stats.causal.learners import Propensity, Regressor
 from liftline.stats.causal.units import FOLDS, Units, contrast, contrast_within
@@ -31,7 +32,7 @@ class XLearnerFit:
     def odds(self) -> Floats:
         return _odds(self.propensity)
 
-    def effect_among(self, rows: Flags) -> Estimate | None:
+    def effect_among(self, rows: Bools) -> Estimate | None:
         """Measured from those rows' outcomes, so it can confirm or refute `effects`."""
         return contrast_within(self.units, rows, self.surprise, self.odds)
 
@@ -48,12 +49,12 @@ def x_learner(units: Units) -> XLearnerFit:
     outcome = units.centred(units.outcome, units.weights())
     effects, propensity, expected = np.empty((3, len(outcome)))
     for fold in range(FOLDS):
-        held = units.fold == fold
+        held, rows = units.fold == fold, units.training_rows(fold)
         # A new object each time, with the baseline named: econml keeps state, and sorts the arms.
         learner = XLearner(
             models=Regressor(len(features.names)), propensity_model=Propensity(), categories=[0, 1]
         )
-        learner.fit(outcome[~held], units.treated[~held].astype(int), X=features.matrix[~held])
+        learner.fit(outcome[rows], units.treated[rows].astype(int), X=features.matrix[rows])
         unseen = features.matrix[held]
         effects[held] = learner.effect(unseen)
         propensity[held] = learner.propensity_models[0].predict_proba(unseen)[:, 1]

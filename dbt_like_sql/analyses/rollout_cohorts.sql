@@ -1,0 +1,77 @@
+-- One row a page and day of first click (with its users), then one a conversion of those users.
+-- Before the roll-out, the experiment's page counts only users who saw the control.
+with first_clicks as (
+    select
+        clicks.experiment as page,
+        coalesce(links.user_id, clicks.user_id) as person,
+        min({
+            'timestamp': clicks.timestamp,
+            'day': clicks.day,
+            'user_id': clicks.user_id,
+            'variant': clicks.variant,
+            'date_only': clicks._date_only
+        }) as click
+    from {{ ref('clicks') }} as clicks
+    left join {{ ref('user_links') }} as links on clicks.user_id = links.anonymous_id
+    where clicks.experiment in {{ pages | literals }}
+    group by all
+),
+
+followed as (
+    select first_clicks.*
+    from first_clicks
+    left join {{ ref('enrolments') }} as enrolled
+        on first_clicks.page = enrolled.experiment and first_clicks.click.user_id = enrolled.user_id
+    where
+        first_clicks.page <> {{ experiment.name | literal }}
+        or first_clicks.click.day < {{ experiment.start | literal }}::date
+        or (first_clicks.click.day < {{ rollout_day | literal }}::date) = coalesce(
+            coalesce(enrolled.variant, first_clicks.click.variant) = {{ experiment.control_variant | literal }},
+            false
+        )
+),
+
+purchases as (
+    select
+        conversions.*,
+        coalesce(links.user_id, conversions.user_id) as person
+    from {{ ref('conversions') }} as conversions
+    left join {{ ref('user_links') }} as links on conversions.user_id = links.anonymous_id
+),
+
+paired as (
+    select
+        followed.page,
+        followed.person,
+        followed.click.day,
+        purchases.event,
+        purchases.revenue,
+        case
+            when followed.click.date_only or purchases._date_only
+                then purchases.day - followed.click.day
+            else (epoch_us(purchases.timestamp) - epoch_us(followed.click.timestamp)) / 86400e6
+        end as elapsed_days
+    from followed
+    inner join purchases on followed.person = purchases.person
+),
+
+stacked as (
+    select
+        page,
+        click.day,
+        count(*) as users
+    from followed
+    group by all
+
+    union all by name
+
+    select
+        * exclude (person),
+        dense_rank() over (order by page, person) as buyer
+    from paired
+    where elapsed_days between 0 and {{ experiment.window_days }}
+)
+
+select * replace (day - {{ experiment.start | literal }}::date as day)
+from stacked
+order by buyer, elapsed_days, event, revenue, page, day

@@ -1,0 +1,1 @@
+"""Causal checks that stand beside an experiment's decision."""
