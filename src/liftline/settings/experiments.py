@@ -142,7 +142,8 @@ class Experiment(Subject):
                 raise ValueError(f"splits, {day}: no variant has a weight above zero")
         self._check_traffic()
         _refuse_repeats((name.lower() for name in self.segments), "the segment")
-        _refuse_repeats((self.primary_metric, *self.guardrails), "the metric")
+        if self.primary_metric in self.guardrails:
+            raise ValueError(f"guardrails: '{self.primary_metric}' is already the primary metric")
         return self
 
     def _check_variants(self) -> None:

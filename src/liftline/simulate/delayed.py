@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import islice, product
 from string import ascii_uppercase
 
 import numpy as np
 import pandas as pd
 
-from liftline.stats.arrays import Floats
+from liftline.stats.arrays import Floats, Ints
 
 _DAYS = np.array([0, 1 / 24, 1, 3, 7, 14, 30])
 _SHARES = np.array([0, 0.389, 0.519, 0.627, 0.743, 0.855, 1])
@@ -17,17 +18,20 @@ USUAL_PACE, FAST_PACE = 0.51, 0.60
 
 
 def draw_delays(rng: np.random.Generator, size: int, window: int, pace: float) -> Floats:
-    """In days: Criteo's curve with `pace` of it inside one day, and the rest inside the window."""
+    """In days: Criteo's curve, with all that lies beyond one day squeezed into the window.
+
+    Its hazard is scaled, at every age alike, so that `pace` of the delays are under a day.
+    """
     days = np.where(_DAYS <= 1, _DAYS, 1 + (_DAYS - 1) * (window - 1) / 29)
-    shares = np.interp(_SHARES, [0, _SHARES[2], 1], [0, pace, 1])
-    return np.interp(rng.random(size), shares, days)
+    hazard_ratio = np.log(1 - pace) / np.log(1 - _SHARES[2])
+    return np.interp(1 - rng.random(size) ** (1 / hazard_ratio), _SHARES, days)
 
 
 @dataclass(frozen=True)
 class DelayedTest:
     """Variants are named A, B, C and so on."""
 
-    users: Sequence[Sequence[int]] | np.ndarray[tuple[int, ...], np.dtype[np.int64]]
+    users: Sequence[Sequence[int]] | Ints
     """Days × variants."""
     rates: Sequence[float] | Floats
     """By variant, or days × variants."""
@@ -40,7 +44,8 @@ class DelayedTest:
 
     @property
     def variants(self) -> list[str]:
-        return list(ascii_uppercase[: len(self.users[0])])
+        names = (name for size in (1, 2, 3) for name in product(ascii_uppercase, repeat=size))
+        return ["".join(name) for name in islice(names, len(self.users[0]))]
 
     def orders(self, rng: np.random.Generator) -> pd.DataFrame:
         """`user` (numbered by day, then variant), `day`, `arm`, `clicked`, `delay`, `revenue`."""
@@ -76,8 +81,8 @@ class DelayedTest:
         clicked[orders["user"]] = orders["clicked"]
         ids = f"{name}-" + pd.Series(np.arange(len(day))).astype("str")
 
-        def instants(days: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.datetime64]]:
-            return np.datetime64(start, "s") + (days * 86400).astype("timedelta64[s]")
+        def instants(days: Floats) -> pd.DatetimeIndex:
+            return pd.Timestamp(start) + pd.to_timedelta((days * 86400).astype(np.int64), unit="s")
 
         clicks = {"timestamp": instants(clicked), "user_id": ids, "experiment": name}
         conversions = {

@@ -67,11 +67,13 @@ class Posterior:
         offset = np.subtract(value, self.shift)
         x = np.where(self.scale == 0, np.copysign(np.inf, offset), divide(offset, self.scale))
         rate = betainc(self.alpha, self.beta, np.clip(x, 0, 1))
-        return np.where(np.isnan(self.alpha), ndtr(x), rate)
+        below: Floats = np.where(np.isnan(self.alpha), ndtr(x), rate)
+        return below
 
     def quantile(self, share: float) -> Floats:
         rate = betaincinv(self.alpha, self.beta, share)
-        return self.shift + self.scale * np.where(np.isnan(self.alpha), ndtri(share), rate)
+        x: Floats = np.where(np.isnan(self.alpha), ndtri(share), rate)
+        return self.shift + self.scale * x
 
     def interval(self, alpha: float = 0.05) -> Interval:
         return Interval(self.quantile(alpha / 2), self.quantile(1 - alpha / 2))
@@ -195,7 +197,7 @@ def _shares_of_maximum(log_cdfs: Floats) -> Floats:
     per_hazard = divide(np.diff(np.exp(log_all)), np.diff(log_all), 0)
     shares: Floats = np.diff(log_cdfs, axis=1) @ per_hazard
     lowest = log_cdfs[:, 0] == 0
-    return shares + np.exp(log_all[0]) * divide(lowest, lowest.sum(), 0)
+    return shares + divide(np.exp(log_all[0]) * lowest, lowest.sum(), 0)
 
 
 def predicted_successes(rate: Posterior, users: int, alpha: float = 0.05) -> Interval:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from liftline.stats.arrays import Floats, Ints, divide, stack, sum_by
+from liftline.stats.estimate import FEW
 from liftline.stats.lag_weights import day_chunks, old_enough
 from liftline.stats.triangle import Triangle
 
@@ -23,6 +24,18 @@ class DelayCurves:
     def means(self) -> Floats:
         """What each lag adds to the mean."""
         return divide(self.totals, self.users, 0)
+
+    @property
+    def disagreement(self) -> Floats:
+        """For a rate: the chain ladder's distance from lag weights, in standard errors.
+
+        Zero while the oldest users have too few early conversions for the ladder to grow from.
+        """
+        se = np.sqrt(divide(self.means, self.users, 0).sum(axis=2))
+        gap = divide(np.abs(self.means.sum(axis=2) - self.chain_ladder), se)
+        oldest = np.where(self.users > 0, self.users, self.users[..., :1]).min(axis=2)
+        is_steady = (oldest * self.means.sum(axis=2) >= FEW) & ~np.isnan(gap)
+        return np.where(is_steady, gap, 0)
 
 
 def delay_curves(triangle: Triangle, as_of: Ints) -> DelayCurves:

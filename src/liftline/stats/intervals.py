@@ -36,7 +36,8 @@ class Difference:
     @property
     def p_value(self) -> Floats:
         score = -np.abs(self.centre / self.se)
-        return 2 * np.where(np.isinf(self.freedom), ndtr(score), stdtr(self.freedom, score))
+        tail: Floats = np.where(np.isinf(self.freedom), ndtr(score), stdtr(self.freedom, score))
+        return 2 * tail
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def critical_value(alpha: ArrayLike, freedom: ArrayLike = np.inf) -> Floats:
     """The two-sided normal or Student quantile."""
     tail = np.divide(alpha, 2)
     finite = np.where(np.isinf(freedom), np.nan, freedom)
-    return -np.where(np.isinf(freedom), ndtri(tail), stdtrit(finite, tail))
+    return np.where(np.isinf(freedom), -ndtri(tail), -stdtrit(finite, tail))
 
 
 def mean_interval(arm: Estimate, alpha: float = 0.05) -> Interval:

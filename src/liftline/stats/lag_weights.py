@@ -77,13 +77,16 @@ def _pair(triangle: Triangle, controls: Triangle, as_of: Ints) -> Paired:
     control_users = np.repeat(blocks[:, 0], variants, axis=2)
     weights = np.moveaxis(weights, 1, -1).reshape(control_users.shape)
     days = np.repeat(as_of, variants)
-    against = _moments(controls, days, control_users, weights, control_users < _SMALL_DAY)
+    parts = []
+    for chunk in day_chunks(controls, np.arange(len(days))):
+        some = control_users[..., chunk]
+        parts.append(_moments(controls, days[chunk], some, weights[..., chunk], some < _SMALL_DAY))
 
     def by_arm(values: Floats) -> Floats:
         apart = values.reshape(len(as_of), variants, *values.shape[1:])
         return apart.swapaxes(1, 2).reshape(len(as_of), triangle.arms, *values.shape[2:])
 
-    return Paired(each_field(by_arm, against), own)
+    return Paired(each_field(by_arm, stack(parts)), own)
 
 
 def day_chunks(triangle: Triangle, as_of: Ints) -> Iterator[Ints]:

@@ -64,6 +64,6 @@ def days_needed(
     for _ in range(LONGEST_TEST_DAYS.bit_length()):
         middle = np.ceil((low + high) / 2)
         worth = effective_days(middle, lag_shares, enrolment_days)
-        enough = (worth > 0) & (worth * (1 + 1e-9) >= matured_days)
+        enough = (worth > 0) & np.greater_equal(worth * (1 + 1e-9), matured_days)
         low, high = np.where(enough, low, middle), np.where(enough, middle, high)
     return np.where(high > LONGEST_TEST_DAYS, np.nan, high)

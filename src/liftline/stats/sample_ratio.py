@@ -30,4 +30,4 @@ def sequential_p_value(counts: Floats, users: Floats, shares: Floats) -> Floats:
     scale = np.log1p(shares[..., None] * np.expm1(_TILTS)).reshape(len(shares), -1)
     log_ratios = (counts[..., None] * _TILTS).reshape(len(counts), -1) - users @ scale
     evidence = np.exp(np.clip(log_ratios, -600, 600)).mean(axis=1)
-    return np.minimum(1 / evidence, 1)
+    return np.minimum(divide(1, evidence), 1)

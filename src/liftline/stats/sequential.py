@@ -13,10 +13,26 @@ from liftline.stats.intervals import Difference, Interval, difference
 
 def boundary(progress: ArrayLike, alpha: ArrayLike = 0.05) -> Floats:
     """The half-width in standard errors. It is least at `progress` 1, the size it is tuned to."""
-    log_alpha = np.log(alpha)
-    mixed = np.multiply(progress, -2 * log_alpha + np.log(1 - 2 * log_alpha))
-    width: Floats = np.sqrt(divide(mixed + 1, mixed) * (np.log1p(mixed) - 2 * log_alpha))
+    mixed = _mixture_variance(progress, alpha)
+    width: Floats = np.sqrt(divide(mixed + 1, mixed) * (np.log1p(mixed) - 2 * np.log(alpha)))
     return width
+
+
+def unspent(progress: ArrayLike, alpha: ArrayLike = 0.05) -> Floats:
+    """The part of `alpha` that a sequence keeps for later looks, and so can give to a last one.
+
+    A sequence spends alpha in step with the share of its mixture of effects that it has found.
+    """
+    spread = np.sqrt(1 + _mixture_variance(progress, alpha))
+    left: Floats = np.multiply(alpha, 1 - 2 * ndtr(-boundary(progress, alpha) / spread))
+    return left
+
+
+def _mixture_variance(progress: ArrayLike, alpha: ArrayLike) -> Floats:
+    """Of the effects that the sequence looks for, in today's squared standard errors."""
+    log_alpha = np.log(alpha)
+    variance: Floats = np.multiply(progress, -2 * log_alpha + np.log(1 - 2 * log_alpha))
+    return variance
 
 
 def sequential_interval(

@@ -68,7 +68,7 @@ def daily_calls(
             settled = (source, day in unhealthy)
             readouts, vetoes, place, all_days = computed[source]
             standing, names = pick(all_days, place), readouts[0].panel.variants
-            arm = np.flatnonzero(names == held.variant) if held.decision == "ship" else []
+            arm = np.flatnonzero((names == held.variant) & (held.decision == "ship"))
             call = decide(standing, Call(held.decision, arm=int(arm[0]) if len(arm) else None))
             variant = None if call.decision == "continue" else names[call.arm or 0]
             if day not in unhealthy and (call.decision, variant) != held[:2]:

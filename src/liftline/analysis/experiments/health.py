@@ -23,7 +23,7 @@ from liftline.settings.sources import SourceKind
 from liftline.stats.arrays import divide
 
 _CROSSED_WARNS, _CROSSED_FAILS = 0.01, 0.1
-_LADDER_ERRORS = 2
+_LADDER_ERRORS = 1.5
 """Standard errors between lag weights and the chain ladder that count as disagreement."""
 
 
@@ -102,23 +102,20 @@ def no_clicks(experiment: Experiment) -> str:
 def _delay_model(evidence: Evidence) -> Iterator[Finding]:
     """A trend in the rate biases lag weights, and leaves the chain ladder alone."""
     for metrics in evidence.readouts:
-        readout = next((r for r in metrics if r.metric.is_rate), metrics[0])
-        curves, panel = readout.curves, readout.panel
-        weighted = curves.means.sum(axis=2)
-        variance = divide(np.abs(curves.means), curves.users, 0).sum(axis=2)
-        gaps = divide(np.abs(weighted - curves.chain_ladder), np.sqrt(variance), 0)
-        # The ladder is unstable until the oldest users have conversions to grow from.
-        gaps = np.where(np.isnan(gaps) | (divide(weighted**2, variance, 0) < 100), 0, gaps)
-        for place, arm in enumerate(gaps.argmax(axis=1) * readout.metric.is_rate):
-            if readout.metric.is_rate and gaps[place, arm] > _LADDER_ERRORS:
+        findings = [Finding("pass", "The chain ladder does not contradict the lag weights.")]
+        findings *= len(metrics[0].panel.days)
+        for readout in (readout for readout in reversed(metrics) if readout.metric.is_rate):
+            curves, gaps = readout.curves, readout.curves.disagreement
+            for place in np.flatnonzero(gaps.max(axis=1) > _LADDER_ERRORS):
+                arm = gaps[place].argmax()
                 detail = (
-                    f"For {panel.variants[arm]}, lag weights give {weighted[place, arm]:.2%} and "
-                    f"the chain ladder {curves.chain_ladder[place, arm]:.2%}. The rate seems to be "
-                    "drifting: trust the differences more than the levels."
+                    f"For {readout.metric.name} in {readout.panel.variants[arm]}, lag weights give "
+                    f"{curves.means[place, arm].sum():.2%} and the chain ladder "
+                    f"{curves.chain_ladder[place, arm]:.2%}. The rate seems to be drifting: "
+                    "trust the differences more than the levels."
                 )
-                yield Finding("warn", detail, gaps[place, arm])
-            else:
-                yield Finding("pass", "The chain ladder does not contradict the lag weights.")
+                findings[place] = Finding("warn", detail, gaps[place, arm])
+        yield from findings
 
 
 def _rate_drop(evidence: Evidence, rates: Sequence[Block]) -> Iterator[Finding]:
@@ -144,7 +141,8 @@ def _missing_day(experiment: Experiment, inputs: Inputs) -> Iterator[Finding]:
         "conversions": (start - timedelta(experiment.cuped_days), closed),
         "identities": (start, closed),
     }
-    absent, empty = {}, {}
+    absent: dict[SourceKind, Sequence[date]] = {}
+    empty: dict[SourceKind, Sequence[date]] = {}
     for source, (first, last) in needed.items():
         for found, days in zip((absent, empty), inputs.gaps(source), strict=True):
             found[source] = days[bisect_left(days, first) : bisect_right(days, last)]

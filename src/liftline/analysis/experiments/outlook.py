@@ -6,7 +6,7 @@ from liftline.analysis.experiments.columns import challengers, comparison_reason
 from liftline.analysis.experiments.evidence import RECENT_DAYS, Evidence
 from liftline.analysis.experiments.readout import Readout
 from liftline.analysis.experiments.timeline import Block, block, first_that_applies
-from liftline.stats.arrays import Floats, divide
+from liftline.stats.arrays import Bools, Floats, divide
 from liftline.stats.power import days_needed, days_worth, detectable_effect, power_at
 from liftline.stats.sequential import boundary
 
@@ -56,9 +56,9 @@ def _days_left(evidence: Evidence, primary: Readout, target: Floats) -> Floats:
 
 def _lag_shares(primary: Readout) -> Floats:
     """The control's, as days × 1 × lags. With nothing to go by, all is put at the last lag."""
-    last = np.arange(primary.panel.sample.window + 1) == primary.panel.sample.window
+    last: Bools = np.arange(primary.panel.sample.window + 1) == primary.panel.sample.window
     if primary.metric.definition.kind == "quantile":
-        return last[None, None] * 1.0
+        return last[None, None].astype(np.float64)
     means = np.abs(primary.curves.means[:, :1])
     total = means.sum(axis=2, keepdims=True)
     return np.where(total > 0, divide(means, total), last)

@@ -13,7 +13,7 @@ from liftline.analysis.experiments.sample import Sample
 from liftline.analysis.experiments.valuation import Valuation
 from liftline.settings.metrics import Metric
 from liftline.stats.adjustments import adjusted, fit_covariate, ratios
-from liftline.stats.arrays import Floats, Ints, divide, each_field, pick, stack, sum_by
+from liftline.stats.arrays import Floats, Ints, divide, each_field, pick, stack
 from liftline.stats.estimate import Estimate
 from liftline.stats.lag_weights import Moments, pooled_moments, stratified_moments
 from liftline.stats.quantiles import arm_quantiles
@@ -132,18 +132,17 @@ class Panel:
         _, first, buyer = np.unique(
             sample.events.user[rows], return_index=True, return_inverse=True
         )
-        totals = np.bincount(buyer, sample.amounts(measure, rows)[rows], len(first))
+        totals = np.bincount(buyer, sample.amounts(measure, rows)[rows]).astype(np.float64)
         cells = pick(sample.cells, np.flatnonzero(rows)[first])
         cells = replace(cells, known_on=np.maximum(cells.known_on, cells.day + sample.window))
         order = np.lexsort((totals, cells.arm))
         cells, totals = pick(cells, order), totals[order]
         daily = []
         for place, matured in enumerate(self.matured):
-            seen = cells.seen(self.days[place : place + 1])
-            others = matured - sum_by(cells.arm, seen * 1.0, sample.arms)[:, 0]
-            zeros = others if metric.among == "users" else np.zeros(sample.arms)
-            arm, values = cells.arm[seen[:, 0]], totals[seen[:, 0]]
-            daily.append(arm_quantiles(arm, values, zeros, metric.quantile))
+            seen = cells.seen(self.days[place : place + 1])[:, 0]
+            others = matured - np.bincount(cells.arm[seen], minlength=sample.arms)
+            zeros = others * (metric.among == "users")
+            daily.append(arm_quantiles(cells.arm[seen], totals[seen], zeros, metric.quantile))
         own = each_field(lambda *parts: np.stack(parts), *daily)
         first_day = pooled_moments(self.triangle(Metric()), self.days).first_day
         control = Side(pick(own, np.s_[:, self.controls]), first_day[:, self.controls])

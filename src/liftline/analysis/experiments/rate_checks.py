@@ -1,7 +1,5 @@
 """Each rate against its own history: did it really drop today?"""
 
-import numpy as np
-
 from liftline.analysis.experiments.readout import Readout
 from liftline.analysis.experiments.timeline import Block, block, first_that_applies
 from liftline.stats.rate_history import against_history

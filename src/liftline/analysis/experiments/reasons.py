@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from liftline.analysis.experiments.columns import NO_CONVERSIONS, NO_REVENUE
+from liftline.analysis.experiments.columns import NO_CONVERSIONS, NO_REVENUE, comparison_reasons
 from liftline.analysis.experiments.evidence import Evidence
 from liftline.analysis.experiments.findings import listed
 from liftline.analysis.experiments.health import no_clicks
@@ -64,8 +64,10 @@ class Account:
             return problem
         control, ground = self.evidence.experiment.control_variant, self.call.ground
         if self.leader is None:
-            wait = "There is nothing to compare yet: the control and a variant both need users."
-            return f"Keep {control}: the test ended with no comparison." if decided_on else wait
+            causes = comparison_reasons(self.evidence, self.primary)[self.place, 1:]
+            cause = causes[0] if len(causes) else "Only the control has users."
+            opening = f"Keep {control}: the test has ended." if decided_on else "No comparison yet."
+            return f"{opening} {cause}"
         name = self.primary.panel.variants[self.leader]
         if self.call.decision == "ship":
             opening = f"Ship {name}."
@@ -106,8 +108,9 @@ class Account:
         experiment, at = self.evidence.experiment, (self.place, arm)
         users = self.primary.panel.users[self.place]
         if not self.primary.is_firm[at]:
+            firm_on = self.evidence.timeline.dates(self.primary.firm_on[at])
             return (
-                f"Too early to call: until {self.evidence.timeline.dates(self.primary.firm_on[at])} "
+                f"Too early to call: until {firm_on} "
                 f"nobody has had the full {experiment.window_days} days to convert, so a faster "
                 "variant looks like a better one."
             )
@@ -146,11 +149,9 @@ class Account:
         return ""
 
     def _worth(self) -> str:
-        if not self.money or not self.primary.is_firm[self.place, self.leader or 0]:
+        if self.call.decision == "continue" or not self.money:
             return ""
         gain, month = self.money["gain_per_user"], self.money["gain_per_30_days"]
-        if self.call.decision == "continue":
-            return ""
         words = (
             f"Shipping it {'gains' if gain >= 0 else 'loses'} an estimated {_amount(abs(gain))} "
             f"in {self._money_readout.metric.name} per user, "

@@ -9,8 +9,10 @@ from liftline.analysis.experiments.columns import challengers
 from liftline.analysis.experiments.evidence import Evidence
 from liftline.analysis.experiments.readout import Readout
 from liftline.analysis.experiments.rule import Standing
+from liftline.settings.experiments import MAX_VARIANTS
 from liftline.stats.arrays import Bools
 from liftline.stats.intervals import Interval
+from liftline.stats.sequential import unspent
 
 
 class Veto(NamedTuple):
@@ -35,13 +37,16 @@ def standings(evidence: Evidence, readouts: Sequence[Readout]) -> tuple[Standing
     for veto in vetoes:
         safe, harmful = safe & veto.safe, harmful | veto.harmful
     low, high = _gain_interval(primary, ended)
+    worthwhile = rule.min_lift * np.abs(primary.measured.control.estimate.mean)
+    if evidence.experiment.arm_count > MAX_VARIANTS:
+        worthwhile[:] = -np.inf  # Patterns that are not reported may yet win.
     standing = Standing(
         in_play=challengers(primary) & ((panel.users > 0) | _awaits_traffic(evidence, primary)),
         ready=challengers(primary) & primary.is_firm & enough & old_enough,
         gain=gain,
         low=low,
         high=high,
-        worthwhile=rule.min_lift * np.abs(primary.measured.control.estimate.mean),
+        worthwhile=worthwhile,
         safe=safe,
         harmful=harmful,
         ended=np.broadcast_to(ended & measurable, gain.shape),
@@ -58,14 +63,12 @@ def _awaits_traffic(evidence: Evidence, primary: Readout) -> Bools:
 
 
 def _gain_interval(readout: Readout, ended: Bools) -> Interval:
-    """The sequence's, except at the planned end: that one look is a fixed test at half the level.
-
-    The sequence spends far less than its allowance in any test of ordinary length, which is
-    what leaves room for it.
-    """
+    """The sequence's, except at the planned end, which is one look with all the alpha left."""
     low, high = readout.sequential
     if ended.any():
-        last_look = readout.cautious.interval(readout.alpha / readout.tests / 2)
+        last_look = readout.cautious.interval(
+            unspent(readout.progress, readout.alpha / readout.tests)
+        )
         low, high = np.where(ended, last_look, readout.sequential)
     return Interval(low, high) if readout.metric.sign > 0 else Interval(-high, -low)
 

@@ -41,7 +41,9 @@ class Timeline:
 
     def dates(self, days: ArrayLike) -> NDArray[np.datetime64]:
         """NaN gives no date."""
-        return np.datetime64(self.start, "D") + np.asarray(days).astype("timedelta64[D]")
+        elapsed = np.asarray(days).astype("timedelta64[D]")
+        dates: NDArray[np.datetime64] = np.datetime64(self.start, "D") + elapsed
+        return dates
 
     def table(self, blocks: Sequence[Block], *, fill: bool = True) -> pa.Table:
         """Rows for every day asked. Without `fill`, a day gets only rows that are its own."""

@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
+
+from liftline.stats.estimate import Estimate
+from liftline.stats.intervals import compare, critical_value, holm, mean_interval
+from liftline.stats.sequential import boundary, sequential_interval, unspent
+
+counts = Estimate.from_counts
+
+
+def mean_of(values):
+    return Estimate.of(values.mean(), values.var(ddof=1) / len(values), len(values))
+
+
+def test_worked_comparison():
+    result = compare(counts(912, 3000), counts(941, 3000))
+    assert (result.diff, result.diff_se) == pytest.approx((0.009667, 0.011928), abs=1e-6)
+    assert result.p_value / 2 == pytest.approx(0.2089, abs=1e-4)
+    assert (result.lift, result.lift_se) == pytest.approx((0.03180, 0.03986), abs=1e-5)
+
+
+def test_small_counts_use_wilson_and_agresti_caffo():
+    assert mean_interval(counts(2, 40)) == pytest.approx(proportion_confint(2, 40, method="wilson"))
+    result = compare(counts(0, 25), counts(4, 30))
+    expected = confint_proportions_2indep(4, 30, 0, 25, method="agresti-caffo")
+    assert (result.diff_low, result.diff_high) == pytest.approx(expected)
+    assert np.isnan([result.lift, result.lift_low, result.lift_high]).all()
+
+
+@pytest.mark.parametrize(("users", "rate"), [(20, 0.1), (100, 0.03), (400, 0.08), (3000, 0.01)])
+def test_exact_coverage_at_small_counts(users, rate):
+    k = np.arange(min(users, 90) + 1)
+    mass = np.outer(*[stats.binom.pmf(k, users, rate)] * 2)
+    result = compare(counts(k[:, None], users), counts(k, users))
+    for low, high in ((result.diff_low, result.diff_high), (result.lift_low, result.lift_high)):
+        assert mass[(low > 0) | (high < 0)].sum() < 0.056
+
+
+def test_means_follow_welch():
+    rng = np.random.default_rng(0)
+    a, b = rng.exponential(1, 12), rng.exponential(2, 30)
+    result, welch = compare(mean_of(a), mean_of(b)), stats.ttest_ind(b, a, equal_var=False)
+    assert result.p_value == pytest.approx(welch.pvalue)
+    assert (result.diff_low, result.diff_high) == pytest.approx(welch.confidence_interval())
+
+
+def test_a_gain_over_a_negative_baseline_is_a_positive_lift():
+    assert compare(Estimate.of(-10, 1, 100), Estimate.of(-5, 1, 100)).lift == 0.5
+
+
+@pytest.mark.parametrize("arms", [((0, 50), (0, 60)), ((1, 1), (5, 60)), ((0, 0), (5, 60))])
+def test_degenerate_arms_give_no_interval(arms):
+    result = compare(counts(*arms[0]), counts(*arms[1]))
+    assert np.isnan([result.diff_low, result.p_value, result.lift_high]).all()
+
+
+def test_holm_ignores_missing_tests():
+    p_values = np.array([0.04, np.nan, 0.001, 0.03, 0.5])
+    expected = multipletests(p_values[~np.isnan(p_values)], method="holm")[1]
+    assert holm(p_values) == pytest.approx(np.insert(expected, 1, np.nan), nan_ok=True)
+
+
+def test_the_boundary_is_tightest_where_it_is_tuned():
+    progress = np.array([0.1, 0.5, 1, 2, 10])
+    assert boundary(progress).argmin() == 2
+
+
+def test_a_sequence_survives_daily_looks_where_fixed_intervals_do_not():
+    rng = np.random.default_rng(1)
+    users = 500 * np.arange(1, 101)
+    a, b = (counts(rng.binomial(500, 0.1, (1000, 100)).cumsum(axis=1), users) for _ in "ab")
+    low, high = sequential_interval(a, b, users / users[13])
+    assert 0.005 < ((low > 0) | (high < 0)).any(axis=1).mean() < 0.05
+    assert (compare(a, b).p_value < 0.05).any(axis=1).mean() > 0.3
+
+
+@pytest.mark.parametrize("days", [7, 14, 56, 365])
+def test_a_last_look_keeps_the_whole_test_within_alpha(days):
+    ages = np.arange(1, days + 1)
+    steps = np.random.default_rng(days).standard_normal((20_000, days), dtype=np.float32)
+    scores, progress = np.abs(steps.cumsum(axis=1)) / np.sqrt(ages), ages / min(days, 14)
+    crossed = (scores > boundary(progress)).any(axis=1)
+    assert 0.03 < (crossed | (scores[:, -1] > critical_value(unspent(progress[-1])))).mean() < 0.05
