@@ -10,6 +10,7 @@ from liftline.analysis.contract import Analysis
 from liftline.assets.common import (
     PARTITION_ROWS,
     AssetFactory,
+    Events,
     column_schema,
     findings_check,
     problems_check,
@@ -61,16 +62,14 @@ def analysis_asset(asset: AssetFactory, analysis: Analysis[Any]) -> dg.AssetsDef
         metadata=column_schema(analysis.tables[0].columns),
         kinds={"python"},
     )
-    def analyse(
-        context: dg.AssetExecutionContext, liftline: Pipeline
-    ) -> dg.MaterializeResult[None]:
+    def analyse(context: dg.AssetExecutionContext, liftline: Pipeline) -> Events:
         with liftline.stage(context) as engine:
             run = engine.analyse(analysis)
             stored = StoredResults(engine.workspace, analysis)
             if analysis.every_day:
                 figures = _figures(engine, analysis, stored, context.partition_keys[0])
                 record_by_day(context, lambda day: {PARTITION_ROWS: 0, **figures[day]})
-            return dg.MaterializeResult(
+            yield dg.MaterializeResult(
                 metadata={
                     "subjects_computed": run.subjects,
                     "computed_from": str(run.first_day or ""),

@@ -1,6 +1,6 @@
 """What all of Liftline's assets share."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from importlib.metadata import version
@@ -14,6 +14,8 @@ from liftline.tables import Column
 
 _RETRIES = dg.RetryPolicy(max_retries=2, delay=2, backoff=dg.Backoff.EXPONENTIAL)
 _PROBLEMS_SHOWN = 20
+
+Events = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
 
 PARTITION_ROWS = "dagster/partition_row_count"
 

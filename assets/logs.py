@@ -6,6 +6,7 @@ from liftline.assets.common import (
     DAYS_RECORDED,
     PARTITION_ROWS,
     AssetFactory,
+    Events,
     column_schema,
     problems_check,
     record_by_day,
@@ -24,13 +25,11 @@ def log_assets(asset: AssetFactory) -> list[dg.AssetsDefinition]:
         # Only the first step: a later one that waited for a slot would hold the store's lock.
         pool="liftline",
     )
-    def log_files(
-        context: dg.AssetExecutionContext, liftline: Pipeline
-    ) -> dg.MaterializeResult[None]:
+    def log_files(context: dg.AssetExecutionContext, liftline: Pipeline) -> Events:
         with liftline.stage(context) as engine:
             stored = [log for source in engine.logs.values() for log in source.logs]
             refused = [problem for problem in engine.problems if problem.kind in LOGS]
-            return dg.MaterializeResult(
+            yield dg.MaterializeResult(
                 metadata={
                     "files": len(stored),
                     "rows_read": sum(log.rows_read for log in stored),
@@ -47,12 +46,10 @@ def log_assets(asset: AssetFactory) -> list[dg.AssetsDefinition]:
         checks={"subjects_are_valid": "Every subject's file can be read."},
         kinds={"yaml"},
     )
-    def settings(
-        context: dg.AssetExecutionContext, liftline: Pipeline
-    ) -> dg.MaterializeResult[None]:
+    def settings(context: dg.AssetExecutionContext, liftline: Pipeline) -> Events:
         with liftline.stage(context) as engine:
             project = engine.workspace.project
-            return dg.MaterializeResult(
+            yield dg.MaterializeResult(
                 metadata={folder: len(subjects) for folder, subjects in project.subjects.items()},
                 check_results=[problems_check("subjects_are_valid", project.problems)],
             )
@@ -70,9 +67,7 @@ def _cleaned_log(asset: AssetFactory, kind: SourceKind) -> dg.AssetsDefinition:
         metadata=column_schema(LOGS[kind].columns),
         kinds={"duckdb", "parquet"},
     )
-    def cleaned(
-        context: dg.AssetExecutionContext, liftline: Pipeline
-    ) -> dg.MaterializeResult[None]:
+    def cleaned(context: dg.AssetExecutionContext, liftline: Pipeline) -> Events:
         with liftline.stage(context) as engine:
             log = engine.logs[kind]
             record_by_day(context, lambda day: {PARTITION_ROWS: log.rows(day)})
@@ -82,6 +77,6 @@ def _cleaned_log(asset: AssetFactory, kind: SourceKind) -> dg.AssetsDefinition:
                     context.log_event(
                         dg.AssetMaterialization(context.asset_key, None, metadata, str(day))
                     )
-            return dg.MaterializeResult()
+            yield dg.MaterializeResult()
 
     return cleaned

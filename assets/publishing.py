@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import dagster as dg
 
-from liftline.assets.common import FRESH_DAILY, AssetFactory, problems_check
+from liftline.assets.common import FRESH_DAILY, AssetFactory, Events, problems_check
 from liftline.layout import REPORTS_FOLDER, WAREHOUSE_FILE
 from liftline.publish.alerts import standing_alerts
 from liftline.resources.notifier import Notifier
@@ -25,7 +25,7 @@ def publishing_assets(asset: AssetFactory, results: Iterable[str]) -> list[dg.As
     )
     def warehouse(
         context: dg.AssetExecutionContext, liftline: Pipeline, liftline_notifier: Notifier
-    ) -> dg.MaterializeResult[None]:
+    ) -> Events:
         with liftline.stage(context) as engine:
             is_new = engine.publish()
             root, through = engine.workspace.project.root, engine.workspace.through
@@ -37,7 +37,7 @@ def publishing_assets(asset: AssetFactory, results: Iterable[str]) -> list[dg.As
                 [dg.TableRecord(dict(zip(_PREVIEW, row, strict=True))) for row in decisions],
                 dg.TableSchema([dg.TableColumn(name) for name in _PREVIEW]),
             )
-            return dg.MaterializeResult(
+            yield dg.MaterializeResult(
                 metadata={
                     "path": dg.MetadataValue.path(root / WAREHOUSE_FILE),
                     "through": str(through),
@@ -55,12 +55,10 @@ def publishing_assets(asset: AssetFactory, results: Iterable[str]) -> list[dg.As
         freshness_policy=FRESH_DAILY,
         kinds={"python"},
     )
-    def reports(
-        context: dg.AssetExecutionContext, liftline: Pipeline
-    ) -> dg.MaterializeResult[None]:
+    def reports(context: dg.AssetExecutionContext, liftline: Pipeline) -> Events:
         with liftline.stage(context) as engine:
             engine.report()
             index = engine.workspace.project.root / REPORTS_FOLDER / "index.html"
-            return dg.MaterializeResult(metadata={"path": dg.MetadataValue.path(index)})
+            yield dg.MaterializeResult(metadata={"path": dg.MetadataValue.path(index)})
 
     return [warehouse, reports]

@@ -1,6 +1,6 @@
 """One asset for each SQL model, with `ref()` as lineage and its tests as checks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import dagster as dg
@@ -9,6 +9,7 @@ from liftline.analysis.catalog import ANALYSES
 from liftline.assets.common import (
     PARTITION_ROWS,
     AssetFactory,
+    Events,
     column_schema,
     findings_check,
     key,
@@ -21,8 +22,6 @@ from liftline.logs.schema import LOGS
 from liftline.models.building import DataTestError
 from liftline.models.model import Context, Model, built_in_models
 from liftline.resources.pipeline import Pipeline
-
-Events = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
 
 
 def built_in_model_asset(asset: AssetFactory, model: Model) -> dg.AssetsDefinition:
@@ -69,12 +68,12 @@ def team_model_asset(asset: AssetFactory, model: Model) -> dg.AssetsDefinition:
         checks={"model_builds": "The SELECT runs and its tests pass.", **_tests(model)},
         **_description(model),
     )
-    def build(context: dg.AssetExecutionContext, liftline: Pipeline) -> dg.MaterializeResult[None]:
+    def build(context: dg.AssetExecutionContext, liftline: Pipeline) -> Events:
         with liftline.stage(context) as engine:
             engine.team_tables()
             problems = [p for p in engine.problems if p[:2] == (MODELS_FOLDER, model.name)]
             failed_test = getattr(engine.team_errors.get(model.name), "test", None)
-            return dg.MaterializeResult(
+            yield dg.MaterializeResult(
                 check_results=[
                     problems_check("model_builds", problems),
                     *(

@@ -1,10 +1,10 @@
 """What a good engineer would write instead: one DuckDB file, one append and one query a day.
 
-python -m benchmarks.speed.baseline PROJECT DAY [DAY...] appends the days, then queries once.
+python -m benchmarks.speed.baseline PROJECT [--append-only] DAY...
 """
 
 import sys
-from glob import glob
+from pathlib import Path
 
 import duckdb
 
@@ -20,7 +20,8 @@ SCHEMA = """
 RESULTS = """
     create or replace table results as
     with first_clicks as (
-        select experiment, user_id, min(timestamp) as clicked, arg_min(variant, timestamp) as variant
+        select experiment, user_id, min(timestamp) as clicked,
+            arg_min(variant, timestamp) as variant
         from clicks
         group by all
     ),
@@ -41,15 +42,18 @@ RESULTS = """
 """
 
 
-def main(project: str, *days: str) -> None:
+def main(project: str, *arguments: str) -> None:
+    days = [day for day in arguments if day != "--append-only"]
     with duckdb.connect(f"{project}/baseline.duckdb") as db:
         db.execute("set enable_progress_bar = false")
         db.execute(SCHEMA)
         for table in ("clicks", "conversions"):
-            files = [file for day in days for file in glob(f"{project}/logs/{table}/{day}*.csv")]
+            folder = Path(project, "logs", table)
+            files = [str(file) for day in days for file in folder.glob(f"{day}*.csv")]
             columns = ", ".join(row[0] for row in db.execute(f"describe {table}").fetchall())
             db.execute(f"insert into {table} select {columns} from read_csv(?)", [files])
-        db.execute(RESULTS)
+        if "--append-only" not in arguments:
+            db.execute(RESULTS)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from liftline.sql import connect, literal
 
-START = date(2026, 1, 1)
+START = date(2023, 1, 1)
 WINDOW_DAYS = 7
 
 

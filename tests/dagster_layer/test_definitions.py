@@ -1,0 +1,117 @@
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import dagster as dg
+import pytest
+
+from liftline.assets.common import key
+from liftline.pipelines.definitions import JOB, definitions
+from liftline.resources.pipeline import FIRST_DAY_TAG, LAST_DAY_TAG
+from tests.pipeline.sites import CLICKS, CONVERSIONS, busy_site, day, empty_site
+
+
+@pytest.fixture
+def instance():
+    with dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}}) as instance:
+        yield instance
+
+
+def execute(site, instance, first, last, **options):
+    job = definitions(site.root).resolve_job_def(JOB)
+    tags = {FIRST_DAY_TAG: str(day(first)), LAST_DAY_TAG: str(day(last))}
+    return job.execute_in_process(instance=instance, tags=tags, **options)
+
+
+def failed_checks(result):
+    return {
+        (check.asset_key.path[-1], check.check_name): check.metadata["details"].value
+        for check in result.get_asset_check_evaluations()
+        if not check.passed and check.severity == dg.AssetCheckSeverity.ERROR
+    }
+
+
+def test_refs_are_lineage_and_every_asset_is_described(tmp_path):
+    site = empty_site(tmp_path)
+    site.write("models/mine.sql", "from {{ ref('comparisons') }}")
+    graph = definitions(site.root).resolve_asset_graph()
+    assert graph.get(key("attributed_conversions")).parent_keys == set(
+        map(key, ["exposures", "user_links", "conversions", "settings"])
+    )
+    assert graph.get(key("mine")).parent_keys == {key("estimates")}
+    assert all(node.description for node in graph.asset_nodes)
+    lineage = graph.get(key("exposures")).metadata["dagster/column_lineage"]
+    assert [dep.asset_key for dep in lineage.deps_by_column["user_id"]] == [key("clicks")]
+
+
+def test_it_merges_with_a_teams_own_definitions(tmp_path):
+    @dg.asset(deps=[key("warehouse")])
+    def clicks():
+        pass
+
+    merged = dg.Definitions.merge(dg.Definitions([clicks]), definitions(empty_site(tmp_path).root))
+    dg.Definitions.validate_loadable(merged)
+    assert merged.resolve_asset_graph().get(clicks.key).parent_keys == {key("warehouse")}
+
+
+def test_the_schedule_runs_yesterday_in_the_projects_zone(tmp_path):
+    defs = definitions(empty_site(tmp_path, settings="timezone: Asia/Tokyo\nrun_at: 6:30").root)
+    schedule = defs.resolve_schedule_def("liftline_schedule")
+    assert (schedule.cron_schedule, schedule.execution_timezone) == ("30 6 * * *", "Asia/Tokyo")
+    context = dg.build_schedule_context(
+        scheduled_execution_time=datetime(2026, 3, 5, 6, 30, tzinfo=ZoneInfo("Asia/Tokyo")),
+        repository_def=defs.get_repository_def(),
+    )
+    assert [run.partition_key for run in schedule.evaluate_tick(context).run_requests] == [
+        "2026-03-04"
+    ]
+
+
+def test_the_sensor_asks_for_a_run_only_after_a_change(tmp_path, instance):
+    site = busy_site(tmp_path, days=2)
+    defs = definitions(site.root)
+
+    def requested():
+        context = dg.build_sensor_context(instance=instance, definitions=defs)
+        tick = defs.resolve_sensor_def("liftline_changed_files").evaluate_tick(context)
+        return [run.partition_key for run in tick.run_requests]
+
+    assert requested() == []
+    for path, text in [
+        (f"conversions/{day(1)}.csv", CONVERSIONS),
+        ("experiments/new.yaml", "a broken file"),
+        ("models/new.sql", "select 1"),
+    ]:
+        site.run(day(2))
+        assert requested() == []
+        site.write(path, text)
+        assert requested() == [str(day(2))]
+
+
+def test_a_broken_file_is_red_with_its_line_until_mended(tmp_path, instance):
+    site = busy_site(tmp_path, days=3)
+    name = f"clicks/{day(3)}.csv"
+    original = (site.root / name).read_bytes()
+    site.write(name, CLICKS + "soon,u,lp,A\n")
+    result = execute(site, instance, 1, 3)
+    failed = failed_checks(result)
+    assert failed.keys() == {
+        ("log_files", "files_are_readable"),
+        ("health_checks", "missing_day"),
+        ("warehouse", "everything_is_current"),
+    }
+    assert name in failed["log_files", "files_are_readable"]
+    assert "line 2" in failed["log_files", "files_are_readable"]
+    rows = {
+        event.partition: event.metadata["dagster/partition_row_count"].value
+        for event in result.asset_materializations_for_node("liftline__conversions")
+    }
+    assert rows == dict(site.rows("select day::varchar, count(*) from conversions group by day"))
+
+    site.write(name, original)
+    assert failed_checks(execute(site, instance, 3, 3)) == {}
+
+
+def test_a_selection_alone_still_publishes_a_whole_result(tmp_path, instance):
+    site = busy_site(tmp_path, days=2)
+    execute(site, instance, 2, 2, asset_selection=[key("decisions"), key("warehouse")])
+    assert site.rows("select count(*) from user_reconciliation") == [(2,)]

@@ -1,0 +1,80 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import dagster as dg
+import pytest
+
+from liftline.pipelines.definitions import JOB, definitions
+from liftline.publish.alerts import standing_alerts
+from liftline.resources.notifier import Notifier
+from liftline.warehouse import open_warehouse
+from tests.pipeline.sites import busy_site, day
+
+
+class Hook(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.server.status == 200:
+            self.server.messages.append(body["text"])
+        self.send_response(self.server.status)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def webhook(monkeypatch):
+    with HTTPServer(("127.0.0.1", 0), Hook) as server:
+        server.messages, server.status = [], 200
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("LIFTLINE_WEBHOOK_URL", f"http://127.0.0.1:{server.server_port}/SECRET")
+        yield server
+        server.shutdown()
+
+
+def run_and_announce(site, number):
+    site.run(day(number))
+    with open_warehouse(site.root) as db:
+        Notifier(project_dir=str(site.root)).announce(standing_alerts(db))
+
+
+def test_each_change_is_announced_once(tmp_path, webhook):
+    site = busy_site(tmp_path)
+    run_and_announce(site, 2)
+    assert webhook.messages == []
+    for number in (5, 5, 6):
+        run_and_announce(site, number)
+    [shipped] = webhook.messages
+    assert "lp: ship B" in shipped
+
+    (site.root / f"conversions/{day(6)}.csv").unlink()
+    site.write("experiments/<!channel>.yaml", "broken")
+    for _ in range(2):
+        run_and_announce(site, 6)
+    [_, trouble] = webhook.messages
+    assert "missing_day failed" in trouble
+    assert "&lt;!channel&gt;" in trouble
+
+
+def test_a_dead_endpoint_is_tried_again_and_its_secret_is_not_logged(tmp_path, webhook, caplog):
+    site = busy_site(tmp_path)
+    webhook.status = 500
+    run_and_announce(site, 6)
+    assert "The webhook failed" in caplog.text
+    assert "SECRET" not in caplog.text
+    webhook.status = 200
+    run_and_announce(site, 6)
+    assert len(webhook.messages) == 1
+
+
+def test_a_failed_run_is_announced_once(tmp_path, webhook):
+    site = busy_site(tmp_path, days=1)
+    job = definitions(site.root).resolve_job_def(JOB)
+    site.write("liftline.yaml", "broken")
+    with dg.DagsterInstance.ephemeral(settings={"telemetry": {"enabled": False}}) as instance:
+        result = job.execute_in_process(None, instance, str(day(1)), raise_on_error=False)
+    Notifier(project_dir=str(site.root)).announce_failure(result.run_id)
+    [message] = webhook.messages
+    assert f"{result.run_id} failed" in message
