@@ -19,7 +19,6 @@ from liftline.stats.intervals import Interval
 _BELL_NODES = np.linspace(-7, 7, 23)
 _SKEWED_NODES = np.linspace(-3.6, 3.6, 61)
 _CORNERED_NODES = np.linspace(-3.6, 3.6, 801)
-_BEST_GRID = np.linspace(0, 1, 129)
 
 
 class BetaPrior(NamedTuple):
@@ -182,7 +181,8 @@ def _prob_best(arms: Posterior) -> Floats:
     # resolves narrow and wide posteriors alike.
     spans = highs[alive] - start
     finest = max(spans[spans > 0].min(initial=1e-12), spans.max() / 100) / 4
-    grid = start + finest * np.expm1(_BEST_GRID * np.log1p(spans.max() / finest))
+    steps = np.linspace(0, 1, 513 if len(alive) <= 10 else 129)
+    grid = start + finest * np.expm1(steps * np.log1p(spans.max() / finest))
     logs = np.log(np.maximum(pick(arms, (alive, None)).cdf(grid), 1e-300))
     # Halving the grid and extrapolating cancels the leading error.
     shares = np.maximum(4 * _shares_of_maximum(logs) - _shares_of_maximum(logs[:, ::2]), 0)
