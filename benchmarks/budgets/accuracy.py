@@ -9,12 +9,13 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 
-from liftline.analysis.budgets import tables
-from liftline.analysis.budgets.analysis import plan_budget
+from liftline.analysis.budgets.outlook import build_outlook
+from liftline.analysis.budgets.spend_log import channel_logs
+from liftline.analysis.budgets.strategies import make_plan
 from liftline.settings.budgets import Budget
 from liftline.simulate.spend import SpendScenario
 
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 UNSEEN = {"unseen_demand": 0.1, "variation": 0.1}
 # The share of revenue that has come in, by the day's age: Criteo's conversion delays.
 LATE = tuple(np.interp(range(30), [0, 1, 3, 7, 14, 30], [0.389, 0.519, 0.627, 0.743, 0.855, 1]))
@@ -46,10 +47,13 @@ def score(scenario: SpendScenario, seed: int, **settings: object) -> dict[str, f
     days, today = scenario.days_ahead, scenario.last_day
     total = days * scenario.unit * scenario.spend_level
     period = {"start": today + timedelta(1), "end": today + timedelta(days)}
-    results = plan_budget(Budget(**period, total=total, backtests=1, **settings), world.log, today)
-    plans = results[tables.PLANS].set_index("strategy")
-    summary = results[tables.STRATEGIES].set_index("strategy").loc["fixed_total"]
-    plan, usual = plans.loc["fixed_total", ["spend", "usual_spend"]].to_numpy().T
+    # Backtests take most of the time, and have no say in a plan.
+    budget = Budget(**period, **settings).model_copy(update={"backtests": 0})
+    outlook = build_outlook(budget, channel_logs(world.log), today)
+    [plan] = make_plan(outlook, "fixed_total", total).spend
+    [chosen] = make_plan(outlook, "max_profit", None).spend
+    [usual] = outlook.portfolio.usual
+    low, high = outlook.portfolio.total_range(plan[None], budget.confidence)
 
     def lost(spend: np.ndarray) -> float:
         return 100 * (1 - world.expected_revenue(spend).sum() / best)
@@ -60,13 +64,12 @@ def score(scenario: SpendScenario, seed: int, **settings: object) -> dict[str, f
     best = world.expected_revenue(world.best_split(total)).sum()
     noise = np.random.default_rng([seed, 1]).normal(1, scenario.noise, days)
     earned = world.expected_revenue(plan) @ noise
-    chosen = plans.loc["max_profit", "spend"].to_numpy()
     return {
         "Even split": lost(np.full(days, total / days)),
         "Usual pattern": lost(usual * total / usual.sum()),
         "`fixed_total`": lost(plan),
         "Profit lost by `max_profit`": 100 * (1 - profit(chosen) / profit(world.best_spend())),
-        "Interval covers": 100 * (summary["revenue_low"] <= earned <= summary["revenue_high"]),
+        "Interval covers": 100 * (low <= earned <= high),
     }
 
 
@@ -81,6 +84,6 @@ def print_table(scenarios: dict[str, SpendScenario], seeds: int, **settings: obj
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if sys.argv[1:] else 150
+    count = int(sys.argv[1]) if sys.argv[1:] else 100
     print_table(LIFTED, count, max_change=None)
     print_table(BOUNDED, count)

@@ -40,15 +40,14 @@ def daily_rows(outlook: Outlook, plan: Plan) -> pd.DataFrame:
 
 def summary_row(outlook: Outlook, plan: Plan) -> dict[str, object]:
     portfolio = outlook.portfolio
-    revenue = portfolio.curves.total
     return {
         "status": plan.status,
         "reason": explain(outlook, plan),
         **_returns(outlook, plan.spend),
         "already_spent": portfolio.spent.sum(),
         "usual_spend": portfolio.as_usual().sum(),
-        "usual_revenue": revenue(portfolio.as_usual()),
-        "reallocation_gain": revenue(plan.spend) - revenue(portfolio.as_usual(1 + plan.change)),
+        "usual_revenue": portfolio.curves.total(portfolio.as_usual()),
+        "reallocation_gain": plan.gain,
         "step_to_test": plan.step_to_test,
         **backtest_errors(list(outlook.backtests.values())),
     }

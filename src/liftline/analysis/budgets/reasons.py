@@ -39,6 +39,7 @@ def explain(outlook: Outlook, plan: Plan) -> str:
     sentences = [
         f"Spend {money(spend)}{rest} for an expected revenue of {money(revenue)}.",
         _aim(outlook, plan) if reached else _miss(outlook, plan, spend, revenue),
+        _gain(plan, revenue),
         _restraint(outlook, plan),
         _change(plan),
     ]
@@ -71,6 +72,12 @@ def _miss(outlook: Outlook, plan: Plan, spend: float, revenue: float) -> str:
             return f"No plan breaks even; this one loses least, {money(loss)}."
         case _:
             return "No spend pays for itself."
+
+
+def _gain(plan: Plan, revenue: float) -> str:
+    if plan.gain <= 0.0005 * abs(revenue):
+        return ""
+    return f"It should earn {money(plan.gain)} more than the same total in the usual pattern."
 
 
 def _restraint(outlook: Outlook, plan: Plan) -> str:

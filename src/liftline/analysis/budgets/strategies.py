@@ -31,6 +31,8 @@ class Plan:
     change: float
     """Of the open days' total, as a share of the usual one."""
     step_to_test: bool
+    gain: float
+    """Revenue over that of the same total in the usual pattern."""
 
 
 def targets(budget: Budget) -> dict[Strategy, float | None]:
@@ -58,7 +60,9 @@ def make_plan(outlook: Outlook, strategy: Strategy, target: float | None) -> Pla
     change = portfolio.scale_for(choice.spend.sum()) - 1
     measured = all(channel.evidence == "randomised" for channel in outlook.channels.values())
     step_to_test = abs(change) > _NOTABLE_CHANGE and not measured and status != "overspent"
-    return Plan(strategy, target, status, choice.spend, bounds, change, step_to_test)
+    revenue, as_usual = map(portfolio.curves.total, (choice.spend, portfolio.as_usual(1 + change)))
+    gain = 0.0 if np.isclose(revenue, as_usual, rtol=1e-9, atol=0) else revenue - as_usual
+    return Plan(strategy, target, status, choice.spend, bounds, change, step_to_test, gain)
 
 
 def _choose(outlook: Outlook, strategy: Strategy, target: float) -> tuple[Choice, Allocator]:

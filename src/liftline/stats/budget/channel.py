@@ -22,6 +22,8 @@ _UNSEEN_DEMAND_SD = 0.1
 _CREDIBLE_ELASTICITY = 0.7
 _HIGHEST_ELASTICITY = 0.9
 _FREE_BIAS_SD = 1.0
+_WIDENING = 1.15
+"""The posterior takes the kernels' fitted variances as known, which makes it a little too sure."""
 _SHAPE_SD = 0.2
 """Doubt about the curve's form: relative error per unit of log spend beyond the range seen."""
 _NO_DAYS = np.zeros(0, dtype=np.int64)
@@ -106,7 +108,7 @@ class Channel:
         for market in self.markets.values():
             mean, jacobian, own = market.response.predict(Rows(market.features, spend))
             total += np.sqrt(
-                market.response.variance(sums @ jacobian)
+                _WIDENING**2 * market.response.variance(sums @ jacobian)
                 + noise * self.settled.period * (sums**2 @ (own * (mean > 0)))
                 + (self._bias_sd * sums @ (mean * moved)) ** 2
                 + (_SHAPE_SD * sums @ (mean * beyond)) ** 2
