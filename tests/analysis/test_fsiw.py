@@ -101,9 +101,9 @@ def test_a_short_history_is_said_to_be_short(tmp_path, simulated, day, words):
     assert words in reason
 
 
-def test_many_valued_attributes_are_merged_down_to_the_limit(tmp_path, simulated):
+def test_past_the_limit_on_profiles_noise_is_merged_before_signal(tmp_path, simulated):
     clicks, conversions = as_logs(simulated[:8_000], DAY)
-    clicks[["a", "b's"]] = np.random.default_rng(0).integers(500, size=(len(clicks), 2))
+    clicks[["a", "b's"]] = np.random.default_rng(0).integers(30, size=(len(clicks), 2))
     fsiw = """{features: [a, "B's", product], max_profiles: 1000, backtest_days: 0}"""
     site = project(tmp_path, clicks, conversions, fsiw)
     assert not site.run(DAY).problems
@@ -112,6 +112,7 @@ def test_many_valued_attributes_are_merged_down_to_the_limit(tmp_path, simulated
     )
     assert rows == 8_000
     assert 100 < profiles <= 1_000
+    assert site.rows("select count(*) from conversion_rates where feature = 'product'") == [(3,)]
 
 
 CLICKS = """
@@ -153,6 +154,15 @@ def test_a_conversion_labels_the_last_click_whose_window_it_is_in(tmp_path):
         ("search", 7, "few_conversions"),
         ("typo", None, "no_clicks"),
     ]
+
+
+def test_a_purchase_after_login_labels_the_anonymous_click(tmp_path):
+    site = project(tmp_path, CLICKS, "timestamp,user_id\n2026-03-02 09:00:00,member\n")
+    site.write("links.csv", "timestamp,anonymous_id,user_id\n2026-03-02 08:00:00,b,member\n")
+    settings = (tmp_path / "liftline.yaml").read_text()
+    site.write("liftline.yaml", settings.replace("fsiw:", "  identities: {path: links.csv}\nfsiw:"))
+    assert not site.run(DAY).problems
+    assert site.rows("select click_id from click_weights where converted") == [("at_the_edge",)]
 
 
 def test_without_conversions_there_are_weights_but_no_rates(tmp_path):

@@ -19,7 +19,7 @@ from liftline.stats.power import (
 )
 
 _DELAY_DECAY = 0.75
-"""After the click's own day, conversions thin out as this power of the lag, as Criteo's do."""
+"""After the click's own day, conversions thin out as this power of the lag, much as Criteo's do."""
 
 
 @dataclass(frozen=True)

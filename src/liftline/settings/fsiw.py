@@ -24,7 +24,8 @@ class Fsiw(Settings):
     max_levels: int = Field(20, ge=1, le=100)
     """How many of a feature's commonest values are modelled. The rest share one level."""
     max_profiles: int = Field(30_000, ge=1_000)
-    """How many distinct combinations of features are fitted. Past it, rarer levels are merged."""
+    """How many distinct combinations of features are fitted. Past it, the levels that tell
+    least are merged."""
     train_days: int | None = Field(None, ge=1, le=3_650)
     """Days of clicks to weigh and train on. By default 28, or three of the longest window if that
     is more; at least two of it."""
