@@ -14,6 +14,7 @@ from liftline.stats.causal.evidence import Evidence
 from liftline.stats.causal.panel import campaign_evidence, history_windows
 from liftline.stats.causal.risk_sets import Visits
 from liftline.stats.causal.units import Units
+from liftline.stats.causal.verdict import judge, quote
 
 FIRST_DAY = date(2026, 1, 1)
 START = FIRST_DAY + timedelta(PRE_DAYS)
@@ -78,3 +79,9 @@ def evidence_of(campaign: Campaign) -> Evidence:
     remaining = by_day(bought, revenue)[:, ::-1].cumsum(axis=1)[:, ::-1] / PERIOD_DAYS
     at_risk = Visits(person, day, ahead[person, day] == 0, remaining[person, day])
     return campaign_evidence(users, at_risk, daily_totals, PRE_DAYS, PERIOD_DAYS)[0]
+
+
+def is_called_an_effect(campaign: Campaign) -> bool:
+    """The slow methods can only overturn an effect, so they are fitted only when there is one."""
+    evidence = evidence_of(campaign)
+    return quote(evidence).estimate.sign != 0 and judge(evidence).call == "effect"

@@ -1,6 +1,7 @@
 from dataclasses import replace
 from datetime import date, timedelta
 
+import pandas as pd
 import pytest
 
 from liftline.simulate.rollouts import RolloutWorld
@@ -19,9 +20,10 @@ def checks(root, logs, settings=BOTH, days=35):
     site.write("sales.parquet", logs[1])
     sources = "{clicks: {path: clicks.parquet}, conversions: {path: sales.parquet}}"
     site.write("liftline.yaml", f"start: {START}\nsources: {sources}")
+    variants = "" if "variants" in settings else "variants: [A, B]"
     site.write(
         "experiments/lp.yaml",
-        f"start: {START}\nend: 2026-03-21\nwindow_days: 1\nvariants: [A, B]\n{settings}",
+        f"start: {START}\nend: 2026-03-21\nwindow_days: 1\n{variants}\n{settings}",
     )
     assert site.run(START + timedelta(days)).problems == ()
     return site.sql("from causal_checks").set_index("check_name")
@@ -59,6 +61,32 @@ def test_harm_that_only_a_pair_of_attributes_shows_is_found(tmp_path):
     found = checks(tmp_path, (clicks, sales[~sales.user_id.isin(broken.user_id)]))
 
     assert "where device is desktop and source is social" in found.detail["harmed_segments"]
+
+
+def test_a_control_page_tells_a_site_wide_slump_from_a_lost_gain(tmp_path):
+    pages = logs_of(), replace(WORLD, gain=0, tablet_gain=0).logs(1, START, "other")
+    clicks, sales = (pd.concat(logs, ignore_index=True) for logs in zip(*pages, strict=True))
+    day = (sales.timestamp - pd.Timestamp(START)).dt.days
+    is_slump = (day >= 21) | day.isin([2, 3, 8, 12, 13, 17])
+    logs = clicks, sales[~is_slump | (sales.index % 2 == 0)]
+
+    alone = checks(tmp_path, logs, "checks: {rollout: 2026-03-22}")
+    helped = checks(tmp_path, logs, "checks: {rollout: {day: 2026-03-22, controls: other}}")
+
+    assert alone.status["gain_held"] == "fail"
+    assert helped.ci_low["gain_held"] < 0.05 < helped.ci_high["gain_held"]
+
+
+def test_profit_counts_each_variants_cost(tmp_path):
+    costs = (
+        "variants: {A: {cost_per_user: 1}, B: {cost_per_user: 5}}\nchecks: {rollout: 2026-03-22}"
+    )
+
+    found = checks(tmp_path, logs_of(), costs).loc["gain_held"]
+
+    assert (found.metric, found.status) == ("profit", "pass")
+    assert found.ci_low < 0.1 * 100 - 4 < found.ci_high
+    assert found.tested == pytest.approx(0.1 * 100 - 4, abs=2)
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,11 @@ def test_rows_after_the_runs_day_are_not_used(site, rows):
 
 @pytest.mark.parametrize(
     ("part", "cause"),
-    [(slice(170), "no outcome from the start"), (slice(177, None), "3 periods are known")],
+    [
+        (slice(0), "no outcome from the start"),
+        (slice(170), "no outcome from the start"),
+        (slice(177, None), "3 periods are known"),
+    ],
 )
 def test_too_little_data_is_a_verdict(site, rows, part, cause):
     verdict = site.study(SETTINGS, rows.iloc[part])

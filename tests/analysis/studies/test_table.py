@@ -51,6 +51,11 @@ def test_the_order_of_rows_changes_nothing(site):
     assert_same_tables(site.tables(), before)
 
 
+def test_a_covariate_with_a_level_for_each_unit_does_no_harm(site):
+    rows = units({"a": 1}, 400).assign(region=[f"r{n}" for n in range(400)])
+    assert site.study(SETTINGS, rows).verdict == "effect"
+
+
 def test_gaps_in_outcomes_are_left_out_and_many_earlier_periods_are_pooled(site):
     rng = np.random.default_rng(0)
     treated = np.arange(600) < 150
@@ -100,7 +105,8 @@ def test_lalonde_comes_near_the_experiment_and_shows_its_failed_placebo(site):
     assert verdict.estimate == pytest.approx(1794, abs=700)
     assert "placebo test" in verdict.reason
     assert site.rows(
-        "select status from study_placebos where method = 'doubly_robust' and placebo = 'last_window'"
+        "select status from study_placebos where method = 'doubly_robust' "
+        "and placebo = 'last_window'"
     ) == [("fail",)]
 
 

@@ -40,7 +40,7 @@ def test_the_filter_equals_conditioning_a_full_normal_distribution():
 
 @pytest.mark.parametrize("drift", [{"walk": 0.3}, {"persistence": 0.7}, {"trend": 0.03}])
 def test_intervals_cover_under_drift(drift):
-    assert sum(total(drifting_series(seed, **drift)).covers(0) for seed in range(30)) >= 26
+    assert sum(total(drifting_series(seed, **drift)).covers(0) for seed in range(60)) >= 52
 
 
 def test_a_weekly_season_is_modelled_and_not_taken_for_noise():

@@ -9,6 +9,7 @@ import pandas as pd
 from liftline.stats.arrays import Bools, Floats
 
 BLANK = "(none)"
+_MIN_LEVEL_SIZE = 5
 _MAX_LEVELS = 40
 _MAX_SEGMENT_LEVELS = 12
 
@@ -27,7 +28,8 @@ def segments(values: pd.Series, treated: Bools) -> pd.Series:
     if not pd.api.types.is_numeric_dtype(values):
         return _common_levels(values, treated, _MAX_SEGMENT_LEVELS)
     if values.nunique() <= 4:
-        return values.map({value: f"{value:g}" for value in values.dropna().unique()}).fillna(BLANK)
+        labels = {value: f"{value:g}" for value in values.dropna().unique()}
+        return values.map(labels).astype("str").fillna(BLANK)
     cuts = values[treated].quantile([1 / 3, 2 / 3]).dropna()
     edges = sorted({float(f"{cut:.3g}") for cut in cuts}) or [0.0]
     names = [
@@ -40,7 +42,7 @@ def segments(values: pd.Series, treated: Bools) -> pd.Series:
 
 def _encoded(name: str, values: pd.Series, treated: Bools) -> Iterator[tuple[str, pd.Series]]:
     if not pd.api.types.is_numeric_dtype(values):
-        levels = _common_levels(values, treated, min(_MAX_LEVELS, max(treated.sum() // 5, 5)))
+        levels = _common_levels(values, treated, _MAX_LEVELS)
         yield from ((f"{name} = {level}", levels == level) for level in sorted(levels.unique()))
     elif values.notna().any():
         yield name, values.fillna(values.median())
@@ -49,7 +51,11 @@ def _encoded(name: str, values: pd.Series, treated: Bools) -> Iterator[tuple[str
 
 
 def _common_levels(values: pd.Series, treated: Bools, most: int) -> pd.Series:
-    """Keeps the levels that are commonest among the treated, and pools the rest."""
+    """Keeps the commonest levels, and those common among the treated, and pools the rest."""
     levels = values.astype("str").fillna(BLANK)
-    counts = levels[treated].value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    return levels.where(levels.isin(counts.index[:most]), "(other)")
+    overall, among_treated = levels.value_counts(), levels[treated].value_counts()
+    # Favouring a level for a treated unit or two would make up an imbalance.
+    favour = among_treated[among_treated >= 2 * _MIN_LEVEL_SIZE] / max(treated.sum(), 1)
+    shares = (overall[overall >= _MIN_LEVEL_SIZE] / len(levels)).add(favour, fill_value=0)
+    kept = shares.sort_index().nlargest(most).index
+    return levels.where(levels.isin(kept), "(other)")

@@ -75,7 +75,7 @@ def _read(study: SeriesStudy, root: Path, run_day: date) -> pd.DataFrame:
             "period; add the rows up, or choose among them with `where`."
         )
     last = min(study.last or run_day.toordinal(), run_day.toordinal())
-    return rows.set_axis(dates.map(date.toordinal)).sort_index().loc[:last]
+    return rows.set_axis(dates.map(date.toordinal).astype(int)).sort_index().loc[:last]
 
 
 def _on_grid(

@@ -44,9 +44,14 @@ def grade(warns: bool, fails: bool) -> Status:
 def _sample_size(evidence: Evidence) -> Diagnostic:
     treated, controls = evidence.units.group_sizes
     size = min(treated, controls)
-    detail = f"There are {treated:,} treated and {controls:,} untreated"
-    detail += f"; at least {MIN_UNITS} of each are needed." if size < MIN_UNITS else "."
-    return Diagnostic("sample_size", grade(size < 100, size < MIN_UNITS), size, detail)
+    status = grade(size < 100, size < MIN_UNITS)
+    ending = {
+        "pass": "",
+        "warn": ", so only a large effect can show",
+        "fail": f"; at least {MIN_UNITS} of each are needed",
+    }
+    detail = f"The study has {treated:,} treated and {controls:,} untreated{ending[status]}."
+    return Diagnostic("sample_size", status, size, detail)
 
 
 def _overlap(fit: XLearnerFit) -> Diagnostic:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from liftline.stats.arrays import Bools
-from liftline.stats.causal.counterfactual import Counterfactual
+from liftline.stats.causal.counterfactual import Counterfactual, counterfactual
 from liftline.stats.causal.differences import (
     change_given_early_history,
     difference_in_differences,
@@ -14,6 +14,7 @@ from liftline.stats.causal.differences import (
 )
 from liftline.stats.causal.doubly_robust import DoublyRobust, doubly_robust, doubly_robust_placebos
 from liftline.stats.causal.estimate import Estimate, Method, Placebo
+from liftline.stats.causal.regressors import Series
 from liftline.stats.causal.units import Units
 from liftline.stats.causal.x_learner import MIN_GROUP, XLearnerFit, x_learner
 
@@ -26,7 +27,8 @@ class Evidence:
     """A method that the data cannot support is None."""
 
     units: Units
-    counterfactual: Counterfactual | None = None
+    series: Series | None = None
+    """The treated's mean outcome by period, where the data have periods."""
 
     @cached_property
     def varies(self) -> bool:
@@ -60,6 +62,10 @@ class Evidence:
         units = self._modelled
         return x_learner(change_given_early_history(units) if self.groups_moved_in_step else units)
 
+    @cached_property
+    def counterfactual(self) -> Counterfactual | None:
+        return counterfactual(self.series) if self.series and self.varies else None
+
     @property
     def estimates(self) -> dict[Method, Estimate | None]:
         return {
@@ -78,7 +84,7 @@ class Evidence:
     def modelled_rows(self) -> Bools:
         """The rows that the X-Learner's arrays describe."""
         units = self.units
-        share = MAX_MODELLED_CONTROLS / max(np.sum(~units.treated), 1)
+        share = MAX_MODELLED_CONTROLS / max(int(np.sum(~units.treated)), 1)
         sampled = np.random.default_rng(0).random(len(units.treated)) < share
         return units.comparable(units.treated | sampled)
 

@@ -16,9 +16,9 @@ from liftline.stats.causal.kalman import Dynamics, Filtered, filter_columns, for
 from liftline.stats.causal.regressors import Block, Series, blocks
 
 # Values, each with its prior probability. Steps are SDs, relative to the noise's.
-_PERSISTENCE = {-0.3: 0.03, 0: 0.5, 0.2: 0.1, 0.4: 0.1, 0.55: 0.08, 0.7: 0.08, 0.8: 0.06, 0.9: 0.05}
-_LEVEL_STEP = {0: 0.3, 0.04: 0.1, 0.08: 0.12, 0.15: 0.14, 0.3: 0.12, 0.6: 0.08, 1.2: 0.07, 4: 0.07}
-_SLOPE_STEP = {0: 0.88, 0.003: 0.04, 0.02: 0.04, 0.15: 0.02, 1: 0.02}
+_PERSISTENCE = {-0.3: 0.02, 0: 0.7, 0.2: 0.05, 0.4: 0.05, 0.55: 0.06, 0.7: 0.05, 0.85: 0.07}
+_LEVEL_STEP = {0: 0.38, 0.1: 0.2, 0.18: 0.12, 0.32: 0.1, 0.6: 0.08, 1.2: 0.07, 4: 0.05}
+_SLOPE_STEP = {0: 0.94, 0.003: 0.02, 0.02: 0.02, 0.15: 0.01, 1: 0.01}
 _REPRESENTATIVES = 200
 _FLOOR = 1e-10
 
@@ -135,7 +135,7 @@ def _weigh(filtered: Filtered, log_prior: Floats, regressors: list[Block], rows:
     scales = np.repeat(list(product(*(block.scales for block in regressors))), widths, axis=1)
 
     # Priors are stated in the outcome's units, so they need a first guess at the noise's scale.
-    guess = _factor(gram, np.full(size, 0.01))[:, -1, -1] ** 2 / max(rows - size, rows / 2)
+    guess = _factor(gram, np.full(size, 1e-6))[:, -1, -1] ** 2 / max(rows - size, rows / 2)
     precision = (guess[:, None] + _FLOOR) / (scales[:, None] ** 2 + _FLOOR**2)
     factors = _factor(gram, precision)
     diagonal = np.diagonal(factors, axis1=2, axis2=3)

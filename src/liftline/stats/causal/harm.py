@@ -72,7 +72,7 @@ def segment_effects(units: Units, members: Mapping[Level, Bools]) -> list[Segmen
 
 def _is_large(units: Units, rows: Bools) -> bool:
     sides = (rows & units.treated, rows & ~units.treated)
-    return min(map(np.count_nonzero, sides)) >= MIN_SEGMENT
+    return all(side.sum() >= MIN_SEGMENT for side in sides)
 
 
 def _learn(units: Units, members: Mapping[Level, Bools]) -> tuple[Bools, Floats]:

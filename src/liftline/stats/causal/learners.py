@@ -74,7 +74,8 @@ class Propensity:
 
     def predict_proba(self, features: Floats) -> Floats:
         chances: Floats = self._model.predict_proba(features) / self._kept
-        return chances / chances.sum(axis=1, keepdims=True)
+        chances /= chances.sum(axis=1, keepdims=True)
+        return chances
 
 
 def _boost(features: Floats, target: Floats) -> Any:

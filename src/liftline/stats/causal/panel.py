@@ -6,7 +6,6 @@ from itertools import pairwise
 import numpy as np
 
 from liftline.stats.arrays import Floats
-from liftline.stats.causal.counterfactual import counterfactual
 from liftline.stats.causal.evidence import Evidence
 from liftline.stats.causal.regressors import Series
 from liftline.stats.causal.risk_sets import Visits, same_day_visitors
@@ -41,5 +40,4 @@ def campaign_evidence(
         series = Series(treated, np.empty((len(treated), 0)), pre_days, _WEEK, offset=controls)
     else:
         series = Series(treated, controls[:, None], pre_days, _WEEK)
-    fit = counterfactual(series) if np.ptp(treated[:pre_days]) else None
-    return Evidence(units, fit), matched is not None
+    return Evidence(units, series if np.ptp(treated[:pre_days]) else None), matched is not None

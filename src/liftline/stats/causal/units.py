@@ -120,7 +120,8 @@ class Units:
     def centred(self, values: Floats, weights: Floats) -> Floats:
         """Each value less the weighted mean of its stratum's controls."""
         controls = np.where(self.treated, 0.0, weights)
-        return values - (self.totals(controls * values) / self.totals(controls))[self.stratum]
+        means: Floats = self.totals(controls * values) / self.totals(controls)
+        return values - means[self.stratum]
 
     def effective_controls(self, weights: Floats) -> float:
         """How many equally weighted people would be as informative as the weighted controls."""
@@ -139,7 +140,7 @@ def contrast(units: Units, values: Floats, odds: Floats | None = None) -> Estima
     pull = weights / units.totals(np.where(treated, 0.0, weights))[units.stratum]
     pull = np.where(treated, 1 / count, pull)
     errors = np.where(treated, gaps - effect, -gaps) / np.sqrt(np.maximum(1 - pull, 0.1))
-    variance = np.sum(np.bincount(units.person, weights * errors) ** 2)
+    variance = float(np.sum(np.bincount(units.person, weights * errors) ** 2))
 
     # A small group that happens to hold no big spender looks far steadier than it is.
     control_spread = np.sum((weights * errors**2)[~treated])

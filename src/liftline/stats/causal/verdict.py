@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import numpy as np
-
 from liftline.stats.causal.counterfactual import Counterfactual
 from liftline.stats.causal.diagnostics import Diagnostic, diagnose
 from liftline.stats.causal.estimate import STRICT_Z, Estimate, Method
@@ -103,6 +101,9 @@ def quote(evidence: Evidence) -> Quote | None:
         return None
     estimate = evidence.doubly_robust.estimate
     grounds = "It compares the treated with untreated look-alikes"
+    if not evidence.doubly_robust.balance:
+        grounds = "It is the plain difference, which holds only if chance alone picked the treated."
+        return Quote("doubly_robust", estimate, grounds)
     if not evidence.doubly_robust_placebos:
         grounds += (
             ", and assumes that nothing unrecorded sets them apart: "
@@ -130,9 +131,7 @@ def phrase(estimate: Estimate, unit: str = "") -> str:
 
 
 def _figure(value: float) -> str:
-    if abs(value) >= 100:
-        return f"{value:+,.0f}"
-    return np.format_float_positional(value, precision=3, fractional=False, sign=True, trim="-")
+    return f"{value:+,.0f}" if 100 <= abs(value) < 1e15 else f"{value:+.3g}"
 
 
 def _despite_placebos(method: Method, estimate: Estimate, bias: float) -> Quote:

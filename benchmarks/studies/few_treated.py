@@ -1,0 +1,63 @@
+"""The quoted figure against the common X-Learner recipe, when keener users are treated.
+
+Run with `python -m benchmarks.studies.few_treated`. Errors are from each run's own true effect.
+"""
+
+import numpy as np
+from econml.metalearners import XLearner
+from xgboost import XGBRegressor
+
+from benchmarks.studies.figures import print_table, rmse, share
+from benchmarks.studies.routes import by_window, evidence_of, is_called_an_effect
+from liftline.simulate.campaigns import PERIOD_DAYS, Campaign, few_treated
+from liftline.stats.causal.verdict import judge, quote
+
+QUOTE_RUNS = 1500
+NULL_RUNS = 300
+RECIPE_RUNS = 40
+FULL_RUNS = {100: 30, 500: 120, 2_000: 30, 10_000: 20}
+"""By the number treated: the runs in which every method is fitted."""
+
+
+def common_recipe(campaign: Campaign, seed: int) -> float:
+    """Default XGBoost on six monthly means and noisy copies, averaged over a 30% hold-out."""
+    rng = np.random.default_rng(seed)
+    spend = by_window(campaign, campaign.purchases, campaign.revenue)
+    months, outcome = spend[:, :-1] / 30, spend[:, -1] / PERIOD_DAYS
+    features = np.hstack([months, months + rng.normal(0, months.std(), months.shape)]) / 100
+    treated = np.isin(np.arange(campaign.users), campaign.exposures.user)
+    held = rng.random(campaign.users) < 0.3
+    learner = XLearner(models=XGBRegressor(n_jobs=1))
+    learner.fit(outcome[~held], treated[~held], X=features[~held])
+    return float(learner.effect(features[held]).mean())
+
+
+def measure(treated: int) -> dict[str, str]:
+    errors, covered, learner, learner_covered, found, recipe = [], [], [], [], [], []
+    for seed in range(QUOTE_RUNS):
+        campaign = few_treated(seed, treated)
+        evidence, truth = evidence_of(campaign), campaign.true_effect
+        figure = quote(evidence).estimate
+        errors.append(figure.value - truth)
+        covered.append(figure.covers(truth))
+        if seed < FULL_RUNS[treated]:
+            found.append(judge(evidence).call == "effect")
+            learner.append(evidence.x_learner.estimate.value - truth)
+            learner_covered.append(evidence.x_learner.estimate.covers(truth))
+        if seed < RECIPE_RUNS:
+            recipe.append(common_recipe(campaign, seed) - truth)
+    nulls = (few_treated(QUOTE_RUNS + seed, treated, uplift=0) for seed in range(NULL_RUNS))
+    return {
+        f"Quoted figure, RMSE ({QUOTE_RUNS:,} runs)": rmse(errors),
+        "Its interval covers": share(covered),
+        f"Common recipe, RMSE ({RECIPE_RUNS} runs)": rmse(recipe),
+        f"`effect` with none ({NULL_RUNS} runs)": share([*map(is_called_an_effect, nulls)]),
+        "Runs for the rows below": str(FULL_RUNS[treated]),
+        "`effect` with one": share(found),
+        "X-Learner alone, RMSE": rmse(learner),
+        "The X-Learner's interval covers": share(learner_covered),
+    }
+
+
+if __name__ == "__main__":
+    print_table("Treated users", {f"{treated:,}": measure(treated) for treated in FULL_RUNS})
