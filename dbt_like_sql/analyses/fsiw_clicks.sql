@@ -1,5 +1,7 @@
 -- One row a click since `first_day`, with its features as level numbers and its label.
 -- A conversion labels the person's last click whose window it falls in.
+-- The rows stay in DuckDB, since there may be millions.
+create or replace temp table fsiw_clicks as
 with clicked as materialized (
     select
         clicks.click_id,

@@ -1,4 +1,5 @@
--- One row a click in the training span, with its cell's weight.
+-- One row a click in the training span, with its cell's weight. A view, read when stored.
+create or replace temp view fsiw_weights as
 select
     fsiw_clicks.click_id,
     fsiw_clicks.user_id,

@@ -23,6 +23,7 @@ MOST_LEVELS = 200
 MOST_PATTERNS = 2_000_000
 MOST_IN_A_FRACTION = 500
 
+_SMALL = 100
 _POOL = 3_000
 _PRICE_OF_BALANCE = 0.1
 """The share of efficiency that a balanced fraction may lose against the best one found."""
@@ -92,17 +93,26 @@ def _fractions(
     orthogonal_step = lcm(*(a * b for a, b in combinations(levels, 2)))
     orthogonal_sizes = range(limit - limit % orthogonal_step, fewest - 1, -orthogonal_step)
     balanced_sizes = range(limit - limit % lcm(*levels), fewest - 1, -lcm(*levels))
-    if not forbidden:
-        # Only a size that divides the full factorial has a regular fraction without repeats.
-        for rows in [size for size in orthogonal_sizes if prod(levels) % size == 0][:2]:
-            for folded in (True, False, False, False):
-                yield regular_fraction(levels, rows, rng, folded=folded)
-        if orthogonal_sizes and set(levels) == {2}:
-            yield from plackett_burman(len(levels), orthogonal_sizes[0])
+    built = [] if forbidden else [*_constructions(levels, orthogonal_sizes, rng)]
+    yield from built
+    # Only among small designs does a search tend to better an orthogonal construction.
+    if limit > _SMALL and any(assess(levels, patterns).orthogonal for patterns in built):
+        return
     for rows in sorted({*orthogonal_sizes[:2], *balanced_sizes[:1]} or {limit}):
         yield swapped_fraction(levels, rows, forbidden, rng)
     pool = _pool(levels, forbidden, rng)
     yield efficient_fraction(levels, min(limit, len(pool)), pool)
+
+
+def _constructions(
+    levels: Sequence[int], sizes: range, rng: np.random.Generator
+) -> Iterator[Patterns]:
+    # Only a size that divides the full factorial has a regular fraction without repeats.
+    for rows in [size for size in sizes if prod(levels) % size == 0][:2]:
+        for folded in (True, False, False, False):
+            yield regular_fraction(levels, rows, rng, folded=folded)
+    if sizes and set(levels) == {2}:
+        yield from plackett_burman(len(levels), sizes[0])
 
 
 def _pool(levels: Sequence[int], forbidden: Forbidden, rng: np.random.Generator) -> Patterns:

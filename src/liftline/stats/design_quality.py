@@ -5,6 +5,7 @@ Patterns are rows of level numbers, one column a factor.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 from math import comb
 
@@ -44,6 +45,7 @@ class Quality:
     """Of the least precise level against its control, times users, for unit noise."""
 
 
+@cache
 def contrasts(levels: int) -> Floats:
     """A row a level; the columns have mean 0 and mean square 1, and are uncorrelated."""
     basis = np.linalg.qr(np.column_stack([np.ones(levels), np.eye(levels)[:, 1:]]))[0]

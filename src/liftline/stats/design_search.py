@@ -151,7 +151,7 @@ def efficient_fraction(levels: Sequence[int], rows: int, pool: Patterns) -> Patt
 
     chosen[0] = 0
     update(0, 1)
-    for place in [*range(1, rows)] * 4:
+    for place in [*range(1, rows)] * 3:
         if chosen[place] >= 0:
             update(chosen[place], -1)
             chosen[place] = -1

@@ -8,9 +8,7 @@ import pandas as pd
 
 from liftline.analysis.contract import Inputs
 from liftline.analysis.fsiw.levels import Levels, choose_levels, merge_levels
-from liftline.models.templates import analysis_template, render
 from liftline.settings.fsiw import Fsiw
-from liftline.sql import identifier
 from liftline.stats.additive_logit import Feature
 from liftline.stats.fsiw import UNCONVERTED, Cells, Profiles
 
@@ -27,11 +25,6 @@ class Labelled:
     """Each feature's name, and its levels' names by number."""
 
 
-def statement(name: str, /, **values: object) -> str:
-    """The SQL of a template whose rows are too many to bring into Python."""
-    return render(analysis_template(name), ref=identifier, **values)
-
-
 def label_clicks(settings: Fsiw, inputs: Inputs) -> Labelled | None:
     """Fills the temporary table `fsiw_clicks`. None if the training span has no clicks."""
     run_day = inputs.days[-1]
@@ -42,7 +35,7 @@ def label_clicks(settings: Fsiw, inputs: Inputs) -> Labelled | None:
     if not in_span:
         return None
     levels = choose_levels(settings, inputs, first_day, clicks)
-    labelling = statement(
+    inputs.query(
         "fsiw_clicks",
         features=levels,
         first_day=first_day,
@@ -53,7 +46,6 @@ def label_clicks(settings: Fsiw, inputs: Inputs) -> Labelled | None:
         timezone=inputs.project.settings.timezone,
         unconverted=UNCONVERTED,
     )
-    inputs.db.execute(f"create or replace temp table fsiw_clicks as {labelling}")
     merge_levels(inputs, levels, settings.max_profiles)
     return _as_cells(inputs.query("fsiw_cells"), levels)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from liftline.analysis.contract import Analysis, Inputs, Results
-from liftline.analysis.fsiw.labelled import Labelled, label_clicks, statement
+from liftline.analysis.fsiw.labelled import Labelled, label_clicks
 from liftline.analysis.fsiw.status import no_clicks, statuses
 from liftline.analysis.fsiw.tables import (
     CLICK_WEIGHTS,
@@ -45,8 +45,9 @@ def weigh_clicks(_: Subject, inputs: Inputs) -> Results:
     if models:
         weighed["predicted_rate"] = models["fsiw"].predict(cells.profiles.codes)[cells.profile]
     inputs.db.register("fsiw_cells", weighed)
+    inputs.query("fsiw_weights")
     return {
-        CLICK_WEIGHTS: inputs.db.sql(statement("fsiw_weights")),
+        CLICK_WEIGHTS: inputs.db.table("fsiw_weights"),
         CONVERSION_RATES: pd.concat(_rates(labelled, cells, models), ignore_index=True),
         CONVERSION_BACKTEST: _backtest(labelled.cells, settings, inputs),
         FSIW_STATUS: statuses(settings, inputs, fit.deadlines),
