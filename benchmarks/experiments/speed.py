@@ -27,10 +27,12 @@ from liftline.analysis.experiments.health import HEALTH_CHECKS
 from liftline.settings.experiments import Experiment
 from liftline.simulate.delayed import DelayedTest
 
+ANALYSES = (LAG_WEIGHTS, ESTIMATES, HEALTH_CHECKS, DECISIONS)
+
 
 def analyse(experiment: Experiment, observed: Observations, days: list[date]) -> float:
     inputs, began = MemoryInputs(replace(observed), days), process_time()
-    for analysis in (LAG_WEIGHTS, ESTIMATES, HEALTH_CHECKS, DECISIONS):
+    for analysis in ANALYSES:
         inputs.results.update(analysis.run(experiment, inputs))
     return process_time() - began
 

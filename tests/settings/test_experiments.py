@@ -18,7 +18,7 @@ GRID = {"factors": {"x": ["a", "b"], "y": ["c", "d"]}}
         ({"variants": ["A", "B", "A"]}, "'A' is listed 2 times"),
         ({"variants": [{"A": {}}, "B"]}, "plain names"),
         ({"variants": {"A": {"weight": 0}, "B": {"weight": 0}}}, "above zero"),
-        (PAIR | {"control": "b"}, "'b' is not a declared variant; the nearest is 'B'"),
+        (PAIR | {"control": "a"}, "'a' is not a declared variant; the nearest is 'A'"),
         (PAIR | {"end": "2026-02-28"}, "before start"),
         (PAIR | {"splits": {"2026-03-05": {"C": 1}}}, "'C' is not a declared variant"),
         (PAIR | {"splits": {"2026-03-05": {"A": 0}}}, "above zero"),

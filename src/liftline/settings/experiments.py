@@ -77,6 +77,7 @@ def _refuse_repeats(names: Iterable[Any], what: str) -> None:
 
 
 def _keyed_by_name(value: Any) -> Any:
+    value = [value] if isinstance(value, str) else value
     if not isinstance(value, list):
         return value
     if not all(isinstance(name, str) for name in value):
@@ -187,7 +188,8 @@ class Experiment(Subject):
         if self.factors:
             hint = f"a pattern is its levels joined by '/', such as '{self.control_variant}'"
         else:
-            hint = f"the nearest is '{nearest(name, self.variants)}'"
+            spellings = {variant.lower(): variant for variant in self.variants}
+            hint = f"the nearest is '{spellings[nearest(name, spellings)]}'"
         raise ValueError(f"{place}: '{name}' is not a declared variant; {hint}")
 
     def declares(self, variant: str) -> bool:

@@ -24,7 +24,8 @@ def draw_delays(rng: np.random.Generator, size: int, window: int, pace: float) -
     """
     days = np.where(_DAYS <= 1, _DAYS, 1 + (_DAYS - 1) * (window - 1) / 29)
     hazard_ratio = np.log(1 - pace) / np.log(1 - _SHARES[2])
-    return np.interp(1 - rng.random(size) ** (1 / hazard_ratio), _SHARES, days)
+    delays: Floats = np.interp(1 - rng.random(size) ** (1 / hazard_ratio), _SHARES, days)
+    return delays
 
 
 @dataclass(frozen=True)

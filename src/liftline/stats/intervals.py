@@ -58,7 +58,8 @@ def critical_value(alpha: ArrayLike, freedom: ArrayLike = np.inf) -> Floats:
     """The two-sided normal or Student quantile."""
     tail = np.divide(alpha, 2)
     finite = np.where(np.isinf(freedom), np.nan, freedom)
-    return np.where(np.isinf(freedom), -ndtri(tail), -stdtrit(finite, tail))
+    quantile: Floats = np.where(np.isinf(freedom), ndtri(tail), stdtrit(finite, tail))
+    return -quantile
 
 
 def mean_interval(arm: Estimate, alpha: float = 0.05) -> Interval:

@@ -35,14 +35,8 @@ def _mixture_variance(progress: ArrayLike, alpha: ArrayLike) -> Floats:
     return variance
 
 
-def sequential_interval(
-    control: Estimate, variant: Estimate, progress: ArrayLike, alpha: ArrayLike = 0.05
-) -> Interval:
-    """Bounds the difference on all days at once. `progress` is users ÷ the users tuned to."""
-    return always_valid(cautious_difference(control, variant), progress, alpha)
-
-
 def always_valid(spread: Difference, progress: ArrayLike, alpha: ArrayLike) -> Interval:
+    """Bounds a difference on all days at once. `progress` is users ÷ the users tuned to."""
     return spread.interval(2 * ndtr(-boundary(progress, alpha)))
 
 
