@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.experiments.harness import print_header, print_row, share
 from liftline.simulate.landing_page import Page, factorial_rates
 from liftline.simulate.replay import Log
-from liftline.stats.factorial.basis import richest_basis
+from liftline.stats.factorial.basis import Basis, richest_basis
 from liftline.stats.factorial.effects import estimate_effects
 from liftline.stats.factorial.evidence import weigh
 from liftline.stats.factorial.shrinkage import shrunk, unshrunk
@@ -29,8 +29,9 @@ def squared_errors(by_order: tuple[int, ...], users: int, seed: int) -> list[flo
     converters = rng.binomial(users, page.rates.ravel())
     log = Log(page, np.array([cell, zeros, zeros + users]), np.array([cell, zeros, converters]))
     evidence = weigh(log.sample(0), richest_basis(LEVELS))
-    models = [shrunk(evidence), unshrunk(evidence, 1), unshrunk(evidence, 2)]
-    estimates = [*(model.rates(PATTERNS) for model in models), converters / users]
+    fixed = (unshrunk(weigh(log.sample(0), Basis(LEVELS, order))) for order in (1, 2))
+    estimates = [model.rates(PATTERNS) for model in (shrunk(evidence), *fixed)]
+    estimates.append(converters / users)
     return [np.mean((rates - page.rates.ravel()) ** 2) for rates in estimates]
 
 

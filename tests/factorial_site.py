@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from liftline.stats.factorial.sample import Outcomes, Sample
 from tests.support import Site
 
 START = date(2026, 3, 1)
@@ -73,3 +74,18 @@ def run_site(root, users, day=0, **experiment):
 
 def latest(site, table, where="true"):
     return site.sql(f"from {table} where as_of = (select max(as_of) from {table}) and {where}")
+
+
+def sample_of(levels, patterns, outcomes, *, stratum=0, age=0, lag=0):
+    """A sample from one row a user."""
+    outcomes = np.asarray(outcomes, dtype=float)
+    stratum, age, lag = (np.broadcast_to(column, len(outcomes)) for column in (stratum, age, lag))
+    shown, pattern = np.unique(patterns, axis=0, return_inverse=True)
+    cells, cell, users = np.unique(
+        np.column_stack([pattern, stratum, age]), axis=0, return_inverse=True, return_counts=True
+    )
+    rows = np.flatnonzero(outcomes)
+    events = Outcomes(
+        cell[rows], np.ones(len(rows)), np.arange(len(rows)), lag[rows], outcomes[rows]
+    )
+    return Sample(levels, int(age.max()), shown, *cells.T, users.astype(float), events)

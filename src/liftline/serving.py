@@ -22,8 +22,9 @@ FORMAT = "liftline-allocations-1"
 _LATEST = """
     select experiment, as_of, list(variant order by variant), list(share order by variant)
     from allocations
+    semi join (select experiment, max(as_of) as as_of from allocations group by all)
+        using (experiment, as_of)
     where share > 0
-        and (experiment, as_of) in (select (experiment, max(as_of)) from allocations group by experiment)
     group by all
 """
 

@@ -10,13 +10,14 @@ from scipy.special import ndtr
 
 from liftline.analysis.multivariate.daily_rows import Columns
 from liftline.analysis.multivariate.patterns import Patterns
-from liftline.stats.arrays import Floats, Ints
+from liftline.stats.arrays import Ints
 from liftline.stats.factorial.basis import Term
 from liftline.stats.factorial.effects import Effects, Estimates
 from liftline.stats.factorial.sample import Sample
 from liftline.stats.intervals import critical_value, holm
 
 _MOST_NAMED = 4
+_NOT_MATURED = "has no matured users yet, and a slow creative would look like a bad one."
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class EffectRows:
             yield {
                 "factor": factor,
                 "level": list(levels),
-                "users": self._users[number],
+                "users": self.sample.users_by_level[number],
                 **self._effect((number,), effect, vs_mean),
                 "vs_mean_low": vs_mean.value - margin,
                 "vs_mean_high": vs_mean.value + margin,
@@ -60,10 +61,6 @@ class EffectRows:
                 "p_value": p_value,
                 "p_adjusted": adjusted,
             }
-
-    @cached_property
-    def _users(self) -> list[Floats]:
-        return self.sample.by_level(self.sample.pattern_users)
 
     @cached_property
     def _z(self) -> float:
@@ -107,19 +104,18 @@ class EffectRows:
         for factor, level in zip(term, levels, strict=True):
             name, names = list(self.patterns.factors.items())[factor]
             for place, role in ((level, ""), (0, ", the control level,")):
-                if not self._users[factor][place]:
+                if not self.sample.users_by_level[factor][place]:
                     return f"{name} {names[place]}{role} has not been shown."
-            if np.count_nonzero(self._users[factor]) == 1:
-                return f"Only one level of {name} has been shown."
+                if not self.sample.oldest_by_level[factor][place]:
+                    return f"{name} {names[place]}{role} {_NOT_MATURED}"
+            if np.count_nonzero(self.sample.oldest_by_level[factor]) == 1:
+                return f"No other level of {name} can be compared with it yet."
         return self._why_unknown(term)
 
     def _why_unknown(self, term: Term) -> str:
         own, partners = self._named((term,)), self._named(self.effects.terms[term].confounded_with)
         if self.effects.terms[term].awaits_maturity:
-            return (
-                f"Some creatives of {own} have too few matured users yet, and a slow one would "
-                "look like a bad one."
-            )
+            return f"Too few users have matured to separate {own} from the other effects."
         if partners:
             return (
                 f"{own} is confounded with {partners}: the patterns served cannot separate them. "

@@ -7,15 +7,17 @@ import numpy as np
 
 from liftline.analysis.contract import Analysis, Inputs, Results
 from liftline.analysis.experiments.metrics import ReportedMetric
+from liftline.analysis.multivariate.calls import Caller, has_many_patterns
 from liftline.analysis.multivariate.daily_rows import Columns, DailyRows, Stretch
 from liftline.analysis.multivariate.effect_rows import EffectRows
 from liftline.analysis.multivariate.history import ADDITIVE, History
-from liftline.analysis.multivariate.pattern_rows import model_rows, pattern_rows
+from liftline.analysis.multivariate.pattern_rows import find_best, model_rows, pattern_rows
 from liftline.analysis.multivariate.patterns import Patterns
 from liftline.analysis.multivariate.tables import (
     FACTOR_EFFECTS,
     FACTOR_MODELS,
     INTERACTION_EFFECTS,
+    PATTERN_CALLS,
     PATTERN_ESTIMATES,
     SEGMENT_FACTOR_EFFECTS,
 )
@@ -26,11 +28,12 @@ from liftline.analysis.traffic.tables import ALLOCATIONS, TRAFFIC_GAINS
 from liftline.settings.experiments import Experiment
 from liftline.stats.arrays import Bools, Ints
 from liftline.stats.factorial.basis import pairs_fit, richest_basis
-from liftline.stats.factorial.effects import estimate_effects
+from liftline.stats.factorial.effects import Effects, estimate_effects
 from liftline.stats.factorial.evidence import weigh
 from liftline.stats.factorial.regression import LARGE_MODEL
 from liftline.stats.factorial.sample import Sample, tally
-from liftline.stats.factorial.shrinkage import shrunk
+from liftline.stats.factorial.shrinkage import Posterior, shrunk
+from liftline.stats.factorial.verdict import Judge
 
 _MOST_SEGMENT_VALUES = 20
 _IDLE_DAYS, _IDLE_PATTERNS = 60, 300
@@ -45,10 +48,12 @@ class _Analyst:
         self._rows = DailyRows(experiment.start)
         self._basis = richest_basis(self._patterns.levels)
         self._allocations = inputs.result(ALLOCATIONS).query("share > 0")
+        self._stretches = self._history.stretches()
+        self._caller = Caller(self._patterns, inputs, self._stretches[0].day)
 
     def run(self) -> Results:
-        for stretch in self._history.stretches():
-            for metric in self._history.metrics:
+        for stretch in self._stretches:
+            for metric in self._history.evidence.metrics:
                 if metric.definition.kind in ADDITIVE:
                     self._analyse(metric, stretch)
         return self._rows.results()
@@ -59,7 +64,9 @@ class _Analyst:
         if metric.name == "revenue" and not leading and not len(sample.outcomes.value):
             return
         in_full = leading or self._basis.size <= LARGE_MODEL
-        effects = EffectRows(self._patterns, sample, estimate_effects(sample, interactions=in_full))
+        evidence = weigh(sample, self._basis) if in_full else None
+        found = estimate_effects(sample, interactions=in_full, evidence=evidence)
+        effects = EffectRows(self._patterns, sample, found)
         label = {"metric": metric.name}
         for rows in effects.main_effects():
             self._rows.add(FACTOR_EFFECTS, stretch, label | rows)
@@ -72,19 +79,32 @@ class _Analyst:
             for rows in effects.interactions():
                 self._rows.add(INTERACTION_EFFECTS, stretch, label | rows)
         if in_full:
-            self._model(metric, sample, stretch)
+            self._model(metric, sample, shrunk(evidence) if evidence else None, found, stretch)
 
-    def _model(self, metric: ReportedMetric, sample: Sample, stretch: Stretch) -> None:
-        evidence = weigh(sample, self._basis)
-        posterior = shrunk(evidence) if evidence else None
+    def _model(
+        self,
+        metric: ReportedMetric,
+        sample: Sample,
+        posterior: Posterior | None,
+        effects: Effects,
+        stretch: Stretch,
+    ) -> None:
         label, day = {"metric": metric.name}, stretch.day
+        best = find_best(self._patterns, posterior, metric.sign, day)
         rows = label | pattern_rows(
-            self._patterns, sample, posterior, self._recommended(day), metric.sign, day
+            self._patterns, sample, posterior, self._recommended(day), best, metric.sign
         )
         self._rows.add(PATTERN_ESTIMATES, stretch.until(_IDLE_DAYS), rows)
         self._rows.add(PATTERN_ESTIMATES, stretch.after(_IDLE_DAYS), rows, most=_IDLE_PATTERNS)
         if posterior:
             self._rows.add(FACTOR_MODELS, stretch, label | model_rows(posterior))
+        if posterior and metric.role == "primary" and has_many_patterns(self._experiment):
+            known, alpha = self._history.evidence, self._experiment.decision.alpha
+            judge = Judge(
+                posterior, effects, metric.sign, known.progress(np.array([day]))[0], alpha
+            )
+            call = self._caller.call(judge, best, metric, day, day - known.first_enrolment_day + 1)
+            self._rows.add(PATTERN_CALLS, stretch, call)
         if metric.name == "conversion":
             self._rows.add(TRAFFIC_GAINS, stretch, gain_row(self._patterns, sample, posterior))
 
@@ -123,6 +143,7 @@ FACTORIAL: Analysis[Experiment] = Analysis(
         PATTERN_ESTIMATES,
         FACTOR_MODELS,
         SEGMENT_FACTOR_EFFECTS,
+        PATTERN_CALLS,
         TRAFFIC_GAINS,
     ),
     run=lambda experiment, inputs: _Analyst(experiment, inputs).run(),

@@ -19,14 +19,15 @@ ADDITIVE = ("rate", "sum", "count", "retention")
 class History:
     def __init__(self, patterns: Patterns, inputs: Inputs) -> None:
         experiment, evidence = patterns.experiment, gather(patterns.experiment, inputs)
-        self.metrics, self.progress = evidence.metrics, evidence.progress
+        self.evidence = evidence
         self._observed = observed = evidence.sample
         self._levels, self._start, self._asked = patterns.levels, experiment.start, inputs.days
         self._eves = np.maximum(np.array(patterns.change_days) - 1, 0)
         # Cells are sorted by pattern and day, so that no sum depends on the order of the rows.
         numbers = patterns.numbers(evidence.variants)
         places, cohorts, events = patterns.places(numbers), observed.cohorts, observed.cells
-        self._patterns, rank = numbers[places.argsort()], places.argsort().argsort()
+        order = places.argsort()
+        self._patterns, rank = np.asfortranarray(numbers[order]), order.argsort()
         days = int(cohorts.day.max(initial=0)) + 1
         keys, self._cohort_cell = np.unique(
             rank[cohorts.arm] * days + cohorts.day, return_inverse=True
@@ -72,7 +73,7 @@ class History:
         return Sample(
             levels=self._levels,
             window=self._observed.window,
-            patterns=self._patterns.take(shown, axis=0),
+            patterns=self._patterns.T.take(shown, axis=1).T,
             pattern=pattern,
             stratum=renumber(self._stratum[cells], 0)[1],
             age=np.minimum(day - self._day[cells], self._observed.window),

@@ -10,14 +10,14 @@ from liftline.stats.arrays import Floats, Ints, divide
 from liftline.stats.factorial.maturity import maturity
 from liftline.stats.factorial.sample import Sample
 from liftline.stats.factorial.shrinkage import Posterior
-from liftline.stats.factorial.space import best_pattern
+from liftline.stats.factorial.space import RESTARTS, best_pattern
 from liftline.stats.factorial.validation import cross_validate
 from liftline.stats.intervals import critical_value
 
 MOST_SHOWN = 20_000
 """Of more patterns than this, those with the most users are listed."""
 
-_INTERVAL_BUDGET = 300_000_000
+_INTERVAL_BUDGET = 200_000_000
 """Patterns times coefficients squared; a large model gives intervals to its leaders only."""
 
 
@@ -26,12 +26,11 @@ def pattern_rows(
     sample: Sample,
     posterior: Posterior | None,
     recommended: Ints,
+    best: Ints,
     sign: int,
-    day: int,
 ) -> Columns:
     """Best first."""
     shown = sample.patterns[np.argsort(-sample.pattern_users, kind="stable")[:MOST_SHOWN]]
-    best = _best(patterns, posterior, sign, day) if posterior else patterns.control
     wanted = np.vstack([shown, recommended, patterns.control, best])
     places, firsts = np.unique(patterns.places(wanted), return_index=True)
     rates = posterior.rates(wanted[firsts]) if posterior else np.full(len(places), np.nan)
@@ -41,8 +40,9 @@ def pattern_rows(
     listed, places, rates = wanted[firsts[order]], places[order], rates[order]
 
     seen = posterior.evidence.seen if posterior else maturity(sample).seen
+    keys = patterns.places(sample.patterns)
     users, totals, exposure = (
-        _look_up(patterns.places(sample.patterns), sample.by_pattern(values), places)
+        _look_up(keys, sample.by_pattern(values), places)
         for values in (sample.users, sample.totals, sample.users * seen)
     )
     z = critical_value(patterns.experiment.decision.alpha)
@@ -86,12 +86,14 @@ def model_rows(posterior: Posterior) -> Columns:
     }
 
 
-def _best(patterns: Patterns, posterior: Posterior, sign: int, day: int) -> Ints:
+def find_best(patterns: Patterns, posterior: Posterior | None, sign: int, day: int) -> Ints:
     """Among combinations of the levels that have been shown, and the control."""
+    if posterior is None:
+        return patterns.control
     sample = posterior.evidence.sample
-    shown = [users > 0 for users in sample.by_level(sample.pattern_users)]
+    shown = [users > 0 for users in sample.users_by_level]
     space = replace(patterns.allowed, open_levels=tuple(shown))
-    if not len(space.spread(patterns.random(day), MOST_SHOWN)[0]):
+    if not len(space.spread(patterns.random(day), RESTARTS)[0]):
         return patterns.control
     return best_pattern(posterior.valued(sign), space, patterns.random(day))
 

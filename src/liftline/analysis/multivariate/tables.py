@@ -1,6 +1,6 @@
 """The tables of a multivariate test."""
 
-from liftline.tables import count, flag, number, result_table, text
+from liftline.tables import count, day, flag, number, result_table, text
 
 _METRIC = text("`conversion`, or another metric that adds up over users.")
 _PROVISIONAL = flag("No user has matured yet, so a faster creative still looks like a better one.")
@@ -95,4 +95,17 @@ FACTOR_MODELS = result_table(
     cv_r_squared=number("The share of the `no_effects` model's squared error that it removes."),
     is_best=flag("It has the smallest error."),
     reason=text("Why a figure is missing."),
+)
+
+PATTERN_CALLS = result_table(
+    "pattern_calls",
+    "One row a test of over 32 patterns and day: its factorial model's call, before health checks.",
+    "experiment",
+    decision=text("`ship` or `continue`. Act on `decisions`, which takes this into account."),
+    variant=text("The pattern to ship."),
+    decided_on=day("The day on which it was first shipped."),
+    provisional=_PROVISIONAL,
+    leader=text("The pattern shipped, or else the best so far."),
+    lift=number("The leader's shrunk lift over the control in the primary metric."),
+    reason=text("Why, in plain words."),
 )

@@ -35,7 +35,7 @@ class _Allocator:
         self._experiment, self._inputs = experiment, inputs
         self._patterns = Patterns(experiment)
         self._history = History(self._patterns, inputs)
-        metrics = self._history.metrics
+        metrics = self._history.evidence.metrics
         self._primary = metrics[0]
         self._conversion = next(metric for metric in metrics if metric.name == "conversion")
         self._policy = policy_of(experiment, self._primary)

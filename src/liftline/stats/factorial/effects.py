@@ -1,7 +1,6 @@
 """Main effects and two-factor interactions, unshrunk, with intervals and tests."""
 
 from dataclasses import dataclass, replace
-from functools import reduce
 from math import prod
 
 import numpy as np
@@ -9,8 +8,10 @@ from scipy.special import chdtrc
 
 from liftline.stats.arrays import Bools, Floats, Ints, divide
 from liftline.stats.factorial.basis import Basis, Term, pairs_fit
-from liftline.stats.factorial.regression import Regression, regress
+from liftline.stats.factorial.evidence import Evidence, weigh
+from liftline.stats.factorial.regression import LARGE_MODEL, Regression, regress, regress_once
 from liftline.stats.factorial.sample import Sample
+from liftline.stats.factorial.space import Space
 
 _MOST_CELL_MEANS = 512
 _USERS_FOR_A_CELL_MEAN = 10
@@ -53,13 +54,22 @@ class Effects:
     """Every pattern weighs the same; otherwise the figures are regression coefficients."""
 
 
-def estimate_effects(sample: Sample, *, interactions: bool = True) -> Effects:
-    shown = [np.flatnonzero(users) for users in sample.by_level(sample.pattern_users)]
+def estimate_effects(
+    sample: Sample, *, interactions: bool = True, evidence: Evidence | None = None
+) -> Effects:
+    """A level is left out until it has users as old as the test's first.
+
+    `evidence` spares a large model the work of weighing the same sample again.
+    """
+    ready = [users > 0 for users in sample.oldest_by_level]
+    shown = [np.flatnonzero(flags) for flags in ready]
     levels = tuple(map(len, shown))
     if max(levels) < 2:
         return Effects({}, False)
-    places = [np.searchsorted(seen, sample.patterns[:, f]) for f, seen in enumerate(shown)]
-    sample = sample.relabelled(levels, np.column_stack(places))
+    if levels != sample.levels:
+        sample = sample.only(Space(tuple(ready)).allows(sample.patterns))
+        places = [np.searchsorted(seen, sample.patterns[:, f]) for f, seen in enumerate(shown)]
+        sample = sample.relabelled(levels, np.column_stack(places))
     if _fills_every_cell(sample):
         full = regress(sample, Basis(levels, len(levels)))
         if not full.unknown.size:
@@ -68,7 +78,7 @@ def estimate_effects(sample: Sample, *, interactions: bool = True) -> Effects:
     mains = regress(sample, Basis(levels, 1))
     found = {term: _describe(mains, term, shown) for term in mains.pooled}
     if interactions and pairs_fit(levels):
-        pairs = regress(sample, Basis(levels, 2))
+        pairs = _regress_pairs(sample, evidence)
         for term in pairs.pooled:
             if len(term) == 2:
                 found[term] = _describe(pairs, term, shown)
@@ -78,16 +88,26 @@ def estimate_effects(sample: Sample, *, interactions: bool = True) -> Effects:
     return Effects(found, False)
 
 
+def _regress_pairs(sample: Sample, evidence: Evidence | None) -> Regression:
+    basis = Basis(sample.levels, 2)
+    if basis.size <= LARGE_MODEL:
+        return regress(sample, basis)
+    if evidence is None or evidence.sample is not sample or evidence.basis != basis:
+        evidence = weigh(sample, basis)
+    return regress_once(evidence) if evidence else regress(sample, basis)
+
+
 def _fills_every_cell(sample: Sample) -> bool:
-    oldest = sample.by_pattern(sample.users * (sample.age == sample.horizon))
     complete = len(sample.patterns) == prod(sample.levels) <= _MOST_CELL_MEANS
-    return complete and bool(oldest.min() >= _USERS_FOR_A_CELL_MEAN)
+    return complete and bool(sample.oldest_users.min() >= _USERS_FOR_A_CELL_MEAN)
 
 
 def _describe(fit: Regression, term: Term, shown: list[Ints]) -> TermEffects:
     coding = fit.basis.coding(term)
-    differences = [np.eye(count) - np.eye(count)[0] for count in fit.basis.shape(term)]
-    vs_control = _estimate(fit, term, reduce(np.kron, differences) @ coding)
+    differences = coding.reshape(*fit.basis.shape(term), -1)
+    for axis in range(len(term)):
+        differences = differences - differences.take([0], axis)
+    vs_control = _estimate(fit, term, differences.reshape(coding.shape))
     if any(shown[factor][0] != 0 for factor in term):
         vs_control = Estimates(vs_control.value * np.nan, vs_control.error * np.nan)
     return TermEffects(
@@ -122,8 +142,10 @@ def _test(fit: Regression, term: Term) -> float:
     """Wald's chi-squared test on the part of the term that can be estimated."""
     columns = fit.basis.terms[term]
     unknown = fit.unknown[columns]
-    sizes, directions = np.linalg.eigh(unknown @ unknown.T)
-    known = directions[:, sizes < _ZERO]
+    known = np.eye(len(unknown))
+    if unknown.size:
+        sizes, directions = np.linalg.eigh(unknown @ unknown.T)
+        known = directions[:, sizes < _ZERO]
     pooled, robust = (known.T @ c[term] @ known for c in (fit.pooled, fit.robust))
     if not known.size or np.trace(pooled) <= 0:
         return float("nan")

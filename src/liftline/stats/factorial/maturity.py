@@ -31,7 +31,7 @@ def maturity(sample: Sample) -> Maturity:
     curves = np.tile(pooled, (len(young), 1))
     for group, groups in _groupings(sample):
         relative, group_trust = _group_curves(sample, group, groups, pooled)
-        curves *= relative[group[young]]
+        curves *= relative.take(group[young], axis=0)
         trust = np.minimum(trust, group_trust[group])
     shown = np.arange(len(pooled)) <= sample.age[young, None]
     seen[young] = (curves * shown).sum(axis=1) / curves.sum(axis=1)
@@ -42,7 +42,7 @@ def _groupings(sample: Sample) -> list[tuple[Ints, int]]:
     if len(sample.levels) == 1 or np.median(sample.pattern_users) >= _USERS_FOR_OWN_CURVE:
         return [(sample.pattern, len(sample.patterns))]
     return [
-        (sample.patterns[:, factor][sample.pattern], levels)
+        (sample.patterns[:, factor].take(sample.pattern), levels)
         for factor, levels in enumerate(sample.levels)
     ]
 

@@ -1,15 +1,19 @@
 """Weighted least squares from sums over patterns, with a free mean for each stratum."""
 
 from dataclasses import dataclass
+from functools import cache, cached_property, partial
 from itertools import combinations_with_replacement
-from math import prod
 from typing import Protocol
 
 import numpy as np
+from scipy.linalg import lapack
 
 from liftline.stats.arrays import Floats, Ints
 from liftline.stats.factorial.basis import MOST_DENSE, Basis, Term
+from liftline.stats.factorial.margins import Margins, widen
 from liftline.stats.factorial.sample import Sample, cross_tally, tally
+
+_RANK_TOLERANCE = 1e-10
 
 
 class Coded(Protocol):
@@ -67,51 +71,47 @@ class _Tabulated:
     """Works from cross-tabulations of a few factors at a time, in time linear in the patterns."""
 
     def __init__(self, basis: Basis, patterns: Ints) -> None:
-        self._basis = basis
-        self._patterns = np.asfortranarray(patterns)
-        self._index = {term: basis.combination(term, self._patterns) for term in basis.terms}
+        self._basis, self._count = basis, len(patterns)
+        self._index = cache(partial(basis.combination, patterns=np.asfortranarray(patterns)))
+        self._coding = {term: basis.coding(term) for term in basis.terms}
 
     def gram(self, weights: Floats) -> Floats:
-        basis = self._basis
+        basis, coding = self._basis, self._coding
         gram = np.empty((basis.size, basis.size))
-        margins: dict[Term, Floats] = {}
+        margins = Margins(basis.levels, self._index, weights)
         # Higher orders come first, so that the lower can be summed out of their tables.
         for right, left in combinations_with_replacement(reversed(basis.terms), 2):
             factors = tuple(sorted({*left, *right}))
             counts = np.zeros(basis.shape(left + right))
-            margin = self._margin(factors, weights, margins)
-            np.einsum(counts, left + right, factors)[...] = margin
-            table = counts.reshape(prod(basis.shape(left)), -1)
-            block = basis.coding(left).T @ table @ basis.coding(right)
+            np.einsum(counts, left + right, factors)[...] = margins[factors][0]
+            block = coding[left].T @ counts.reshape(len(coding[left]), -1) @ coding[right]
             gram[basis.terms[left], basis.terms[right]] = block
             gram[basis.terms[right], basis.terms[left]] = block.T
         return gram
 
-    def _margin(self, factors: Term, weights: Floats, known: dict[Term, Floats]) -> Floats:
-        if factors in known:
-            return known[factors]
-        wider = next((term for term in known if set(factors) < set(term)), None)
-        if wider:
-            return np.asarray(np.einsum(known[wider], wider, factors))
-        shape = self._basis.shape(factors)
-        index = self._basis.combination(factors, self._patterns)
-        known[factors] = tally(index, weights, prod(shape)).reshape(shape)
-        return known[factors]
-
     def group_sums(self, pattern: Ints, group: Ints, values: Floats, groups: int) -> Floats:
-        blocks = []
-        for term, index in self._index.items():
-            coding = self._basis.coding(term)
-            blocks.append(
-                cross_tally(group, index[pattern], values, (groups, len(coding))) @ coding
-            )
-        return np.hstack(blocks)
+        margins = Margins(
+            self._basis.levels, lambda factors: self._index(factors)[pattern], values, group, groups
+        )
+        return np.hstack(
+            [margins[term].reshape(groups, -1) @ coding for term, coding in self._coding.items()]
+        )
 
     def predict(self, coefficients: Floats) -> Floats:
-        predicted = np.zeros((len(self._patterns), *coefficients.shape[1:]))
-        for term, columns in self._basis.terms.items():
-            predicted += (self._basis.coding(term) @ coefficients[columns])[self._index[term]]
-        return predicted
+        basis, columns = self._basis, coefficients.reshape(len(coefficients), -1)
+        # Terms are added up in a few wider tables, and only those are looked up by pattern.
+        tables: dict[Term, Floats] = {}
+        for term, coding in reversed(self._coding.items()):
+            wide = next(filter(set(term).issubset, tables), None)
+            if wide is None:
+                wide = widen(term, basis.levels, self._count / 10)
+                tables[wide] = np.zeros((*basis.shape(wide), columns.shape[1]))
+            shape = [basis.levels[factor] if factor in term else 1 for factor in wide]
+            tables[wide] += (coding @ columns[basis.terms[term]]).reshape(*shape, -1)
+        predicted = np.zeros((self._count, columns.shape[1]))
+        for wide, table in tables.items():
+            predicted += table.reshape(-1, columns.shape[1]).take(self._index(wide), axis=0)
+        return predicted.reshape(self._count, *coefficients.shape[1:])
 
 
 @dataclass(frozen=True)
@@ -120,6 +120,17 @@ class Strata:
 
     weight: Floats
     mean_row: Floats
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Only products of `coefficients` with rows that are orthogonal to `unknown` have meaning."""
+
+    coefficients: Floats
+    root: Floats
+    """`root @ root.T` is a generalised inverse of the gram; it has a column for each rank."""
+    unknown: Floats
+    """Orthonormal columns: the directions in which the data say nothing."""
 
 
 @dataclass(frozen=True)
@@ -144,6 +155,20 @@ class NormalEquations:
         centred = sums - weights * mean[sample.stratum]
         moments = coded.group_sums(sample.pattern, np.zeros_like(sample.stratum), centred, 1)[0]
         return cls(gram, moments, Strata(weight, mean_row), mean)
+
+    @cached_property
+    def solution(self) -> Solution:
+        """By pivoted Cholesky, which finds the rank."""
+        size = len(self.gram)
+        tolerance = _RANK_TOLERANCE * self.strata.weight.sum() / max(size, 100)
+        if np.diag(self.gram).max() <= tolerance:
+            return Solution(np.zeros(size), np.zeros((size, 0)), np.eye(size))
+        factor, pivots, rank, _ = lapack.dpstrf(self.gram.T, tol=tolerance)
+        inverse = np.triu(lapack.dtrtri(factor[:rank, :rank], overwrite_c=True)[0])
+        root, null = np.zeros((size, rank)), np.zeros((size, size - rank))
+        root[pivots[:rank] - 1] = inverse
+        null[pivots - 1] = np.vstack([-inverse @ factor[:rank, rank:], np.eye(size - rank)])
+        return Solution(root @ (self.moments @ root), root, np.linalg.qr(null)[0])
 
     def fitted(self, sample: Sample, coded: Coded, coefficients: Floats) -> Floats:
         """Each cell's expected outcome."""

@@ -8,32 +8,30 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.linalg import lapack
 
 from liftline.stats.arrays import Floats, Ints
-from liftline.stats.factorial.basis import Basis
+from liftline.stats.factorial.basis import Basis, Term
+from liftline.stats.factorial.evidence import Evidence
 from liftline.stats.factorial.normal_equations import Coded, NormalEquations, code
 from liftline.stats.factorial.sample import Sample, tally
 
 LARGE_MODEL = 600
-"""With more coefficients, lags form two bands and all users share one variance."""
+"""With more coefficients, a fit for each band of lags would take too long."""
 _MANY_CELLS = 50_000
-_RANK_TOLERANCE = 1e-10
 
 
 @dataclass(frozen=True)
 class Regression:
-    """Only products of `coefficients` with rows that are orthogonal to `unknown` have meaning."""
+    """The bands' solutions, added up."""
 
     basis: Basis
     coefficients: Floats
     unknown: Floats
-    """Orthonormal columns: the directions in which the data say nothing."""
     unknown_when_matured: Floats
     """The part of `unknown` that waiting will not mend."""
-    pooled: dict[tuple[int, ...], Floats]
+    pooled: dict[Term, Floats]
     """By term, the covariance if all patterns vary alike. Zero if no spread can be measured."""
-    robust: dict[tuple[int, ...], Floats]
+    robust: dict[Term, Floats]
     """By term, the covariance from each pattern's own residuals."""
     variance_per_converter: float
     """A pooled variance v belongs to a mean of about this ÷ v converters."""
@@ -49,34 +47,37 @@ class _Band:
 
 def regress(sample: Sample, basis: Basis) -> Regression:
     coded = code(basis, sample.patterns)
-    large = basis.size > LARGE_MODEL
-    bands = _bands(sample, 2 if large else 4 if len(sample.users) > _MANY_CELLS else 16)
+    is_large = basis.size > LARGE_MODEL or len(sample.users) > _MANY_CELLS
+    bands = _bands(sample, 3 if is_large else 16)
     terms = {term: columns for term, columns in basis.terms.items() if len(term) <= 2}
-    coefficients, spread = np.zeros(basis.size), 0.0
+    coefficients, spread, unknowns = np.zeros(basis.size), 0.0, []
     pooled = {term: np.zeros((c.stop - c.start,) * 2) for term, c in terms.items()}
     robust = {term: block.copy() for term, block in pooled.items()}
-    overlap, unknowns = _overlap(sample, bands), []
+    overlap = _overlap(sample, bands)
     for band in bands:
         equations = NormalEquations.of(sample, coded, band.users, sample.by_cell(band.outcome))
-        root, unknown = _inverse_root(equations.gram, band.users.sum())
-        unknowns.append(unknown)
-        own = root @ (equations.moments @ root)
-        errors = _squared_errors(
-            sample, band, equations, equations.fitted(sample, coded, own), root
-        )
+        solution = equations.solution
+        errors = _squared_errors(sample, coded, band, equations)
         variance = errors.sum() / band.users.sum()
-        coefficients += own
+        coefficients += solution.coefficients
         spread += variance
-        middle = None if large else root.T @ _meat(sample, coded, equations, errors) @ root
+        unknowns.append(solution.unknown)
+        middle = solution.root.T @ _meat(sample, coded, equations, errors) @ solution.root
         for term, columns in terms.items():
-            block = overlap * variance * (root[columns] @ root[columns].T)
-            pooled[term] += block
-            robust[term] += (
-                block if middle is None else overlap * root[columns] @ middle @ root[columns].T
-            )
+            root = solution.root[columns]
+            pooled[term] += overlap * variance * (root @ root.T)
+            robust[term] += overlap * root @ middle @ root.T
     # The last band has the fewest users, so what it leaves unknown includes the others'.
     per_converter = spread * sample.converter_share
     return Regression(basis, coefficients, unknowns[-1], unknowns[0], pooled, robust, per_converter)
+
+
+def regress_once(evidence: Evidence) -> Regression:
+    """For a large model: one fit, in which young users count by their levels' delay curves."""
+    solution, basis = evidence.equations.solution, evidence.basis
+    blocks = {term: solution.root[c] @ solution.root[c].T for term, c in basis.terms.items()}
+    unknown = solution.unknown
+    return Regression(basis, solution.coefficients, unknown, unknown, blocks, blocks, 0)
 
 
 def _bands(sample: Sample, most: int) -> list[_Band]:
@@ -108,25 +109,13 @@ def _overlap(sample: Sample, bands: list[_Band]) -> float:
     return max(float(covariance.sum() / apart), 0.0) if apart > 0 else 1.0
 
 
-def _inverse_root(gram: Floats, scale: float) -> tuple[Floats, Floats]:
-    """R such that R R′ is a generalised inverse, and the null space, by pivoted Cholesky."""
-    size, tolerance = len(gram), _RANK_TOLERANCE * scale / max(len(gram), 100)
-    if np.diag(gram).max() <= tolerance:
-        return np.zeros((size, 0)), np.eye(size)
-    factor, pivots, rank, _ = lapack.dpstrf(gram.T, tol=tolerance)
-    inverse = np.triu(lapack.dtrtri(factor[:rank, :rank])[0])
-    root, null = np.zeros((size, rank)), np.zeros((size, size - rank))
-    root[pivots[:rank] - 1] = inverse
-    null[pivots - 1] = np.vstack([-inverse @ factor[:rank, rank:], np.eye(size - rank)])
-    return root, np.linalg.qr(null)[0]
-
-
 def _squared_errors(
-    sample: Sample, band: _Band, equations: NormalEquations, fitted: Floats, root: Floats
+    sample: Sample, coded: Coded, band: _Band, equations: NormalEquations
 ) -> Floats:
     """By cell, scaled up for the degrees of freedom that the fit has used."""
     users = band.users.sum()
-    freedom = users - root.shape[1] - np.count_nonzero(equations.strata.weight)
+    fitted = equations.fitted(sample, coded, equations.solution.coefficients)
+    freedom = users - equations.solution.root.shape[1] - np.count_nonzero(equations.strata.weight)
     errors = sample.squared_errors(band.outcome, fitted) * (band.users > 0)
     # What is left of a perfect fit is rounding, not spread.
     if freedom <= 0 or errors.sum() <= 1e-20 * (sample.outcomes.count @ band.outcome**2):

@@ -13,7 +13,7 @@ def tally(group: Ints, values: Floats, groups: int) -> Floats:
     return np.asarray(np.bincount(group, values, groups), dtype=float)
 
 
-def cross_tally(row: Ints, column: Ints, values: Floats, shape: tuple[int, int]) -> Floats:
+def cross_tally(row: Ints | int, column: Ints, values: Floats, shape: tuple[int, int]) -> Floats:
     return tally(row * shape[1] + column, values, shape[0] * shape[1]).reshape(shape)
 
 
@@ -97,7 +97,7 @@ class Sample:
         others = self.users - self.by_cell(np.ones(len(outcome)))
         return self.by_cell((outcome - expected[self.outcomes.cell]) ** 2) + others * expected**2
 
-    def by_level(self, pattern_values: Floats) -> list[Floats]:
+    def _by_level(self, pattern_values: Floats) -> list[Floats]:
         return [
             tally(self.patterns[:, factor], pattern_values, levels)
             for factor, levels in enumerate(self.levels)
@@ -106,13 +106,49 @@ class Sample:
     @cached_property
     def matured_levels(self) -> list[Bools]:
         """For each factor, the levels that have users whose window has closed."""
-        matured = self.by_pattern(self.users * (self.age == self.window))
-        return [users > 0 for users in self.by_level(matured)]
+        return [(users > 0) & (self.horizon == self.window) for users in self.oldest_by_level]
 
     def has_matured(self, patterns: Ints) -> Bools:
         """False for patterns with a creative that could yet turn out to be merely slow."""
         matured = [flags[patterns[:, factor]] for factor, flags in enumerate(self.matured_levels)]
         return np.asarray(np.all(matured, axis=0))
+
+    @cached_property
+    def oldest_users(self) -> Floats:
+        """By pattern: those who are old enough for the longest lag seen."""
+        return self.by_pattern(self.users * (self.age == self.horizon))
+
+    @cached_property
+    def oldest_by_level(self) -> list[Floats]:
+        return self._by_level(self.oldest_users)
+
+    @cached_property
+    def users_by_level(self) -> list[Floats]:
+        return self._by_level(self.pattern_users)
+
+    def only(self, kept: Bools) -> Self:
+        """The sample of some of its patterns."""
+        if kept.all():
+            return self
+        cells, events = kept[self.pattern], self.outcomes
+        converters = cells[events.cell]
+        rows = converters[events.converter]
+        outcomes = Outcomes(
+            (cells.cumsum() - 1)[events.cell[converters]],
+            events.count[converters],
+            (converters.cumsum() - 1)[events.converter[rows]],
+            events.lag[rows],
+            events.value[rows],
+        )
+        return replace(
+            self,
+            patterns=self.patterns[kept],
+            pattern=(kept.cumsum() - 1)[self.pattern[cells]],
+            stratum=renumber(self.stratum[cells], 0)[1],
+            age=self.age[cells],
+            users=self.users[cells],
+            outcomes=outcomes,
+        )
 
     def relabelled(self, levels: tuple[int, ...], patterns: Ints) -> Self:
         return replace(self, levels=levels, patterns=patterns)

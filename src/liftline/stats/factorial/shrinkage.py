@@ -22,6 +22,9 @@ _TYPICAL_EFFECTS = np.array([0.1, 0.03, 0.01])
 _DOUBT = 3.0
 """…give or take this much in the log of its variance. It keeps the few levels of a small test
 from being merged by chance, and hardly matters otherwise."""
+_HIERARCHY, _HIERARCHY_DOUBT = 1.0, 0.7
+"""An order's log variance is expected to lie at least this far below the one before, so that
+what a fraction cannot attribute goes to the simpler effects."""
 _UNSHRUNK = 100.0
 _MOST_ROUNDS = 20
 _LONGEST_STEP = 3.0
@@ -33,7 +36,7 @@ _SETTLED = 0.15
 class Posterior:
     evidence: Evidence
     prior_variance: Floats
-    """By coefficient. The first ones of the basis are used, and the rest are zero."""
+    """By coefficient."""
     coefficients: Floats
     root: Floats
     """The coefficients' covariance is `root @ root.T`; it is upper triangular."""
@@ -52,7 +55,8 @@ class Posterior:
 
     def errors(self, rows: Floats) -> Floats:
         """The standard deviation of each row's product with the coefficients."""
-        return np.asarray(np.linalg.norm(rows @ self.root, axis=-1))
+        loadings = blas.dtrmm(1, self.root, rows.T, trans_a=True)
+        return np.asarray(np.linalg.norm(loadings, axis=0))
 
     def rate_errors(self, patterns: Ints, users: Floats, is_control: Bools) -> Floats:
         """Two rows: the standard deviation of each rate, and of its difference from control's."""
@@ -81,8 +85,8 @@ class Posterior:
         """What the users served gained in all against `control`, and its standard deviation."""
         sample, evidence = self.evidence.sample, self.evidence
         served = evidence.coded.group_sums(sample.pattern, 0 * sample.pattern, sample.users, 1)
-        row = (served - sample.users.sum() * evidence.basis.rows(control[None]))[0]
-        return float(row @ self.coefficients), float(self.errors(row))
+        row = served - sample.users.sum() * evidence.basis.rows(control[None])
+        return float(row[0] @ self.coefficients), float(self.errors(row)[0])
 
     def valued(self, sign: int, costs: Sequence[float] = ()) -> Self:
         """For ranking: higher is better, after each separate variant's known cost."""
@@ -99,10 +103,9 @@ class Posterior:
         return np.vstack([self.coefficients + steps, self.coefficients - steps]).T
 
 
-def unshrunk(evidence: Evidence, order: int | None = None) -> Posterior:
-    """Least squares on the terms up to `order`. The prior only settles what the data leave open."""
-    used = np.count_nonzero(evidence.basis.orders <= (order or evidence.basis.order))
-    return _solve(evidence, np.full(used, (_UNSHRUNK * evidence.noise) ** 2))
+def unshrunk(evidence: Evidence) -> Posterior:
+    """Least squares. The prior only settles what the data leave open."""
+    return _solve(evidence, np.full(evidence.basis.size, (_UNSHRUNK * evidence.noise) ** 2))
 
 
 def shrunk(evidence: Evidence) -> Posterior:
@@ -111,33 +114,39 @@ def shrunk(evidence: Evidence) -> Posterior:
     members = np.eye(orders.max() + 1)[orders].T
     scale = max(abs(evidence.mean), 0.1 * evidence.noise)
     expected = 2 * np.log(scale * _TYPICAL_EFFECTS[: len(members)])
-    log_variances = expected
-    for done in range(_MOST_ROUNDS):
+    log_variances, last_step, damping = expected, 0 * expected, np.ones(len(members))
+    for _ in range(_MOST_ROUNDS):
         posterior = _solve(evidence, np.exp(log_variances)[orders])
         slope, curvature = _derivatives(posterior, members)
-        step = np.linalg.solve(
-            curvature + np.eye(len(members)) / _DOUBT**2,
-            slope - (log_variances - expected) / _DOUBT**2,
-        )
-        if np.abs(step).max() < _SETTLED:
+        pull, stiffness = _prior_derivatives(log_variances, expected)
+        step = np.linalg.solve(curvature + stiffness, slope + pull)
+        # A step that undoes the last one has overshot, so later ones are halved.
+        damping[step * last_step < 0] /= 2
+        last_step = damping * step.clip(-_LONGEST_STEP, _LONGEST_STEP)
+        if np.abs(last_step).max() < _SETTLED:
             break
-        # Steps shorten as rounds pass, so that the search cannot swing for ever.
-        longest = _LONGEST_STEP / max(1, done - 2)
-        log_variances = log_variances + step.clip(-longest, longest)
+        log_variances = log_variances + last_step
     return posterior
 
 
 def _solve(evidence: Evidence, prior: Floats) -> Posterior:
-    equations, used = evidence.equations, len(prior)
-    precision = equations.gram[:used, :used].copy()
+    equations = evidence.equations
+    precision = equations.gram.copy()
     diagonal = np.diag(precision)
     # The floor keeps rounding in a singular gram from outweighing a very wide prior.
     np.fill_diagonal(precision, diagonal + np.maximum(1 / prior, 1e-10 * diagonal.max()))
     factor, _ = lapack.dpotrf(precision.T, overwrite_a=True)
     root, _ = lapack.dtrtri(factor, overwrite_c=True)
-    if used < evidence.basis.size:
-        root = np.pad(root, (0, evidence.basis.size - used))
     return Posterior(evidence, prior, root @ (equations.moments @ root), root)
+
+
+def _prior_derivatives(log_variances: Floats, expected: Floats) -> tuple[Floats, Floats]:
+    """The log prior's slope and negative curvature."""
+    identity = np.eye(len(expected))
+    excess = np.maximum(np.diff(log_variances) + _HIERARCHY, 0) / _HIERARCHY_DOUBT
+    rises = np.diff(identity, axis=0)[excess > 0] / _HIERARCHY_DOUBT
+    slope = (expected - log_variances) / _DOUBT**2 - excess[excess > 0] @ rises
+    return slope, identity / _DOUBT**2 + rises.T @ rises
 
 
 def _derivatives(posterior: Posterior, members: Floats) -> tuple[Floats, Floats]:

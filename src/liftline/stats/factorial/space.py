@@ -18,7 +18,7 @@ Pair = tuple[tuple[int, int], tuple[int, int]]
 """Two creatives, each as its factor and its level."""
 
 _SWEEPS = 20
-_RESTARTS = 300
+RESTARTS = 300
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ def _level_values(
 
 def best_pattern(posterior: Posterior, space: Space, rng: np.random.Generator) -> Ints:
     """The pattern with the highest shrunk rate, whether or not it was ever shown."""
-    patterns, _ = space.spread(rng, _RESTARTS)
+    patterns, _ = space.spread(rng, RESTARTS)
     if not space.is_listed:
         coefficients = np.tile(posterior.coefficients[:, None], len(patterns))
         patterns = climb(posterior.evidence.basis, space, patterns, coefficients)

@@ -1,6 +1,6 @@
 """How well each model predicts a user whom it has not seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from liftline.stats.arrays import Floats, divide
 from liftline.stats.factorial.evidence import Evidence
 from liftline.stats.factorial.sample import tally
-from liftline.stats.factorial.shrinkage import Posterior, unshrunk
+from liftline.stats.factorial.shrinkage import Posterior
 
 Model = Literal["no_effects", "main_effects", "interactions", "raw_patterns", "shrunk"]
 
@@ -31,16 +31,24 @@ def cross_validate(posterior: Posterior) -> list[Fit]:
     evidence = posterior.evidence
     sample = evidence.sample
     flat = evidence.equations.stratum_mean[sample.stratum]
-    fits = [_fit("no_effects", evidence, flat, 0), _of("main_effects", unshrunk(evidence, 1))]
+    fits = [_fit("no_effects", evidence, flat, 0), _least_squares("main_effects", evidence, 1)]
     if evidence.basis.order > 1:
-        fits.append(_of("interactions", unshrunk(evidence, 2)))
-    return [*fits, _raw_patterns(evidence), _of("shrunk", posterior)]
+        fits.append(_least_squares("interactions", evidence, 2))
+    fitted = evidence.equations.fitted(sample, evidence.coded, posterior.coefficients)
+    parameters = np.sum(1 - posterior.variances / posterior.prior_variance)
+    return [*fits, _raw_patterns(evidence), _fit("shrunk", evidence, fitted, parameters)]
 
 
-def _of(model: Model, posterior: Posterior) -> Fit:
-    evidence, prior = posterior.evidence, posterior.prior_variance
-    fitted = evidence.equations.fitted(evidence.sample, evidence.coded, posterior.coefficients)
-    return _fit(model, evidence, fitted, np.sum(1 - posterior.variances[: len(prior)] / prior))
+def _least_squares(model: Model, evidence: Evidence, order: int) -> Fit:
+    equations, size = evidence.equations, evidence.basis.size
+    used = np.count_nonzero(evidence.basis.orders <= order)
+    if used < size:
+        equations = replace(
+            equations, gram=equations.gram[:used, :used], moments=equations.moments[:used]
+        )
+    coefficients = np.pad(equations.solution.coefficients, (0, size - used))
+    fitted = evidence.equations.fitted(evidence.sample, evidence.coded, coefficients)
+    return _fit(model, evidence, fitted, equations.solution.root.shape[1])
 
 
 def _fit(model: Model, evidence: Evidence, fitted: Floats, parameters: float) -> Fit:
@@ -57,7 +65,7 @@ def _raw_patterns(evidence: Evidence) -> Fit:
     means = divide(sample.totals, exposure, 0)
     base, effect = evidence.equations.stratum_mean[sample.stratum], np.zeros(len(exposure))
     alone = (sample.pattern_users <= 1)[sample.pattern]
-    for _ in range(1 if sample.strata == 1 else 5):
+    for _ in range(1 if sample.strata == 1 else 3):
         sums = sample.by_pattern(exposure * (means - base))
         effect = divide(sums, sample.by_pattern(exposure), 0)[sample.pattern] * ~alone
         sums = tally(sample.stratum, exposure * (means - effect), sample.strata)

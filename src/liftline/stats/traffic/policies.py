@@ -27,9 +27,10 @@ SAMPLED_PATTERNS = 1_000
 
 _PROTECTED = 0.5
 """The part of its starting share that a creative keeps until its first users have matured."""
-_WIDTHS = (0.2, 1.15)
+_NARROWEST, _WIDEST_SEPARATE, _WIDEST_FACTORIAL = 0.2, 1.03, 1.15
 """Thompson's draws scale the uncertainty by factors spread over this range. The narrow ones earn
-now, and the few wide ones keep a better pattern from being missed."""
+now, and the few wide ones keep a better pattern from being missed. A factorial model may leave
+out interactions, so it looks further."""
 _NORMALS = 40_000
 _STARTS = 100
 
@@ -122,7 +123,8 @@ def _winners(
     """The best pattern under each of at least a thousand draws."""
     basis = posterior.evidence.basis
     pairs = max(SAMPLED_PATTERNS // 2, _NORMALS // max(basis.size, len(patterns), 8))
-    draws = posterior.draw(rng, exploration * np.linspace(*_WIDTHS, pairs))
+    widest = _WIDEST_SEPARATE if basis.separate else _WIDEST_FACTORIAL
+    draws = posterior.draw(rng, exploration * np.linspace(_NARROWEST, widest, pairs))
     if space.is_listed:
         return patterns[best_listed(basis, patterns, draws)]
     return climb(basis, space, patterns[best_listed(basis, patterns[:_STARTS], draws)], draws)

@@ -1,0 +1,108 @@
+"""The factorial model's say in the decision on a test with many patterns."""
+
+from dataclasses import replace
+from datetime import date, timedelta
+
+import numpy as np
+
+from liftline.analysis.contract import Inputs
+from liftline.analysis.experiments.metrics import ReportedMetric
+from liftline.analysis.multivariate.daily_rows import Columns
+from liftline.analysis.multivariate.patterns import Patterns
+from liftline.analysis.multivariate.tables import PATTERN_CALLS
+from liftline.settings.experiments import Experiment
+from liftline.stats.arrays import Ints
+from liftline.stats.factorial.verdict import Judge, Verdict
+
+_FEW_PATTERNS = 32
+"""Up to this many, comparing each with control is powerful enough."""
+
+
+def has_many_patterns(experiment: Experiment) -> bool:
+    return bool(experiment.factors) and experiment.arm_count > _FEW_PATTERNS
+
+
+def model_calls(experiment: Experiment, inputs: Inputs) -> dict[date, Columns]:
+    """By day, columns of `decisions`. A `ship` overrides the rule; a `continue` only explains."""
+    if not has_many_patterns(experiment):
+        return {}
+    rows = inputs.result(PATTERN_CALLS).drop(columns="experiment").set_index("as_of")
+    calls: dict[date, Columns] = rows.astype(object).where(rows.notna(), None).to_dict("index")
+    return calls
+
+
+class Caller:
+    """Goes through the days in order, and remembers the pattern that it has shipped."""
+
+    def __init__(self, patterns: Patterns, inputs: Inputs, first_day: int) -> None:
+        self._patterns, self._experiment = patterns, patterns.experiment
+        self._standing: Ints | None = None
+        self._decided_on: date | None = None
+        earlier = inputs.result(PATTERN_CALLS)
+        earlier = earlier[earlier["as_of"] < self._date(first_day)]
+        if len(earlier) and (last := earlier.iloc[-1])["decision"] == "ship":
+            self._standing = patterns.numbers([last["variant"]])[0]
+            self._decided_on = last["decided_on"]
+
+    def call(self, judge: Judge, best: Ints, metric: ReportedMetric, day: int, age: int) -> Columns:
+        """`age` counts the days since the first user came, that day included."""
+        verdict = judge.verdict(best, self._standing)
+        if wait := self._why_wait(judge, verdict, age):
+            verdict = replace(verdict, wins=False)
+        if not verdict.wins:
+            self._standing = self._decided_on = None
+        elif self._standing is None or (verdict.pattern != self._standing).any():
+            self._standing, self._decided_on = verdict.pattern, self._date(day)
+        name = self._patterns.names(verdict.pattern[None])[0]
+        control = float(judge.posterior.rates(self._patterns.control[None])[0])
+        sample = judge.posterior.evidence.sample
+        return {
+            "decision": "ship" if verdict.wins else "continue",
+            "variant": name if verdict.wins else None,
+            "decided_on": self._decided_on,
+            "provisional": sample.horizon < sample.window,
+            "leader": name,
+            "lift": verdict.diff / control if control > 0 else np.nan,
+            "reason": f"{wait or f'Ship {name}.'} {self._account(verdict, name, metric, control)}",
+        }
+
+    def _date(self, day: int) -> date:
+        return self._experiment.start + timedelta(days=day)
+
+    def _why_wait(self, judge: Judge, verdict: Verdict, age: int) -> str | None:
+        experiment, sample = self._experiment, judge.posterior.evidence.sample
+        rule, by_level = experiment.decision, sample.users_by_level
+        users = [counts[[0, n]] for counts, n in zip(by_level, verdict.pattern, strict=True)]
+        if sample.horizon < sample.window:
+            return (
+                f"Too early to call: nobody has had the full {sample.window} days to convert, so "
+                "a faster creative looks like a better one."
+            )
+        if verdict.inseparable and not verdict.wins:
+            return "Keep running: the effect of a creative in the best pattern is not yet known."
+        if not verdict.wins or np.min(users) < rule.min_users:
+            return "Keep running: no pattern is clearly better than the control yet."
+        if age < rule.min_days:
+            return f"Keep running: the test must last {rule.min_days} days."
+        if experiment.guardrails:
+            return "There is a winner, but its guardrails need an A/B test against the control."
+        return None
+
+    def _account(self, verdict: Verdict, name: str, metric: ReportedMetric, control: float) -> str:
+        pooled = f"Pooling all {self._experiment.arm_count:,} patterns by their creatives"
+        if not verdict.pattern.any():
+            return f"{pooled}, the control looks best so far."
+        show = "{:.2%}".format if metric.is_rate else "{:,.4g}".format
+        words = (
+            f"{pooled}, {name} has an estimated {show(control + verdict.diff)} on {metric.name} "
+            f"against the control's {show(control)}; the gap is good to ±{show(verdict.margin)}."
+        )
+        factors = list(self._patterns.factors.items())
+        proven = [
+            f"{factors[f][0]} {factors[f][1][verdict.pattern[f]]}" for f in verdict.proven_factors
+        ]
+        return (
+            f"{words} Proven on their own: {', '.join(proven)}."
+            if proven and verdict.wins
+            else words
+        )
