@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint types install
+.PHONY: demo test lint types docs install
 
 demo: install
 	$(BIN)/liftline demo demo
@@ -20,6 +20,9 @@ types: install
 	rm -rf build/typecheck && mkdir -p build/typecheck/liftline
 	ln -s $(abspath $(wildcard src/liftline/*) assets dbt_like_sql pipelines resources) build/typecheck/liftline
 	$(BIN)/mypy
+
+docs: install
+	$(BIN)/python -m scripts.reference
 
 install: .venv/installed
 

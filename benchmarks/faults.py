@@ -19,7 +19,8 @@ KILLS = 100
 
 # Whole results agree with each other, and with the logs that they came from.
 CONSISTENT = """
-    select (select count(*) from clicks) = (select sum(rows_kept) from ingest_log where source = 'clicks')
+    select (select count(*) from clicks)
+            = (select sum(rows_kept) from ingest_log where source = 'clicks')
         and (select max(as_of) from decisions) = (select through from warehouse_info)
         and (select sum(users) from variant_estimates where metric = 'conversion')
             = (select sum(users_analysed) from user_reconciliation)

@@ -10,6 +10,11 @@ with enrolled as (
     where exposures.outcome = 'enrolled'
 ),
 
+nearby as (
+    select *
+    from {{ ref('conversions', days_before=longest_cuped + 1, days_after=longest_window + 1) }}
+),
+
 converted as (
     select
         conversions.day,
@@ -20,8 +25,7 @@ converted as (
         conversions.revenue,
         links.day as linked_on,
         coalesce(links.user_id, conversions.user_id) as person
-    from {{ ref('conversions', days_before=longest_cuped + 1, days_after=longest_window + 1) }}
-        as conversions
+    from nearby as conversions
     left join {{ ref('user_links') }} as links on conversions.user_id = links.anonymous_id
     where {{ in_shard('coalesce(links.user_id, conversions.user_id)') }}
 ),

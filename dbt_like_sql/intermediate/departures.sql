@@ -17,8 +17,10 @@ linked as materialized (
 
 twins as (
     select
-        earlier,
-        later,
+        earlier.experiment,
+        earlier.user_id as earlier_id,
+        later.user_id as later_id,
+        earlier.variant = later.variant as same_variant,
         greatest(earlier.known_on, later.known_on) as known_on
     from linked as earlier
     inner join linked as later
@@ -26,24 +28,34 @@ twins as (
     where (earlier.timestamp, earlier.user_id) < (later.timestamp, later.user_id)
 ),
 
+-- The later id gives way, and any other variant that it saw counts against the earlier one.
+consequences as (
+    select
+        experiment,
+        later_id as user_id,
+        known_on as merged_on
+    from twins
+    union all by name
+    select
+        twins.experiment,
+        twins.earlier_id as user_id,
+        greatest(twins.known_on, if(twins.same_variant, crossed.crossed_on, null)) as crossed_on
+    from twins
+    left join crossed on twins.experiment = crossed.experiment and twins.later_id = crossed.user_id
+    where not twins.same_variant or crossed.crossed_on is not null
+),
+
 facts as (
     select * from crossed
     union all by name
     select
-        unnest(later),
-        twins.known_on as merged_on
-    from (select later, known_on from twins) as twins
-    union all by name
-    select
-        unnest(twins.earlier),
-        greatest(
-            twins.known_on,
-            if(twins.earlier.variant = twins.later.variant, crossed.crossed_on, null)
-        ) as crossed_on
-    from twins
-    left join crossed
-        on twins.later.experiment = crossed.experiment and twins.later.user_id = crossed.user_id
-    where twins.earlier.variant <> twins.later.variant or crossed.crossed_on is not null
+        consequences.*,
+        linked.enrolled_on,
+        linked.variant,
+        linked.segments
+    from consequences
+    inner join linked
+        on consequences.experiment = linked.experiment and consequences.user_id = linked.user_id
 )
 
 select

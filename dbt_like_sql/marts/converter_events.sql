@@ -17,7 +17,7 @@ spans as (
 )
 
 select
-    conversions.* exclude (known_late_on),
+    conversions.*,
     spans.valid_until,
     departures.crossed_on,
     departures.merged_on,

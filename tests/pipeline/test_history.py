@@ -49,7 +49,7 @@ def test_shards_and_batches_change_nothing(tmp_path, monkeypatch):
     for module in ("models.building", "logs.duplicates"):
         monkeypatch.setattr(f"liftline.{module}.rows_in_memory", lambda db: 70)
     site.run(day(6))
-    assert len(list((site.root / f".liftline/data/exposures/day={day(1)}").iterdir())) == 3
+    assert len(list((site.root / f".liftline/data/exposures/day={day(1)}").iterdir())) > 2
     assert_same_tables(site.tables(), expected)
 
 

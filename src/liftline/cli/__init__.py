@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from liftline.cli import check, compare, demo, erase, init, plan, run, show, simulate, ui
+from liftline.cli import check, compare, demo, erase, init, plan, report, run, show, simulate, ui
 from liftline.errors import LiftlineError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app.command()(run.run)
 app.command()(run.backfill)
 app.command()(show.show)
 app.command()(show.sql)
+app.command()(report.report)
 app.command()(simulate.simulate)
 app.command()(ui.ui)
 app.command()(compare.compare)

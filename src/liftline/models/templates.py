@@ -11,8 +11,10 @@ from liftline.sql import identifier, literal, literals
 SQL_FOLDER = Path(str(files("liftline.dbt_like_sql")))
 MACROS = (SQL_FOLDER / "macros.sql").read_text("utf-8")
 
+FILTERS = {"identifier": identifier, "literal": literal, "literals": literals}
+
 _environment = jinja2.Environment(undefined=jinja2.StrictUndefined)
-_environment.filters |= {"identifier": identifier, "literal": literal, "literals": literals}
+_environment.filters |= FILTERS
 
 
 @cache
