@@ -1,12 +1,17 @@
 """The files that are made from the published warehouse."""
 
 from liftline.layout import REPORTS_FOLDER
+from liftline.report.site import INDEX, write_reports
+from liftline.serving import write_allocations
+from liftline.warehouse import open_warehouse
 from liftline.workspace import Workspace
 
 
 def write_outputs(workspace: Workspace) -> None:
     published, project = workspace.manifest.published, workspace.project
-    index = project.root / REPORTS_FOLDER / "index.html"
-    if published.reported == published.version and index.exists():
-        return
+    index = project.root / REPORTS_FOLDER / INDEX
+    with open_warehouse(project.root) as db:
+        write_allocations(db, project)
+        if published.reported != published.version or not index.exists():
+            write_reports(db, project.root)
     published.reported = published.version

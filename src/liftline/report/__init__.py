@@ -1,0 +1,1 @@
+"""Static HTML reports and spreadsheet exports, made from the published tables alone."""

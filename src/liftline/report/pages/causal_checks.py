@@ -1,0 +1,38 @@
+"""The causal checks on an experiment."""
+
+from liftline.report import charts
+from liftline.report import wording as say
+from liftline.report.charts import BLUE, ORANGE, Point
+from liftline.report.content import Chart, Section, check_grid, section
+from liftline.report.pages.comparison import is_rate
+from liftline.report.pages.counterfactual import counterfactual_charts
+from liftline.report.rows import Evidence
+
+
+def findings(evidence: Evidence) -> Section:
+    checks = evidence["checks"]
+    if not checks:
+        return section("")
+    metric = checks[0].metric
+    rates = is_rate(evidence, metric)
+    level, change = (say.RATE, say.POINTS) if rates else (say.AMOUNT, say.GAIN)
+    points = [
+        Point(
+            f"{row.segment}: {row.level}" + " (harmed)" * bool(row.harmed),
+            *(row.estimate, row.ci_low, row.ci_high),
+            pen=ORANGE if row.harmed else BLUE,
+        )
+        for row in evidence["check_segments"]
+    ]
+    segments = Chart(
+        f"Does {checks[0].variant} harm anyone?",
+        "Among users who have had the whole window. “Harmed” allows for the many segments.",
+        charts.intervals(points, change, f"Change in {metric}" + ", in percentage points" * rates),
+    )
+    rollout = counterfactual_charts(evidence["rollout"], "the roll-out", metric, level, change)
+    return section(
+        "Is it safe, and did it last?",
+        check_grid("Causal checks", checks),
+        segments,
+        *(chart._replace(wide=False) for chart in rollout[:1]),
+    )

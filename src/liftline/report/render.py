@@ -1,0 +1,48 @@
+"""Turns pages into HTML."""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from liftline.report import wording
+from liftline.report.content import Chart
+
+_HERE = Path(__file__).parent
+
+
+def render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def render_alone(title: str, paragraphs: Sequence[str], charts: Sequence[Chart]) -> str:
+    """A page of charts that carries its own styles and scripts."""
+    style, *scripts = (file.read_text("utf-8") for file in static_files())
+    values = {"title": title, "paragraphs": paragraphs, "charts": charts}
+    return render("alone.html", file="", style=style, scripts=scripts, **values)
+
+
+def static_files() -> list[Path]:
+    """What every page loads. Plotly's script is found without importing Plotly, which is slow."""
+    plotly = find_spec("plotly")
+    if plotly is None or plotly.origin is None:
+        raise ModuleNotFoundError("No module named 'plotly'")
+    script = Path(plotly.origin).parent / "package_data" / "plotly.min.js"
+    return [_HERE / "static" / "report.css", script, _HERE / "static" / "report.js"]
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["day"] = wording.day
+    # Jinja's `tojson` escapes <, > and &, so that no name can end the script that holds it.
+    environment.policies["json.dumps_kwargs"] = {"default": str, "separators": (",", ":")}
+    return environment
