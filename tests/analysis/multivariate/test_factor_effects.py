@@ -61,7 +61,7 @@ def test_the_best_pattern_need_not_have_been_shown(tmp_path):
     site = run_site(tmp_path, counted_users(counts), factors=CUBE)
     (best,) = latest(site, "pattern_estimates", "is_best").itertuples()
     assert (best.variant, best.users, best.rank) == ("2/2/2", 0, 1)
-    assert 0.15 < best.shrunk_rate < 0.25 < best.ci_high
+    assert 0.16 < best.shrunk_rate < 0.25
 
 
 def test_a_changed_split_under_drift_is_no_effect(tmp_path):

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from scipy.stats import chi2
 
 from liftline.stats.factorial.effects import estimate_effects
 from liftline.stats.factorial.space import Space
@@ -72,7 +73,7 @@ def test_sparse_patterns_agree_with_robust_least_squares_within_strata(seed):
     pairs = smf.ols("y ~ C(s) + (a + b + c + d) ** 2", rows).fit(cov_type="HC1")
     assert terms[0, 1].vs_control.value[-1] == pytest.approx(pairs.params["a[T.2]:b[T.3]"])
     wald = pairs.wald_test_terms(scalar=True).table.loc["a:b", "pvalue"]
-    assert terms[0, 1].p_value == pytest.approx(wald, abs=0.05)
+    assert chi2.isf(terms[0, 1].p_value, 6) == pytest.approx(chi2.isf(wald, 6), rel=0.15)
 
 
 def test_a_full_factorial_weighs_every_pattern_alike_however_it_was_served():

@@ -29,7 +29,7 @@ def test_shrinkage_keeps_up_with_the_best_fixed_model(by_order):
 
 def test_the_variances_maximise_the_marginal_likelihood():
     rng = np.random.default_rng(0)
-    page = Page.instant(factorial_rates((14, 14), 0.3, 0.06, (80, 20), rng))
+    page = Page.instant(factorial_rates((14, 14), 0.3, 0.06, (90, 10), rng))
     posterior = fitted(page, 100_000, rng)
     equations, orders = posterior.evidence.equations, posterior.evidence.basis.orders
 

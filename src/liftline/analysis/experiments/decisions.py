@@ -15,6 +15,7 @@ from liftline.analysis.experiments.evidence import Evidence, gather
 from liftline.analysis.experiments.reasons import Account
 from liftline.analysis.experiments.rule import Call, Decision, decide
 from liftline.analysis.experiments.standings import standings
+from liftline.analysis.multivariate.calls import model_calls
 from liftline.analysis.splits import split_files
 from liftline.settings.experiments import Experiment
 from liftline.stats.arrays import pick
@@ -40,14 +41,18 @@ class DailyCall(NamedTuple):
 def make_decisions(experiment: Experiment, inputs: Inputs) -> Results:
     evidence = gather(experiment, inputs)
     failures = _failures(inputs.result(tables.HEALTH_CHECKS))
+    pooled = model_calls(experiment, inputs)
+    shipped = {day: call for day, call in pooled.items() if call["decision"] == "ship"}
     rows, last, row = [], None, {}
-    for day, held, account in daily_calls(evidence, _held(inputs), failures):
+    for day, held, account in daily_calls(evidence, _held(inputs, shipped), shipped | failures):
         if account is not last:
             last, row = account, _row(account, held)
         if day in failures:
             reason = f"Do not act on these results. {' '.join(failures[day])}"
             kept = {name: row[name] for name in ("provisional", "firm_on", "metric")}
             rows.append({"as_of": day, "decision": "invalid", "reason": reason, **kept})
+        elif day in shipped or (day in pooled and row["decision"] == "continue"):
+            rows.append({"as_of": day, "metric": row["metric"], **pooled[day]})
         else:
             rows.append({"as_of": day, **row})
     names = list(tables.DECISIONS.columns)[1:]
@@ -103,8 +108,10 @@ def _failures(health: pd.DataFrame) -> dict[date, list[str]]:
     return dict(failures)
 
 
-def _held(inputs: Inputs) -> Held:
+def _held(inputs: Inputs, overridden: Mapping[date, object]) -> Held:
     earlier = inputs.result(tables.DECISIONS)
+    if overridden:
+        earlier = earlier[~earlier["as_of"].isin(list(overridden))]
     healthy = np.flatnonzero(earlier["decision"].to_numpy(object) != "invalid")
     if not len(healthy):
         return Held()
@@ -118,7 +125,7 @@ DECISIONS: Analysis[Experiment] = Analysis(
     folder="experiments",
     tables=(tables.DECISIONS,),
     run=make_decisions,
-    after=("estimates", "health_checks"),
+    after=("estimates", "health_checks", "factor_effects"),
     every_day=True,
     files=split_files,
 )

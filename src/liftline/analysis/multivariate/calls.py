@@ -61,6 +61,7 @@ class Caller:
             "variant": name if verdict.wins else None,
             "decided_on": self._decided_on,
             "provisional": sample.horizon < sample.window,
+            "firm_on": self._date(day + 1 - age + sample.window),
             "leader": name,
             "lift": verdict.diff / control if control > 0 else np.nan,
             "reason": f"{wait or f'Ship {name}.'} {self._account(verdict, name, metric, control)}",

@@ -105,6 +105,7 @@ PATTERN_CALLS = result_table(
     variant=text("The pattern to ship."),
     decided_on=day("The day on which it was first shipped."),
     provisional=_PROVISIONAL,
+    firm_on=day("The day on which the test's first users mature."),
     leader=text("The pattern shipped, or else the best so far."),
     lift=number("The leader's shrunk lift over the control in the primary metric."),
     reason=text("Why, in plain words."),

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 from scipy.special import exprel
 
-from liftline.stats.arrays import Bools, Floats, Ints
+from liftline.stats.arrays import Bools, Floats, Ints, divide
 from liftline.stats.factorial.evidence import Evidence
 from liftline.stats.factorial.normal_equations import code
 
@@ -22,7 +22,7 @@ _TYPICAL_EFFECTS = np.array([0.1, 0.03, 0.01])
 _DOUBT = 3.0
 """…give or take this much in the log of its variance. It keeps the few levels of a small test
 from being merged by chance, and hardly matters otherwise."""
-_HIERARCHY, _HIERARCHY_DOUBT = 1.0, 0.7
+_HIERARCHY, _HIERARCHY_DOUBT = 1.5, 0.5
 """An order's log variance is expected to lie at least this far below the one before, so that
 what a fraction cannot attribute goes to the simpler effects."""
 _UNSHRUNK = 100.0
@@ -109,12 +109,13 @@ def unshrunk(evidence: Evidence) -> Posterior:
 
 
 def shrunk(evidence: Evidence) -> Posterior:
-    """Maximises the marginal likelihood by Newton's method, which takes two to four rounds."""
+    """Maximises the marginal likelihood by Newton's method, which takes one to four rounds."""
     orders = np.minimum(evidence.basis.orders, HIGHEST_ORDER) - 1
     members = np.eye(orders.max() + 1)[orders].T
     scale = max(abs(evidence.mean), 0.1 * evidence.noise)
     expected = 2 * np.log(scale * _TYPICAL_EFFECTS[: len(members)])
-    log_variances, last_step, damping = expected, 0 * expected, np.ones(len(members))
+    log_variances = _first_guess(evidence, members, expected)
+    last_step, damping = np.zeros(len(members)), np.ones(len(members))
     for _ in range(_MOST_ROUNDS):
         posterior = _solve(evidence, np.exp(log_variances)[orders])
         slope, curvature = _derivatives(posterior, members)
@@ -127,6 +128,16 @@ def shrunk(evidence: Evidence) -> Posterior:
             break
         log_variances = log_variances + last_step
     return posterior
+
+
+def _first_guess(evidence: Evidence, members: Floats, expected: Floats) -> Floats:
+    """An even split leaves the coefficients nearly independent, so their moments save rounds."""
+    gram, moments = evidence.equations.gram, evidence.equations.moments
+    diagonal = np.diag(gram)
+    if evidence.basis.separate or np.vdot(gram, gram) >= 1.2 * diagonal @ diagonal:
+        return expected
+    variances = divide(members @ (moments**2 - diagonal), members @ diagonal**2, 0)
+    return np.log(np.maximum(variances, np.exp(expected - _DOUBT)))
 
 
 def _solve(evidence: Evidence, prior: Floats) -> Posterior:
