@@ -57,7 +57,6 @@ def analysis_asset(asset: AssetFactory, analysis: Analysis[Any]) -> dg.AssetsDef
         group=analysis.folder or "models",
         description=f"{analysis.description}\n\n{tables}",
         after=["settings", *(analysis.after or reads)],
-        daily=analysis.every_day,
         checks={"subjects_are_computed": "No subject failed.", **findings},
         metadata=column_schema(analysis.tables[0].columns),
         kinds={"python"},

@@ -19,7 +19,7 @@ Events = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
 
 PARTITION_ROWS = "dagster/partition_row_count"
 
-DAYS_RECORDED = 92
+DAYS_RECORDED = 62
 """How many days a catch-up marks in Dagster, at an event for each asset and day."""
 
 FRESH_DAILY = dg.FreshnessPolicy.time_window(
@@ -34,6 +34,11 @@ def key(name: str) -> dg.AssetKey:
 
 @dataclass(frozen=True)
 class AssetFactory:
+    """Partitions every asset by day, so that Dagster launches any range of days as one run.
+
+    To materialise a day is to bring the asset up to date through it.
+    """
+
     partitions: dg.PartitionsDefinition[str]
 
     def __call__(
@@ -42,16 +47,10 @@ class AssetFactory:
         *,
         group: str,
         after: Iterable[str] = (),
-        daily: bool = False,
         checks: Mapping[str, str] | None = None,
         **options: Any,
     ) -> Callable[[Callable[..., Any]], dg.AssetsDefinition]:
         """A decorator. `checks` gives each check's description by its name."""
-        if daily:
-            options |= {
-                "partitions_def": self.partitions,
-                "backfill_policy": dg.BackfillPolicy.single_run(),
-            }
         decorator: Callable[[Callable[..., Any]], dg.AssetsDefinition] = dg.asset(
             key=key(name),
             group_name=f"liftline_{group}",
@@ -60,6 +59,8 @@ class AssetFactory:
                 dg.AssetCheckSpec(check, asset=key(name), description=description)
                 for check, description in (checks or {}).items()
             ],
+            partitions_def=self.partitions,
+            backfill_policy=dg.BackfillPolicy.single_run(),
             retry_policy=_RETRIES,
             **{"code_version": version("liftline"), "kinds": {"duckdb"}, **options},
         )

@@ -63,7 +63,6 @@ def _cleaned_log(asset: AssetFactory, kind: SourceKind) -> dg.AssetsDefinition:
         group="logs",
         description=LOGS[kind].description,
         after=["log_files"],
-        daily=True,
         metadata=column_schema(LOGS[kind].columns),
         kinds={"duckdb", "parquet"},
     )

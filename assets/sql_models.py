@@ -31,7 +31,6 @@ def built_in_model_asset(asset: AssetFactory, model: Model) -> dg.AssetsDefiniti
         model.name,
         group=model.file.split("/")[0],
         after=_refs(model),
-        daily=is_daily,
         checks=_tests(model),
         **_description(model),
     )

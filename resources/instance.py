@@ -51,12 +51,13 @@ def open_instance(root: Path) -> dg.DagsterInstance:
 class PooledEventLog(SqliteEventLogStorage):
     """Dagster's default event log, in the same files, with its connections kept open.
 
-    The default builds an engine and compiles its SQL anew for each event, and a backfill has
-    an event for every asset and day.
+    The default builds an engine, inspects its tables and compiles its SQL anew for each event,
+    and a backfill has two events for every asset and day.
     """
 
     def __init__(self, base_dir: str, inst_data: Any = None) -> None:
         self._engines: dict[str, sqlalchemy.Engine] = {}
+        self._found: set[str] = set()
         super().__init__(base_dir, inst_data)
 
     @classmethod
@@ -74,6 +75,20 @@ class PooledEventLog(SqliteEventLogStorage):
                     connection.exec_driver_sql("pragma synchronous = normal")
             with self._engines[shard].begin() as connection:
                 yield connection
+
+    def has_table(self, table_name: str) -> bool:
+        if table_name not in self._found and super().has_table(table_name):
+            self._found.add(table_name)
+        return table_name in self._found
+
+    def _has_asset_key_col_on_connection(
+        self, conn: sqlalchemy.Connection, column_name: str
+    ) -> bool:
+        if column_name not in self._found and super()._has_asset_key_col_on_connection(
+            conn, column_name
+        ):
+            self._found.add(column_name)
+        return column_name in self._found
 
     def dispose(self) -> None:
         for engine in self._engines.values():

@@ -1,7 +1,7 @@
 """The project, as a Dagster resource: one open engine for all the steps in a process."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import date
 from pathlib import Path
@@ -18,7 +18,6 @@ from liftline.project import load_project
 FIRST_DAY_TAG = "dagster/asset_partition_range_start"
 LAST_DAY_TAG = "dagster/asset_partition_range_end"
 REPROCESS_TAG = "liftline/reprocess"
-_ONE_DAY_TAG = "dagster/partition"
 _BACKFILL_TAG = "dagster/backfill"
 
 
@@ -36,7 +35,7 @@ class Pipeline(dg.ConfigurableResource["Pipeline"]):
         handler = _StepLog(context)
         logging.getLogger("liftline").addHandler(handler)
         try:
-            self._engine = self._engine or self._open(context.run.tags)
+            self._engine = self._engine or self._open(context)
             yield self._engine
         except Exception as error:
             # What the engine has not committed is dropped, so that a retry starts clean.
@@ -51,23 +50,16 @@ class Pipeline(dg.ConfigurableResource["Pipeline"]):
         finally:
             logging.getLogger("liftline").removeHandler(handler)
 
-    def _open(self, tags: Mapping[str, str]) -> Engine:
+    def _open(self, context: dg.AssetExecutionContext) -> Engine:
         project = load_project(Path(self.project_dir))
-        days = run_days(tags) or Period(project.settings.start, project.settings.start)
-        is_backfill = run_days(tags) and (REPROCESS_TAG in tags or _BACKFILL_TAG in tags)
+        days = Period(*map(date.fromisoformat, context.partition_key_range))
+        is_backfill = REPROCESS_TAG in context.run.tags or _BACKFILL_TAG in context.run.tags
         engine = open_engine(project, days.last, days if is_backfill else None)
         return self._stack.enter_context(engine)
 
     def teardown_after_execution(self, context: dg.InitResourceContext) -> None:
         self._engine = None
         self._stack.close()
-
-
-def run_days(tags: Mapping[str, str]) -> Period | None:
-    """The partitions of a whole run, which its unpartitioned steps cannot ask Dagster for."""
-    keys = [tags.get(tag, tags.get(_ONE_DAY_TAG)) for tag in (FIRST_DAY_TAG, LAST_DAY_TAG)]
-    days = [date.fromisoformat(key) for key in keys if key]
-    return Period(*days) if days else None
 
 
 class _StepLog(logging.Handler):

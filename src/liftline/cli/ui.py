@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib.resources import files
 from importlib.util import find_spec
 from typing import Annotated
 
@@ -24,7 +25,7 @@ def ui(
     if find_spec("dagster_webserver") is None:
         raise UsageError("the UI needs the `ui` extra: in Liftline's folder, pip install '.[ui]'")
     os.environ |= {"DAGSTER_HOME": str(dagster_home(root)), "LIFTLINE_PROJECT": str(root)}
-    location = ["--module-name", "liftline.pipelines.location"]
+    location = ["--workspace", str(files("liftline.pipelines") / "workspace.yaml")]
     address = ["--host", "127.0.0.1", "--port", str(port)]
     os.chdir(root)
     os.execv(sys.executable, [sys.executable, "-m", "dagster", "dev", *location, *address])

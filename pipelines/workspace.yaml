@@ -1,0 +1,5 @@
+# What `liftline ui` loads.
+load_from:
+  - python_module:
+      module_name: liftline.pipelines.location
+      location_name: liftline
