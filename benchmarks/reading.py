@@ -16,6 +16,7 @@ from liftline.sql import Connection, connect, literal
 
 ROWS = 1_000_000
 REPEATS = 3
+ENOUGH_SECONDS = 3
 ISO = "%Y-%m-%d %H:%M:%S"
 
 
@@ -46,8 +47,8 @@ def read(db: Connection, path: Path, zone: str = "UTC") -> None:
 
 
 def cpu_seconds(work: Callable[[], object], repeats: int = REPEATS) -> float:
-    times = []
-    for _ in range(repeats):
+    times: list[float] = []
+    while len(times) < repeats and sum(times) < ENOUGH_SECONDS:
         start = time.process_time()
         work()
         times.append(time.process_time() - start)
@@ -60,6 +61,7 @@ def forms(db: Connection, folder: Path) -> dict[str, Callable[[], object]]:
     packed.write_bytes(gzip.compress(clean.read_bytes(), 1))
     damaged.write_bytes(clean.read_bytes() + b"2026-03-01 23:59\n")
     spelled = write(db, folder / "spelled.csv", ROWS, "%b %-d, %Y %I:%M:%S %p")
+    slashed = write(db, folder / "slashed.csv", ROWS, "%Y/%-m/%-d %-H:%M")
     copy = f"copy (from {literal(clean)}) to {literal(folder / 'out.parquet')}"
     return {
         "Bare DuckDB, CSV to Parquet, no checks": partial(db.execute, copy),
@@ -69,6 +71,7 @@ def forms(db: Connection, folder: Path) -> dict[str, Callable[[], object]]:
         "Parquet": partial(read, db, write(db, folder / "log.parquet", ROWS)),
         "JSON Lines": partial(read, db, write(db, folder / "log.jsonl", ROWS)),
         "CSV with a malformed last line": partial(read, db, damaged),
+        "CSV with times like `2026/3/1 8:30`": partial(read, db, slashed),
         "CSV with times like `Mar 1, 2026 08:30:00 PM`": partial(read, db, spelled),
     }
 
@@ -86,6 +89,10 @@ def main() -> None:
             print(f"| {name} | {ROWS / 1e6 / cpu_seconds(work):.2f} |", flush=True)
         seconds = cpu_seconds(partial(read, db, write(db, folder / "small.csv", 100)), 50)
         print(f"\nA file of 100 rows takes {1000 * seconds:.0f} ms of CPU.")
+        wide = ", ".join(f"'x' as attribute_{n}" for n in range(300))
+        small, path = literal(folder / "small.csv"), folder / "wide.csv"
+        db.execute(f"copy (select *, {wide} from {small}) to {literal(path)}")
+        print(f"With 300 more columns, {1000 * cpu_seconds(partial(read, db, path)):.0f} ms.")
 
 
 if __name__ == "__main__":

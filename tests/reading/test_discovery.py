@@ -114,3 +114,21 @@ def test_remote_files_are_read_with_secrets_from_the_environment(vault, read, ro
 def test_a_listing_that_fails_is_not_taken_for_an_empty_one(vault, root):
     with pytest.raises(InputError, match=r"^vault://logs/.*cannot be listed.*access denied"):
         found(root, vault)
+
+
+def test_an_outage_is_not_taken_for_an_absent_file(vault, root, monkeypatch):
+    def info(self, path):
+        raise FileNotFoundError(path) from ConnectionRefusedError("no answer")
+
+    monkeypatch.setattr(Vault, "info", info)
+    with pytest.raises(InputError, match="no answer"):
+        found(root, "vault://logs/2026-03-01.csv")
+
+
+def test_links_are_followed_but_not_round_in_circles(root):
+    found(root, "*", "real/a.csv")
+    (root / "logs").mkdir()
+    for name, target in {"a.csv": "real/a.csv", "b.csv": "gone", "up": "."}.items():
+        (root / "logs" / name).symlink_to(root / target)
+    assert list(found(root, "logs/**/*.csv")) == ["logs/a.csv"]
+    assert list(found(root, "logs/*/real/*.csv")) == ["logs/up/real/a.csv"]

@@ -42,7 +42,8 @@ def test_the_anonymous_id_stands_in_until_login(read):
 
 def test_other_columns_are_attributes_that_never_collide_with_ours(read):
     log = read(
-        'timestamp,uid,user_id, Head Line ,Day,_line,"it\'s ""x""",fate\n2026-03-01,a,b,h,Sun,9,q,f\n',
+        'timestamp,uid,user_id, Head Line ,Day,_line,"it\'s ""x""",fate\n'
+        "2026-03-01,a,b,h,Sun,9,q,f\n",
         "clicks",
         columns={"user_id": "UID"},
         computed={"experiment": "'lp'", "weekend": "day = 'Sun'"},

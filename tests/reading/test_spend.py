@@ -24,7 +24,8 @@ NAVER = """보고서(2026.04.06.~2026.04.07.)
 2026.04.06.\t와인\t8,000\t30,000
 2026.04.07.\t신발\t1,500\t0
 """
-META = """Reporting starts,Reporting ends,Campaign name,Amount spent (JPY),Purchases conversion value
+META = """\
+Reporting starts,Reporting ends,Campaign name,Amount spent (JPY),Purchases conversion value
 2026-04-06,2026-04-07,,9500,30000
 2026-04-06,2026-04-06,Wine,8000,30000
 2026-04-07,2026-04-07,Shoes,1500,
@@ -68,6 +69,10 @@ def test_a_constant_channel_does_not_hide_an_unnamed_total(read):
 def test_an_unnamed_row_that_is_no_total_is_rejected(read):
     with pytest.raises(InputError, match="line 3: channel is empty"):
         read(HEADER + "2026-04-06,a,5,9\n2026-04-06,,3,9\n", "spend")
+
+
+def test_a_lone_channel_may_be_called_total(read):
+    assert read(HEADER + "2026-04-06,total,5,9\n", "spend").cost == [5]
 
 
 def test_markets_add_up_to_revenue(read):

@@ -23,8 +23,9 @@ class Conventions:
 
     def iso(self, text: str) -> str:
         spellings = [moments.formatted_iso(text, self.date_format)] if self.date_format else []
+        spellings += [moments.plain_iso(text), moments.slashed_iso(text, self.order)]
         spelled = _with(moments.parts(text), "found", moments.spelled_iso("found", self.order))
-        return f"coalesce({', '.join([*spellings, moments.plain_iso(text), spelled])})"
+        return f"coalesce({', '.join([*spellings, spelled])})"
 
 
 def _with(value: str, name: str, body: str) -> str:
@@ -85,14 +86,13 @@ def _decimal(
 def _order(request: Request, relation: str, columns: Sequence[str]) -> moments.Order | None:
     if not columns:
         return None
-    one, two = moments.numeric_field("part", 1), moments.numeric_field("part", 2)
-    has_year = r"regexp_matches(part.date, '\d{4}')"
+    one, two, has_year = "part.one", "part.two", "part.year >= 1000"
     votes = _count(
         request,
-        _values(relation, columns, moments.parts("text"), moments.is_ambiguous("text")),
+        _values(relation, columns, moments.leading_fields("text"), moments.is_ambiguous("text")),
         f"{has_year} and {one} between 13 and 31 and {two} between 1 and 12",
         f"{has_year} and {two} between 13 and 31 and {one} between 1 and 12",
-        f"not {has_year} or ({one} <> {two} and greatest({one}, {two}) <= 31)",
+        f"({has_year} and {one} = {two}) is not true",
     )
     if bool(votes.first) != bool(votes.second):
         return "day_first" if votes.first else "month_first"

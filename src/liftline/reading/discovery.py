@@ -81,7 +81,8 @@ class _Place:
     def entry(self, path: str) -> Entry | None:
         try:
             return {**self.system.info(path), "name": path}
-        except (FileNotFoundError, NotADirectoryError):
+        except (FileNotFoundError, NotADirectoryError) as error:
+            _raise_outage(error)
             return None
 
     def files(self) -> Iterator[LogFile]:
@@ -140,7 +141,15 @@ class _Place:
             name = entry["name"].rstrip("/").rpartition("/")[2]
             is_itself = entry["name"].strip("/") == folder.strip("/")
             if not is_itself and (_NOT_DATA.fullmatch(step) or not _NOT_DATA.fullmatch(name)):
-                yield name, entry
+                yield name, (entry.get("islink") and self.entry(entry["name"])) or entry
+
+
+def _raise_outage(error: OSError) -> None:
+    """Over HTTP, fsspec reports every failure as an absent file, which would delete its rows."""
+    cause = error.__cause__
+    is_unreachable = isinstance(cause, OSError) and not isinstance(cause, FileNotFoundError)
+    if cause and (is_unreachable or getattr(cause, "status", 404) != 404):
+        raise cause
 
 
 def _steps(pattern: str) -> list[str]:
@@ -154,7 +163,6 @@ def _steps(pattern: str) -> list[str]:
 
 @cache
 def _expression(step: str) -> re.Pattern[str]:
-    # Lazy wildcards that can give ground, so that digits before a date do not hide it.
     pieces = []
     for piece in re.findall(r"\{date:%.\}|\[.+?\]|.", step):
         if piece.startswith("{date:"):

@@ -147,9 +147,9 @@ class SpendQuery(LogQuery):
 
     def _is_total(self) -> str:
         labels, channel = self._labels(), _text("channel")
-        is_labelled, is_unnamed = is_total_label(channel, *labels), self._is_unnamed()
         if not self.conventions:
-            return is_labelled
+            return "false"
+        is_labelled, is_unnamed = is_total_label(channel, *labels), self._is_unnamed()
         amounts = [name for name in self.layout.amounts if name != "jitter"]
         is_note = " and ".join(f"{_text(name)} is null" for name in amounts)
         is_aside = f"{hints_at_total(_text('date'), *labels)} or ({is_note} and {is_unnamed})"
@@ -157,7 +157,10 @@ class SpendQuery(LogQuery):
         # A blank beside a computed channel is weak evidence, so every amount has to agree.
         telling = ["cost"] if self.layout.ours["channel"].column else amounts
         sums = " and ".join(is_sum(f"coalesce({identifier(n)}, 0)", is_part) for n in telling)
-        return f"{is_labelled} or (day is null and ({is_aside})) or ({is_unnamed} and {sums})"
+        # A file that has nothing but `total` has a channel of that name.
+        has_parts = f"bool_or({is_part}) over ()"
+        return f"""({is_labelled} and {has_parts}) or (day is null and ({is_aside}))
+            or ({is_unnamed} and {sums})"""
 
     def _is_unnamed(self) -> str:
         channel = _text("channel")
@@ -165,9 +168,11 @@ class SpendQuery(LogQuery):
         return f"({' or '.join(f'{text} is null' for text in texts)} or {numbers.is_dash(channel)})"
 
     def _faults(self) -> dict[str, str]:
-        # Only the thorough reading can tell an unnamed row from a total, so leave it to that.
-        is_unnamed = f"{_text('channel')} is null" if self.conventions else self._is_unnamed()
-        faults = {is_unnamed: "'channel is empty'"}
+        faults = {f"{_text('channel')} is null": "'channel is empty'"}
+        if not self.conventions:
+            # Rejecting such a row hands the file to the thorough reading, which can tell.
+            is_labelled = is_total_label(_text("channel"), *self._labels())
+            faults[f"{is_labelled} or {self._is_unnamed()}"] = "'may be a total'"
         earns = " or ".join(f"{identifier(name)} <> 0" for name in self.layout.amounts)
         faults[f"{_text('cost')} is null and ({earns})"] = "'cost is empty'"
         for name in self.layout.amounts:

@@ -36,7 +36,6 @@ _PARTS = (
 )
 _PART_NAMES = ("date", "half", "hour", "minute", "second", "meridiem", "offset", "zone")
 _NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%Y %b %d")
-_NUMERIC = r"^(\d\d?)[/-](\d\d?)[/-](\d{4}|\d\d)$"
 
 
 def plain_iso(text: str) -> str:
@@ -70,9 +69,24 @@ def is_ambiguous(text: str) -> str:
     return rf"regexp_matches({text}, '^(\D+ )?\d\d?[/.-]\d\d?[/.-]\d\d')"
 
 
-def numeric_field(found: str, place: int) -> str:
-    """The first or second number of a date such as 03/04/2026, given its `parts`."""
-    return f"try_cast(regexp_extract({found}.date, '{_NUMERIC}', {place}) as integer)"
+def leading_fields(text: str) -> str:
+    """A struct of the numbers in a date such as 03/04/2026: `one`, `two` and `year`."""
+    fields = r"^(?:\D+ )?(\d\d?)[/-](\d\d?)[/-](\d+)"
+    found = f"regexp_extract({text}, '{fields}', ['one', 'two', 'year'])"
+    return f"try_cast({found} as struct(one integer, two integer, year integer))"
+
+
+def slashed_iso(text: str, order: Order | None) -> str:
+    """ISO for the times that spreadsheets write. It is a short cut past `spelled_iso`."""
+    clocks = ("%H:%M:%S", "%H:%M", "%I:%M:%S %p", "%I:%M %p")
+    dates = {r"\d{4}/\d\d?/\d\d?": "%Y/%m/%d"}
+    if order:
+        dates[r"\d\d?/\d\d?/\d{4}"] = "%d/%m/%Y" if order == "day_first" else "%m/%d/%Y"
+    spellings = {}
+    for shape, day in dates.items():
+        forms = literals(f"{day} {clock}" for clock in clocks)
+        spellings[rf"{shape} \d\d?(:\d\d)+( [AP]M)?"] = f"try_strptime({text}, {forms})"
+    return f"{_by_shape(text, spellings)}::varchar"
 
 
 def spelled_iso(found: str, order: Order | None) -> str:

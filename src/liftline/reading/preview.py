@@ -150,9 +150,11 @@ class _Trial:
 _SUMMARIES = {
     "clicks": """select format('{}: {:,}', concat_ws(' / ', experiment, variant), count(*))
         from kept group by experiment, variant order by experiment, variant""",
-    "conversions": """select concat_ws(', ', format('{}: {:,}', coalesce(event, 'events'), count(*)),
+    "conversions": """select concat_ws(', ',
+        format('{}: {:,}', coalesce(event, 'events'), count(*)),
         format('revenue {:,.2f}', sum(revenue))) from kept group by event order by event""",
-    "spend": """select format('{}: cost {:,.2f}, revenue {:,.2f}', channel, sum(cost), sum(revenue))
+    "spend": """select
+        format('{}: cost {:,.2f}, revenue {:,.2f}', channel, sum(cost), sum(revenue))
         from kept group by channel order by channel""",
 }
 

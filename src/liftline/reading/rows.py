@@ -20,6 +20,7 @@ MAX_MALFORMED_LINES = 1_000_000
 TEXT = "VARCHAR"
 
 _NAME_OR_TEXT = re.compile(r"""--.*|'(?:[^']|'')*'|"((?:[^"]|"")+)"|([^\W\d]\w*)""")
+_WIDE_COLUMNS = 24
 _PADDING = " \t\r\n\u00a0\u3000"
 _LOOSE_ACCENT = "[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
 """As macOS writes them. Composing other text would replace the old forms of kanji in names."""
@@ -70,7 +71,8 @@ class Rows:
         """A SELECT in which text is trimmed, and NULL where blank. Unused columns cost nothing."""
         used = mentioned(cells)
         texts = [identifier(n) for n in self.types if self.types[n] == TEXT and key(n) in used]
-        trimmed = ", ".join(f"{_trimmed(text)} as {text}" for text in texts)
+        is_wide = len(texts) > _WIDE_COLUMNS
+        trimmed = ", ".join(f"{_trimmed(text, is_wide=is_wide)} as {text}" for text in texts)
         star = f"* replace ({trimmed})" if texts else "*"
         return f"select {cells} from (select {star} from ({self.sql}))"
 
@@ -108,13 +110,16 @@ def is_nested(sql_type: str) -> bool:
     return sql_type.endswith("]") or sql_type.startswith(("STRUCT", "MAP", "UNION", "TUPLE"))
 
 
-def _trimmed(text: str) -> str:
+def _trimmed(text: str, *, is_wide: bool) -> str:
     """SQL for the text without padding, and with its accents composed; NULL if it is blank."""
-    is_padded = f"{text} < '!' or ends_with({text}, ' ') or ends_with({text}, '\t')"
-    is_padded += f" or ends_with({text}, '\n')"
+    # Trimming costs more than parsing, so it is kept for the text that may need it. Comparisons
+    # tell that fastest, but the time to plan them grows with the square of their number.
+    ends = " or ".join(f"ends_with({text}, '{space}')" for space in " \t\n")
+    is_bare = f"not ({text} < '!' or {ends}) and strlen({text}) = length({text})"
+    if is_wide:
+        is_bare = f"regexp_full_match({text}, '[!-~]([ -~]*[!-~])?')"
     bare = f"nullif(trim({text}, '{_PADDING}'), '')"
-    # Trimming costs more than parsing, so it is kept for the text that may need it.
-    return f"""case when not ({is_padded}) and strlen({text}) = length({text}) then {text}
+    return f"""case when {is_bare} then {text}
         when regexp_matches({text}, '{_LOOSE_ACCENT}') then nfc_normalize({bare})
         else {bare} end"""
 

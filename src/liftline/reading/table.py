@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Literal
@@ -17,7 +16,7 @@ from liftline.reading.rows import TEXT, Request, Rows, key
 from liftline.reading.totals import is_total_label
 from liftline.reading.unpacking import unpack
 from liftline.settings.sources import FileFormat
-from liftline.sql import connect, identifier, literal
+from liftline.sql import connect, identifier, literal, literals
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,12 +82,13 @@ class _Column:
 
     def fault(self, value: str) -> str:
         """SQL for the reason that a row's value cannot be used, if there is one."""
-        is_allowed = numbers.is_missing(self.text) if self.is_nullable else "false"
         if self.type == "date":
             reason = not_a_date(self.name, self.text)
         else:
             reason = quoting(self.name, self.text, "is not a number")
-        return f"case when {value} is null and not {is_allowed} then {reason} end"
+        if self.is_nullable:
+            reason = f"if({numbers.is_missing(self.text)}, null, {reason})"
+        return f"case when {value} is null then {reason} end"
 
 
 def _find_columns(
@@ -142,7 +142,8 @@ def _typed(request: Request, rows: Rows, columns: list[_Column]) -> "pd.DataFram
     for column in columns:
         value = _value(request, column, None if column.text in plain else conventions)
         cells.append(f"{value} as {column.text}_value")
-        faults.append(column.fault(f"{column.text}_value"))
+        if not (column.is_nullable and column.text in plain):
+            faults.append(column.fault(f"{column.text}_value"))
     request.db.execute(f"create table typed as select texts.*, {', '.join(cells)} from texts")
     first_fault = f"""select coalesce({", ".join(faults)}) as reason, _line
         from typed where reason is not null order by _line limit 1"""
@@ -156,16 +157,19 @@ def _typed(request: Request, rows: Rows, columns: list[_Column]) -> "pd.DataFram
 def _plain_columns(request: Request, columns: list[_Column]) -> set[str]:
     """Those that hold only numbers as programs write them, and so need no other spelling tried."""
     texts = [column.text for column in columns if column.type in ("number", "auto")]
-    tests = "".join(f", count({text}) = count({numbers.plain_number(text)})" for text in texts)
-    [(_, *are_plain)] = request.db.execute(f"select count(*){tests} from texts").fetchall()
-    return set(compress(texts, are_plain))
+    values = f"unnest({literals(texts)}) as name, unnest([{', '.join(texts)}]::varchar[]) as text"
+    spelled = request.db.execute(
+        f"""select distinct name from (select {values} from texts)
+        where text is not null and {numbers.plain_number("text")} is null"""
+    )
+    return set(texts) - {name for (name,) in spelled.fetchall()}
 
 
 def _value(request: Request, column: _Column, conventions: Conventions | None) -> str:
     if column.type == "text":
         return column.text
     if conventions is None:
-        return numbers.plain_number(column.text)
+        return f"{column.text}::double"
     value = column.parsed(conventions)
     unread = f"from (from texts where not {numbers.is_missing(column.text)}) where {value} is null"
     if column.type == "auto" and request.db.execute(f"select 1 {unread} limit 1").fetchall():
