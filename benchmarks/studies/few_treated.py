@@ -12,10 +12,10 @@ from benchmarks.studies.routes import by_window, evidence_of, is_called_an_effec
 from liftline.simulate.campaigns import PERIOD_DAYS, Campaign, few_treated
 from liftline.stats.causal.verdict import judge, quote
 
-QUOTE_RUNS = 1500
-NULL_RUNS = 300
-RECIPE_RUNS = 40
-FULL_RUNS = {100: 30, 500: 120, 2_000: 30, 10_000: 20}
+QUOTE_RUNS = 1000
+NULL_RUNS = 200
+RECIPE_RUNS = 30
+FULL_RUNS = {100: 20, 500: 100, 2_000: 20, 10_000: 15}
 """By the number treated: the runs in which every method is fitted."""
 
 

@@ -15,8 +15,8 @@ from liftline.stats.causal.counterfactual import counterfactual
 from liftline.stats.causal.forecast import forecast
 from liftline.stats.causal.regressors import Series
 
-RUNS = 600
-RIVAL_RUNS = 150
+RUNS = 500
+RIVAL_RUNS = 100
 TIMED_RUNS = 20
 DRIFTS = {
     "No drift": {},

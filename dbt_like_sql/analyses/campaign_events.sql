@@ -1,21 +1,29 @@
 -- One row an event in a campaign study's days, under the person to whom it belongs.
 -- Outcomes are whole millionths, so that their sums do not depend on the order of adding.
+-- sqlfluff:templater:jinja:context:exposure:summer
+-- sqlfluff:templater:jinja:context:visits:["home"]
+-- sqlfluff:templater:jinja:context:segments:["device"]
+-- sqlfluff:templater:jinja:context:event:["order"]
+-- sqlfluff:templater:jinja:context:outcome:revenue
+-- sqlfluff:templater:jinja:context:start:2026-06-30
+-- sqlfluff:templater:jinja:context:first_day:2026-01-01
+-- sqlfluff:templater:jinja:context:last_day:2026-07-19
 with events as (
     select
         timestamp,
         day,
         user_id,
-        coalesce(experiment = {{ study.exposure | literal }}, false) as is_exposure,
-        {% if study.visits is none -%}
-        not is_exposure as is_visit,
+        coalesce(experiment = {{ exposure | literal }}, false) as is_exposure,
+        {% if visits is none -%}
+            coalesce(experiment <> {{ exposure | literal }}, true) as is_visit,
         {% else -%}
-        list_contains({{ study.visits | literals }}::varchar[], experiment) as is_visit,
+            list_contains({{ visits | literals }}::varchar[], experiment) as is_visit,
         {% endif -%}
-        {% for segment in study.segments -%}
-        {{ segment | lower | identifier }} as segment_{{ loop.index0 }},
+        {% for segment in segments -%}
+            {{ segment | lower | identifier }} as segment_{{ loop.index0 }},
         {% endfor -%}
         false as is_outcome,
-        0::double as millionths
+        0::double as amount
     from {{ ref('clicks') }}
 
     union all by name
@@ -26,19 +34,20 @@ with events as (
         user_id,
         false as is_exposure,
         false as is_visit,
-        {% if study.event -%}
-        coalesce(event in {{ study.event | literals }}, false) as is_outcome,
+        {% if event -%}
+            coalesce(event in {{ event | literals }}, false) as is_outcome,
         {% else -%}
-        true as is_outcome,
+            true as is_outcome,
         {% endif -%}
-        if(is_outcome, round(1e6 * {{ 'coalesce(revenue, 0)' if study.outcome == 'revenue' else 1 }}), 0) as millionths
+        {{ 'coalesce(revenue, 0)' if outcome == 'revenue' else 1 }} as amount
     from {{ ref('conversions') }}
 )
 
 select
-    events.* exclude (day, user_id),
+    events.*,
+    if(events.is_outcome, round(1e6 * events.amount), 0) as millionths,
     coalesce(links.user_id, events.user_id) as person,
-    events.day - {{ study.start | literal }}::date as elapsed
+    events.day - {{ start | literal }}::date as elapsed
 from events
 left join {{ ref('user_links') }} as links on events.user_id = links.anonymous_id
 where events.day between {{ first_day | literal }}::date and {{ last_day | literal }}::date

@@ -1,4 +1,6 @@
 -- One row a first click on a campaign, or a day on the site of a user who had not yet clicked.
+-- sqlfluff:templater:jinja:context:days:20
+-- sqlfluff:templater:jinja:context:max_rows:1000
 with user_days as (
     select
         users.place,
@@ -17,7 +19,8 @@ at_risk as (
         place,
         elapsed,
         coalesce(elapsed = click_day, false) as clicked,
-        sum(millionths) over (partition by place order by elapsed desc) / {{ 1e6 * days }} as outcome
+        sum(millionths) over (partition by place order by elapsed desc)
+        / {{ 1e6 * days }} as outcome
     from user_days
     qualify clicked or (visited and coalesce(elapsed < click_day, true))
 )
@@ -25,5 +28,5 @@ at_risk as (
 select *
 from at_risk
 -- Past the limit, whole people are sampled: multiples of the golden ratio spread evenly.
-where clicked or (place * 0.6180339887::double) % 1 < {{ max_rows }} / (select count(*) from at_risk)
+qualify clicked or (place * 0.6180339887::double) % 1 < {{ max_rows }} / count(*) over ()
 order by place, elapsed

@@ -1,5 +1,11 @@
 -- One row a page and day of first click (with its users), then one a conversion of those users.
 -- Before the roll-out, the experiment's page counts only users who saw the control.
+-- sqlfluff:templater:jinja:context:pages:["lp", "home"]
+-- sqlfluff:templater:jinja:context:experiment:lp
+-- sqlfluff:templater:jinja:context:control:A
+-- sqlfluff:templater:jinja:context:start:2026-03-01
+-- sqlfluff:templater:jinja:context:rollout_day:2026-04-01
+-- sqlfluff:templater:jinja:context:window_days:7
 with first_clicks as (
     select
         clicks.experiment as page,
@@ -23,17 +29,21 @@ followed as (
     left join {{ ref('enrolments') }} as enrolled
         on first_clicks.page = enrolled.experiment and first_clicks.click.user_id = enrolled.user_id
     where
-        first_clicks.page <> {{ experiment.name | literal }}
-        or first_clicks.click.day < {{ experiment.start | literal }}::date
+        first_clicks.page <> {{ experiment | literal }}
+        or first_clicks.click.day < {{ start | literal }}::date
         or (first_clicks.click.day < {{ rollout_day | literal }}::date) = coalesce(
-            coalesce(enrolled.variant, first_clicks.click.variant) = {{ experiment.control_variant | literal }},
+            coalesce(enrolled.variant, first_clicks.click.variant) = {{ control | literal }},
             false
         )
 ),
 
 purchases as (
     select
-        conversions.*,
+        conversions.timestamp,
+        conversions.day,
+        conversions._date_only,
+        conversions.event,
+        conversions.revenue,
         coalesce(links.user_id, conversions.user_id) as person
     from {{ ref('conversions') }} as conversions
     left join {{ ref('user_links') }} as links on conversions.user_id = links.anonymous_id
@@ -69,9 +79,9 @@ stacked as (
         * exclude (person),
         dense_rank() over (order by page, person) as buyer
     from paired
-    where elapsed_days between 0 and {{ experiment.window_days }}
+    where elapsed_days between 0 and {{ window_days }}
 )
 
-select * replace (day - {{ experiment.start | literal }}::date as day)
+select * replace (day - {{ start | literal }}::date as day)
 from stacked
 order by buyer, elapsed_days, event, revenue, page, day

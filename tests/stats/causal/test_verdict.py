@@ -61,6 +61,16 @@ def test_methods_disagree_when_no_placebo_can_tell_them_apart():
     assert judge(panel(sale=2, windows=1)).call == "methods_disagree"
 
 
+def test_regression_to_the_mean_of_the_whole_past_is_not_called_an_effect():
+    rng = np.random.default_rng(0)
+    outcomes = rng.normal(size=(SIZE, 1)) + rng.normal(0, 2, (SIZE, 4))
+    treated = rng.random(SIZE) < expit(outcomes[:, :-1].mean(axis=1) - 2)
+
+    verdict = judge(Evidence(Units.independent(outcomes[:, -1], treated, outcomes[:, :-1])))
+
+    assert verdict.call == "methods_disagree"
+
+
 def test_groups_that_do_not_overlap_are_unreliable_but_keep_their_estimate():
     rng = np.random.default_rng(0)
     x = rng.normal(size=1000)

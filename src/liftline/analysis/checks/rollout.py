@@ -10,12 +10,18 @@ from liftline.analysis.checks.result import Check
 from liftline.analysis.contract import NEVER, Inputs, Observations
 from liftline.analysis.studies.rows import series_rows
 from liftline.settings.checks import Rollout
-from liftline.stats.causal.counterfactual import MIN_HISTORY, Counterfactual, counterfactual
+from liftline.stats.causal.counterfactual import MIN_HISTORY
 from liftline.stats.causal.diagnostics import Status
-from liftline.stats.causal.estimate import Estimate
+from liftline.stats.causal.persistence import Fate, fate_of, forecast_rate
 from liftline.stats.causal.regressors import Series
-from liftline.stats.causal.verdict import judge_series
 
+_FINDINGS: dict[Fate, tuple[Status, str]] = {
+    "held": ("pass", "The gain held."),
+    "shrank": ("warn", "A gain remains, but it is smaller than in the test."),
+    "lost": ("fail", "The gain did not hold."),
+    "open": ("warn", "It cannot be told yet whether the gain held."),
+    "unforecastable": ("warn", "The forecast failed a placebo test, so the gain is in doubt."),
+}
 _MAX_DAYS_BEFORE = 365
 _MAX_DAYS_AFTER = 56
 _THIN_DAY = 0.1
@@ -31,17 +37,19 @@ def check_rollout(trial: Trial, rollout: Rollout, inputs: Inputs) -> Check:
     start = (rollout.day - experiment.start).days
     daily = _daily_means(trial, rollout, inputs, start)
     page = daily.pop(experiment.name)
-    page[page.index >= start] -= cost_of(experiment, trial.metric, trial.variant)
-    page[page.index < start] -= cost_of(experiment, trial.metric, experiment.control_variant)
+    old, new = (
+        cost_of(experiment, trial.metric, v) for v in (experiment.control_variant, trial.variant)
+    )
+    page -= np.where(page.index < start, old, new)
     controls = daily.dropna(axis="columns", thresh=max(len(daily) * 4 // 5, 1))
     controls = controls if controls.empty else controls.interpolate(limit_direction="both")
     before = int(np.sum(page.index < start))
     series = Series(page.to_numpy(float), controls.to_numpy(float), before, seasons=(7,))
-    fit = counterfactual(series)
+    fit = forecast_rate(series)
     if fit is None or trial.gain is None:
         return Check("warn", _what_is_missing(trial, series))
     gain = fit.average.scaled(trial.metric.sign)
-    status, finding = _compare(fit, gain, trial.gain)
+    status, finding = _FINDINGS[fate_of(trial.gain, fit, trial.metric.sign)]
     detail = (
         f"{finding} Over {series.known_after} days since {rollout.day}, {trial.metric.name} is "
         f"{trial.phrase(gain)} against the control's forecast; the test measured "
@@ -58,7 +66,13 @@ def _daily_means(trial: Trial, rollout: Rollout, inputs: Inputs, start: int) -> 
     experiment = trial.experiment
     pages = list(dict.fromkeys([experiment.name, *rollout.controls]))
     rows = inputs.query(
-        "rollout_cohorts", experiment=experiment, pages=pages, rollout_day=rollout.day
+        "rollout_cohorts",
+        experiment=experiment.name,
+        control=experiment.control_variant,
+        start=experiment.start,
+        window_days=experiment.window_days,
+        pages=pages,
+        rollout_day=rollout.day,
     )
     # Pages stand in for variants, so that a metric means just what it means in the test.
     rows = rows.assign(variant=rows["page"], user=rows["buyer"], lag=0, valid_from=rows["day"])
@@ -75,18 +89,6 @@ def _daily_means(trial: Trial, rollout: Rollout, inputs: Inputs, start: int) -> 
     days = range(means.index.min(), means.index.max() + 1) if len(means) else range(0)
     usable = means.where(sizes >= _THIN_DAY * sizes.median())
     return usable.set_axis(list(usable.columns), axis="columns").reindex(index=days, columns=pages)
-
-
-def _compare(fit: Counterfactual, gain: Estimate, tested: Estimate) -> tuple[Status, str]:
-    if judge_series(fit).call == "unreliable":
-        return "warn", "The forecast failed a placebo test, so it cannot tell if the gain held."
-    if gain.less(tested).sign < 0:
-        if gain.sign > 0:
-            return "warn", "A gain remains, but it is smaller than in the test."
-        return "fail", "The gain did not hold."
-    if gain.sign > 0:
-        return "pass", "The gain held."
-    return "warn", "It cannot be told yet whether the gain held."
 
 
 def _what_is_missing(trial: Trial, series: Series) -> str:

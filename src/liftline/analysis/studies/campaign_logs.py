@@ -91,7 +91,7 @@ class CampaignLogs:
         frame = pd.DataFrame(weights, columns=groups).reset_index(names="place")
         self.inputs.db.register("campaign_weights", frame)
         try:
-            totals = self.inputs.query("campaign_days", study=self.study).set_index("elapsed")
+            totals = self.inputs.db.sql(_select("campaign_days")).df().set_index("elapsed")
         finally:
             self.inputs.db.unregister("campaign_weights")
         every_day = range(-self.pre_days, self.days)
@@ -103,8 +103,7 @@ def open_logs(study: CampaignStudy, inputs: Inputs, span: Period) -> Iterator[Ca
     _refuse_unknown_segments(study, inputs)
     logs = CampaignLogs(study, inputs, span)
     values = {
-        "ref": identifier,
-        "study": study,
+        **study.model_dump(),
         "first_day": span.first,
         "last_day": span.last,
         "days": logs.days,
@@ -112,12 +111,15 @@ def open_logs(study: CampaignStudy, inputs: Inputs, span: Period) -> Iterator[Ca
     }
     try:
         for kind, name in (("view", "campaign_events"), ("table", "campaign_users")):
-            select = render(analysis_template(name), **values)
-            inputs.db.execute(f"create or replace temp {kind} {name} as {select}")
+            inputs.db.execute(f"create or replace temp {kind} {name} as {_select(name, **values)}")
         yield logs
     finally:
         inputs.db.execute("drop table if exists temp.campaign_users")
         inputs.db.execute("drop view if exists temp.campaign_events")
+
+
+def _select(name: str, /, **values: object) -> str:
+    return render(analysis_template(name), ref=identifier, **values)
 
 
 def _refuse_unknown_segments(study: CampaignStudy, inputs: Inputs) -> None:

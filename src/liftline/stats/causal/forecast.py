@@ -82,13 +82,16 @@ def forecast(series: Series) -> Forecast:
     offset = np.zeros(len(known)) if series.offset is None else series.offset
     past = (series.outcome - offset)[:start][known[:start]]
     centre, unit = past.mean(), past.std() or abs(past.mean()) or 1.0
-    regressors = blocks(series)
+    regressors = blocks(series, unit)
     outcome = np.where(known, series.outcome - offset - centre, 0.0) / unit
     columns = np.column_stack([*(block.columns for block in regressors), outcome])
 
     dynamics, log_prior = _grid()
     filtered = filter_columns(columns[:start], known[:start], dynamics)
-    models = _weigh(filtered, log_prior, regressors, len(past))
+    steps = (dynamics.level_variance + start * dynamics.slope_variance) * (
+        unit / series.usual_step
+    ) ** 2
+    models = _weigh(filtered, log_prior, steps, regressors, len(past))
     at = models.point
     expected, variance, total_variance = forecast_columns(
         filtered.state[..., at], filtered.covariance[..., at], dynamics.take(at), known[start:]
@@ -126,8 +129,13 @@ def _grid() -> tuple[Dynamics, Floats]:
     return dynamics, np.log(points[kept, :, 1]).sum(axis=1)
 
 
-def _weigh(filtered: Filtered, log_prior: Floats, regressors: list[Block], rows: int) -> _Models:
-    """Scores every grid point under every choice of blocks by its marginal likelihood."""
+def _weigh(
+    filtered: Filtered, log_prior: Floats, steps: Floats, regressors: list[Block], rows: int
+) -> _Models:
+    """Scores every grid point under every choice of blocks by its marginal likelihood.
+
+    `steps` times the noise's variance is the level's squared step, in usual steps.
+    """
     errors = (filtered.errors / np.sqrt(filtered.variances)[:, None]).transpose(2, 0, 1).copy()
     gram = errors.swapaxes(1, 2) @ errors
     size = gram.shape[1] - 1
@@ -137,6 +145,7 @@ def _weigh(filtered: Filtered, log_prior: Floats, regressors: list[Block], rows:
     # Priors are stated in the outcome's units, so they need a first guess at the noise's scale.
     guess = _factor(gram, np.full(size, 1e-6))[:, -1, -1] ** 2 / max(rows - size, rows / 2)
     precision = (guess[:, None] + _FLOOR) / (scales[:, None] ** 2 + _FLOOR**2)
+    log_prior = log_prior - np.log1p(steps * guess)
     factors = _factor(gram, precision)
     diagonal = np.diagonal(factors, axis1=2, axis2=3)
     squares = diagonal[..., -1] ** 2

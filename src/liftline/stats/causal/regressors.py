@@ -1,6 +1,6 @@
 """A series, and the blocks of regressors that might explain it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,11 +26,14 @@ class Series:
     """The lengths, in periods, of cycles that it may have."""
     offset: Floats | None = None
     """A part of the untreated outcome that is known, and needs no coefficient."""
+    usual_step: float = np.inf
+    """If known, how far the true level moves in a period; larger moves need evidence."""
 
     def cut(self, start: int, end: int) -> "Series":
         """As it stood before period `end`, had the treatment begun at `start`."""
         offset = None if self.offset is None else self.offset[:end]
-        return Series(self.outcome[:end], self.controls[:end], start, self.seasons, offset)
+        outcome, controls = self.outcome[:end], self.controls[:end]
+        return replace(self, outcome=outcome, controls=controls, start=start, offset=offset)
 
     @property
     def known_before(self) -> int:
@@ -48,12 +51,16 @@ class Block:
     """Equally likely prior SDs of a coefficient, in SDs of the outcome. Zero drops the block."""
 
 
-def blocks(series: Series) -> list[Block]:
-    """An intercept, a steady drift, the control series, and each cycle seen about twice."""
+def blocks(series: Series, unit: float) -> list[Block]:
+    """An intercept, a steady drift, the control series, and each cycle seen about twice.
+
+    `unit` is the outcome's SD.
+    """
     time = np.arange(len(series.outcome), dtype=float)
+    drift = min(2.0, series.usual_step * np.sqrt(series.start) / unit)
     found = [
         Block(np.ones((len(time), 1)), (100.0,)),
-        Block(time[:, None] / series.start - 0.5, (0.0, 2.0)),
+        Block(time[:, None] / series.start - 0.5, (0.0, drift)),
     ]
     found += [block for block in _control_blocks(series) if block.columns.size]
     for season in series.seasons:

@@ -157,13 +157,17 @@ def _announce(chosen: Quote) -> Verdict:
 
 
 def _rival(evidence: Evidence, chosen: Quote) -> tuple[Method, Estimate] | None:
-    """A method that no placebo has faulted, and whose answer would lead to another action."""
+    """A credible method whose answer would lead to another action."""
     faulted = {test.method for test in evidence.placebos if not test.passed}
     if evidence.did_placebos and not evidence.groups_moved_in_step:
         faulted.add("counterfactual")  # It too carries the treated's own past forward.
     if "doubly_robust" in faulted and not evidence.groups_moved_in_step:
         faulted.add("x_learner")  # It then rests on the same assumption.
-    ours = chosen.estimate
+    ours, weighted = chosen.estimate, evidence.doubly_robust
+    if ours.sign and weighted and weighted.estimate.sign != ours.sign:
+        # Picking users on their whole past fails its placebos and passes those of differences,
+        # yet it is then the one that is right. So it may still deny an effect.
+        faulted.discard("doubly_robust")
     for method, theirs in evidence.estimates.items():
         if theirs and method not in faulted | {chosen.method} and not theirs.overlaps(ours):
             larger = max(abs(ours.value), abs(theirs.value))
