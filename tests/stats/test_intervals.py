@@ -72,7 +72,7 @@ def test_a_sequence_survives_daily_looks_where_fixed_intervals_do_not():
     rng = np.random.default_rng(1)
     users = 500 * np.arange(1, 101)
     a, b = (counts(rng.binomial(500, 0.1, (1000, 100)).cumsum(axis=1), users) for _ in "ab")
-    low, high = always_valid(cautious_difference(a, b), users / users[13])
+    low, high = always_valid(cautious_difference(a, b), users / users[13], 0.05)
     assert 0.005 < ((low > 0) | (high < 0)).any(axis=1).mean() < 0.05
     assert (compare(a, b).p_value < 0.05).any(axis=1).mean() > 0.3
 
