@@ -81,7 +81,7 @@ def _about_data(outlook: Outlook, channel: Channel) -> Iterator[Caution]:
     if outlook.budget.settle_days is None and channel.days_left_out > USUAL_WAIT:
         yield Caution(
             "incomplete_revenue",
-            f"Revenue of the last {channel.days_left_out} days looks incomplete, and was left out. "
+            f"The latest revenue looks incomplete, so {channel.days_left_out} days were left out. "
             "If it has really fallen, set `settle_days` to the days that it takes to arrive.",
         )
     recent = np.arange(max(history.days[0], history.last_day - 55), history.last_day + 1)

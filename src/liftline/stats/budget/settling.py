@@ -11,7 +11,7 @@ _CLEAR_SHORTFALL_Z = 3
 
 
 def days_short(revenue: Floats, ages: Ints, forecast: Prediction, covariance: Floats) -> int:
-    """The length of the fading shortfall that best explains the latest rows; 0 if none is clear.
+    """How far back a fading shortfall in the latest rows may reach; 0 if none is clear.
 
     The forecast must come from earlier rows alone, and `covariance` is that of its weights. Errors
     are judged jointly, so demand that drifts as it always has is no shortfall.
@@ -25,4 +25,7 @@ def days_short(revenue: Floats, ages: Ints, forecast: Prediction, covariance: Fl
     # One windfall or refund must not pass for a pattern.
     revenue = np.clip(revenue, 0, forecast.mean + 3 * np.sqrt(np.diag(errors)))
     z = (forecast.mean - revenue) @ weighted / np.where(spread > 0, spread, np.inf)
-    return int(lengths[z.argmax()]) if z.max() > _CLEAR_SHORTFALL_Z else 0
+    if z.max() <= _CLEAR_SHORTFALL_Z:
+        return 0
+    # Delays have a long tail that is too faint to see, yet enough to lower a forecast.
+    return min(2 * int(lengths[z.argmax()]), LONGEST_WAIT)
