@@ -62,7 +62,7 @@ def factorial_rates(
     rng: np.random.Generator,
 ) -> Floats:
     """`by_order` divides the variance between main effects, pairs, triples and so on."""
-    rates = np.full(levels, mean)
+    rates: Floats = np.full(levels, mean)
     shares = np.array(by_order[: len(levels)]) / sum(by_order[: len(levels)])
     for order, share in enumerate(shares, start=1):
         effects = np.zeros(levels)
@@ -72,4 +72,4 @@ def factorial_rates(
                 table -= table.mean(axis=factor, keepdims=True)
             effects += table
         rates += effects * spread * share**0.5 / effects.std()
-    return np.clip(rates, 0, 1)
+    return rates.clip(0, 1)

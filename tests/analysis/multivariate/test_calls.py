@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from tests.factorial_site import latest, on, run_site, write_site
+from tests.factorial_site import on, run_site, write_site
 from tests.support import assert_same_tables
 
 FACTORS = {name: list("0123") for name in "abcdef"}
@@ -33,6 +33,8 @@ def test_the_model_ships_a_pattern_that_no_comparison_could_and_stands_by_it(tmp
 
 
 def test_nothing_ships_when_no_creative_matters(tmp_path):
-    site = run_site(tmp_path, sparse_users(0), 3, factors=FACTORS, window_days=2)
-    assert site.rows("select distinct decision from decisions") == [("continue",)]
-    assert "no pattern is clearly better" in latest(site, "decisions")["reason"].item()
+    site = run_site(tmp_path, sparse_users(0), 6, factors=FACTORS, window_days=2, end=on(3))
+    calls = site.sql("from decisions order by as_of")
+    assert list(calls["decision"]) == ["continue"] * 5 + ["keep_control"] * 2
+    assert "no pattern is clearly better" in calls["reason"][4]
+    assert "planned end without a clear, safe winner. Pooling all 4,096" in calls["reason"][6]

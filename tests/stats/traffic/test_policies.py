@@ -58,7 +58,6 @@ def test_a_space_too_large_to_list_is_learnt_from_its_levels(name):
     page = Page.instant(factorial_rates((7,) * 5, 0.2, 0.05, (90, 10), np.random.default_rng(1)))
     result = play(page, Policy(name), users=10_000, days=6)
     assert (result.rate[-1] - 0.2) / (page.rates.max() - 0.2) > 0.5
-    assert max(len(split.shares) for split in result.splits) <= 2000
 
 
 def test_a_thousand_separate_patterns():

@@ -51,7 +51,7 @@ def make_decisions(experiment: Experiment, inputs: Inputs) -> Results:
             reason = f"Do not act on these results. {' '.join(failures[day])}"
             kept = {name: row[name] for name in ("provisional", "firm_on", "metric")}
             rows.append({"as_of": day, "decision": "invalid", "reason": reason, **kept})
-        elif day in shipped or (day in pooled and row["decision"] == "continue"):
+        elif day in shipped or (day in pooled and pooled[day]["decision"] == row["decision"]):
             rows.append({"as_of": day, "metric": row["metric"], **pooled[day]})
         else:
             rows.append({"as_of": day, **row})

@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 
 from liftline.analysis.contract import Results
 from liftline.stats.arrays import Ints
@@ -54,26 +54,23 @@ class DailyRows:
             self._blocks[table].append((stretch.asked, rows, columns))
 
     def results(self) -> Results:
-        return {table: self._frame(blocks) for table, blocks in self._blocks.items()}
+        return {table: self._table(blocks) for table, blocks in self._blocks.items()}
 
-    def _frame(self, blocks: list[tuple[Ints, int, Columns]]) -> pd.DataFrame:
-        columns = {
-            name: np.concatenate([_column(block[name], rows) for _, rows, block in blocks])
-            for name in blocks[0][2]
-        }
+    def _table(self, blocks: list[tuple[Ints, int, Columns]]) -> pa.Table:
+        columns = {}
+        for name in blocks[0][2]:
+            values = np.concatenate([_column(block[name], rows) for _, rows, block in blocks])
+            columns[name] = pa.array(values, from_pandas=True)
+        if any(len(asked) > 1 for asked, _, _ in blocks):
+            ends = np.cumsum([rows for _, rows, _ in blocks])
+            repeats = [
+                np.tile(np.arange(end - rows, end), len(asked))
+                for end, (asked, rows, _) in zip(ends, blocks, strict=True)
+            ]
+            taken = np.concatenate(repeats)
+            columns = {name: values.take(taken) for name, values in columns.items()}
         days = np.concatenate([asked.repeat(rows) for asked, rows, _ in blocks])
-        as_of = (self._start + days).astype("datetime64[s]")
-        if all(len(asked) == 1 for asked, _, _ in blocks):
-            return pd.DataFrame({"as_of": as_of, **columns}, copy=False)
-        ends = np.cumsum([rows for _, rows, _ in blocks])
-        repeats = [
-            np.tile(np.arange(end - rows, end), len(asked))
-            for end, (asked, rows, _) in zip(ends, blocks, strict=True)
-        ]
-        frame = pd.DataFrame(columns, copy=False)
-        # As categories, text that is repeated for years costs a byte or two a row.
-        texts = dict.fromkeys(frame.select_dtypes("str"), "category")
-        return frame.astype(texts).take(np.concatenate(repeats)).assign(as_of=as_of)
+        return pa.table({"as_of": self._start + days, **columns})
 
 
 def _is_column(values: object) -> bool:

@@ -75,7 +75,7 @@ class EffectRows:
         if found := self.effects.terms.get(term):
             control, mean = found.vs_control, found.vs_mean
             shown = np.array([control.value, control.error, mean.value, mean.error])
-            values[:, *np.ix_(*found.levels)] = shown.reshape(4, *map(len, found.levels))
+            values[np.ix_(np.arange(4), *found.levels)] = shown.reshape(4, *map(len, found.levels))
         flat = values.reshape(4, -1)
         return Estimates(flat[0], flat[1]), Estimates(flat[2], flat[3])
 
@@ -113,7 +113,9 @@ class EffectRows:
         return self._why_unknown(term)
 
     def _why_unknown(self, term: Term) -> str:
-        own, partners = self._named((term,)), self._named(self.effects.terms[term].confounded_with)
+        others = self.effects.terms[term].confounded_with
+        own = self._named((term,))
+        partners = self._named(tuple(other for other in others if not set(other) < set(term)))
         if self.effects.terms[term].awaits_maturity:
             return f"Too few users have matured to separate {own} from the other effects."
         if partners:

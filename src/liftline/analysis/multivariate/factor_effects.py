@@ -36,8 +36,10 @@ from liftline.stats.factorial.shrinkage import Posterior, shrunk
 from liftline.stats.factorial.verdict import Judge
 
 _MOST_SEGMENT_VALUES = 20
-_IDLE_DAYS, _IDLE_PATTERNS = 60, 300
+_IDLE_DAYS, _IDLE_PATTERNS = 60, 100
 """Once a test has not changed for this many days, only this many of its best patterns repeat."""
+_IDLE_YEAR = 365
+"""After this long, a large model repeats only the interactions that are significant."""
 
 
 class _Analyst:
@@ -46,10 +48,13 @@ class _Analyst:
         self._patterns = Patterns(experiment)
         self._history = History(self._patterns, inputs)
         self._rows = DailyRows(experiment.start)
+        self._alpha = experiment.decision.alpha
         self._basis = richest_basis(self._patterns.levels)
         self._allocations = inputs.result(ALLOCATIONS).query("share > 0")
         self._stretches = self._history.stretches()
-        self._caller = Caller(self._patterns, inputs, self._stretches[0].day)
+        self._caller = Caller(
+            self._patterns, self._history.evidence, inputs, self._stretches[0].day
+        )
 
     def run(self) -> Results:
         for stretch in self._stretches:
@@ -77,7 +82,9 @@ class _Analyst:
                 self._rows.add(SEGMENT_FACTOR_EFFECTS, stretch, label | segment | rows)
         if in_full and pairs_fit(sample.levels):
             for rows in effects.interactions():
-                self._rows.add(INTERACTION_EFFECTS, stretch, label | rows)
+                lasts = self._basis.size <= LARGE_MODEL or rows["p_adjusted"] < self._alpha
+                days = stretch if lasts else stretch.until(_IDLE_YEAR)
+                self._rows.add(INTERACTION_EFFECTS, days, label | rows)
         if in_full:
             self._model(metric, sample, shrunk(evidence) if evidence else None, found, stretch)
 
@@ -99,11 +106,9 @@ class _Analyst:
         if posterior:
             self._rows.add(FACTOR_MODELS, stretch, label | model_rows(posterior))
         if posterior and metric.role == "primary" and has_many_patterns(self._experiment):
-            known, alpha = self._history.evidence, self._experiment.decision.alpha
-            judge = Judge(
-                posterior, effects, metric.sign, known.progress(np.array([day]))[0], alpha
-            )
-            call = self._caller.call(judge, best, metric, day, day - known.first_enrolment_day + 1)
+            progress = self._history.evidence.progress(np.array([day]))[0]
+            judge = Judge(posterior, effects, metric.sign, progress, self._alpha)
+            call = self._caller.call(judge, best, metric, day)
             self._rows.add(PATTERN_CALLS, stretch, call)
         if metric.name == "conversion":
             self._rows.add(TRAFFIC_GAINS, stretch, gain_row(self._patterns, sample, posterior))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from liftline.analysis.contract import NEVER, Inputs
+from liftline.analysis.contract import Inputs
 from liftline.analysis.experiments.evidence import gather
 from liftline.analysis.experiments.metrics import ReportedMetric
 from liftline.analysis.experiments.valuation import value_metric
@@ -22,7 +22,9 @@ class History:
         self.evidence = evidence
         self._observed = observed = evidence.sample
         self._levels, self._start, self._asked = patterns.levels, experiment.start, inputs.days
-        self._eves = np.maximum(np.array(patterns.change_days) - 1, 0)
+        eves = np.maximum(np.array(patterns.change_days) - 1, 0)
+        long_enough = evidence.first_enrolment_day + max(experiment.decision.min_days - 1, 0)
+        self._dated = np.append(eves, [long_enough, evidence.last_enrolment_day + observed.window])
         # Cells are sorted by pattern and day, so that no sum depends on the order of the rows.
         numbers = patterns.numbers(evidence.variants)
         places, cohorts, events = patterns.places(numbers), observed.cohorts, observed.cells
@@ -41,11 +43,11 @@ class History:
         self._amounts: dict[str, tuple[float | None, Floats]] = {}
 
     def stretches(self) -> list[Stretch]:
-        """The days asked for, grouped by the last day on which the data or the offer changed."""
+        """The days asked for, grouped by the last day on which anything changed."""
         cohorts, events = self._observed.cohorts, self._observed.cells
         ageing = np.unique(self._day)[:, None] + np.arange(self._observed.window + 1)
-        leaving = cohorts.left_on[cohorts.left_on < NEVER]
-        changes = np.concatenate([self._eves, ageing.ravel(), leaving, events.known_on])
+        changes = np.concatenate([self._dated, ageing.ravel(), cohorts.left_on, events.known_on])
+        changes = changes[changes <= (self._asked[-1] - self._start).days]
         return list(stretches(self._start, self._asked, np.flatnonzero(np.bincount(changes))))
 
     def arrivals(self, day: int) -> Sequence[Floats]:

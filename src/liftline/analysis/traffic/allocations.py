@@ -79,7 +79,7 @@ class _Allocator:
             if metric is not self._conversion:
                 sample = self._history.sample(self._conversion, day)
             evidence = weigh(sample, richest_basis(sample.levels))
-            gain = gain_row(patterns, sample, evidence and unshrunk(evidence))
+            gain = gain_row(patterns, sample, unshrunk(evidence) if evidence else None)
             self._rows.add(TRAFFIC_GAINS, stretch, gain)
 
     def _shares(self, split: Split) -> Columns:

@@ -20,11 +20,6 @@ MOST_DENSE = 2_000_000
 _MOST_SATURATED = 256
 
 
-@cache
-def _contrasts(levels: int) -> Floats:
-    return np.asarray(helmert(levels).T, dtype=float)
-
-
 @dataclass(frozen=True)
 class Basis:
     """All terms of up to `order` factors. The overall mean is left to the strata."""
@@ -93,7 +88,8 @@ class Basis:
 
 @cache
 def _coding(shape: tuple[int, ...]) -> Floats:
-    return np.asarray(reduce(np.kron, map(_contrasts, shape)), dtype=float)
+    later = _coding(shape[1:]) if shape[1:] else 1
+    return np.asarray(np.kron(helmert(shape[0]).T, later), dtype=float)
 
 
 def pairs_fit(levels: tuple[int, ...]) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import combinations_with_replacement
+from string import ascii_letters
 from typing import Protocol
 
 import numpy as np
@@ -83,7 +84,8 @@ class _Tabulated:
         for right, left in combinations_with_replacement(reversed(basis.terms), 2):
             factors = tuple(sorted({*left, *right}))
             counts = np.zeros(basis.shape(left + right))
-            np.einsum(counts, left + right, factors)[...] = margins[factors][0]
+            # A factor on both sides fills only the diagonal, of which einsum gives a view.
+            np.einsum(f"{_axes(left + right)}->{_axes(factors)}", counts)[...] = margins[factors][0]
             block = coding[left].T @ counts.reshape(len(coding[left]), -1) @ coding[right]
             gram[basis.terms[left], basis.terms[right]] = block
             gram[basis.terms[right], basis.terms[left]] = block.T
@@ -112,6 +114,10 @@ class _Tabulated:
         for wide, table in tables.items():
             predicted += table.reshape(-1, columns.shape[1]).take(self._index(wide), axis=0)
         return predicted.reshape(self._count, *coefficients.shape[1:])
+
+
+def _axes(factors: Term) -> str:
+    return "".join(ascii_letters[factor] for factor in factors)
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def cross_validate(posterior: Posterior) -> list[Fit]:
 
 def _least_squares(model: Model, evidence: Evidence, order: int) -> Fit:
     equations, size = evidence.equations, evidence.basis.size
-    used = np.count_nonzero(evidence.basis.orders <= order)
+    used = int((evidence.basis.orders <= order).sum())
     if used < size:
         equations = replace(
             equations, gram=equations.gram[:used, :used], moments=equations.moments[:used]
