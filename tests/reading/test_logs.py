@@ -153,9 +153,13 @@ def test_a_failed_write_is_not_blamed_on_the_file(db, tmp_path, title):
 
 def test_udacity_serves_as_clicks_and_as_conversions(read):
     path = public_data("udacity_ab/ab_data.csv.gz")
-    orders = read(path, where="converted = '1'", columns={"event": "group"})
-    assert len(orders.line) + orders.filtered == 294_478
-    assert set(orders.converted) == {"1"}
+    clicks = read(path, "clicks", columns={"variant": "group"}, computed={"experiment": "'page'"})
+    buyers = set(read(path, where="converted = '1'").user_id)
+    seen = list(zip(clicks.user_id, clicks.variant, strict=True))
+    control, treatment = ({u for u, v in seen if v == arm} for arm in ("control", "treatment"))
+    arms = (control - treatment, treatment - control)
+    assert len(control & treatment) == 1_895
+    assert [(len(arm & buyers), len(arm)) for arm in arms] == [(17_468, 144_300), (17_268, 144_389)]
 
 
 def test_olist_leads_and_deals_give_the_published_counts(read):
