@@ -20,11 +20,7 @@ def test_it_compares_policies_and_writes_an_offline_page(tmp_path):
     assert list(gained) == ["fixed", "prune", "prune_levels", "thompson"]
     assert gained["thompson"] > gained["fixed"] + 200
     page = (tmp_path / "simulation.html").read_text(encoding="utf-8")
-    assert re.findall(r'<div id="(\w+)" class="plotly-graph-div"', page) == [
-        "gained",
-        "rate",
-        "alive",
-    ]
+    assert page.count('<div class="chart"') == 3
     assert not re.search(r"<script[^>]* src=", page)
     assert simulate(tmp_path, *arguments).stdout == output
 

@@ -51,7 +51,7 @@ def label(text: str, width: int = _LEGEND_WIDTH, lines: int = 1) -> str:
     """Escaped, wrapped, and cut in the middle, since long names tend to differ at an end."""
     text = " ".join(text.split())
     room = width // 2 if any(east_asian_width(char) == "W" for char in text) else width
-    wrapped = []
+    wrapped: list[str] = []
     while len(text) > room and len(wrapped) < lines - 1:
         cut = max(text.rfind(mark, room // 2, room) for mark in " /_") + 1 or room
         wrapped.append(text[:cut])
@@ -100,9 +100,9 @@ def marker(name: str, x: float | None, y: float | None, pen: Pen) -> Trace:
     }
 
 
-def axis(scale: Scale, title: str = "", **more: object) -> dict[str, Any]:
+def axis(scale: Scale, title: str = "", **more: Any) -> dict[str, Any]:
     formats = {"tickformat": scale.tick, "hoverformat": scale.hover}
-    return {"title": {"text": label(title, 48)}, **formats, **more}
+    return {"title": {"text": label(title, 44)}, **formats, **more}
 
 
 def days_axis(days: Values) -> dict[str, Any]:
@@ -224,4 +224,5 @@ def heat_map(
         rows_axis(names) | {"showgrid": False, "title": {"text": label(title)}}
         for names, title in zip((columns, rows), titles, strict=True)
     )
-    return plot([cells], x | {"range": x["range"][::-1]}, y, height=110 + 44 * len(rows))
+    x["range"] = [-0.5, len(columns) - 0.5]
+    return plot([cells], x, y, height=110 + 44 * len(rows))

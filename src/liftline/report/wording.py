@@ -53,7 +53,7 @@ def span(low: float | None, high: float | None, form: Format) -> str:
 
 
 def plausibly(low: float | None, high: float | None, form: Format) -> str:
-    return "" if low is None or high is None else f"Plausibly {span(low, high, form)}"
+    return "" if None in (low, high) or low == high else f"Plausibly {span(low, high, form)}"
 
 
 def day(value: date | None) -> str:

@@ -1,65 +1,40 @@
 """A comparison of policies as one HTML page that works offline."""
 
-from html import escape
-
-import plotly.graph_objects as go
-
+from liftline.report import charts
+from liftline.report.content import Chart
+from liftline.report.render import render_alone
+from liftline.report.wording import COUNT, RATE
 from liftline.simulate.policy_trial import Comparison
 
-# Okabe and Ito's colours, with a dash each, so that the lines differ without colour vision.
-_LINES = {
-    "fixed": {"color": "#555555", "dash": "dot"},
-    "prune": {"color": "#E69F00", "dash": "dash"},
-    "prune_levels": {"color": "#009E73", "dash": "dashdot"},
-    "thompson": {"color": "#0072B2", "dash": "solid"},
+_PENS = {
+    "fixed": charts.GREY,
+    "thompson": charts.PENS[0],
+    "prune": charts.PENS[1],
+    "prune_levels": charts.PENS[2],
 }
-_CHARTS = {
-    "gained": ("Conversions gained against serving control alone", {"tickformat": ",.0f"}),
-    "rate": ("Conversion rate of the traffic served", {"tickformat": ".1%"}),
-    "alive": ("Patterns alive", {"type": "log", "hoverformat": ",.0f"}),
-}
-_PAGE = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="icon" href="data:,">
-<title>Traffic policies on a simulated site</title>
-<body style="font-family: system-ui, sans-serif; max-width: 56rem; margin: auto; padding: 1rem">
-<h1>Traffic policies on a simulated site</h1>
-{body}
-</body>
-</html>
-"""
 
 
 def render_page(comparison: Comparison, paragraphs: list[str]) -> str:
-    parts = [f"<p>{escape(paragraph)}</p>" for paragraph in paragraphs]
-    for number, (series, (title, _)) in enumerate(_CHARTS.items()):
-        chart = _chart(comparison, series).to_html(
-            full_html=False,
-            include_plotlyjs=number == 0,
-            div_id=series,
-            config={"displayModeBar": False},
-        )
-        parts.append(f"<h2>{title}</h2>{chart}")
-    return _PAGE.format(body="\n".join(parts))
+    days = list(range(1, comparison.trial.days + 1))
 
+    def chart(title: str, note: str, series: str, y: dict[str, object]) -> Chart:
+        lines = [
+            charts.line(o.policy, days, getattr(o, series).tolist(), _PENS[o.policy])
+            for o in comparison.outcomes
+        ]
+        plot = charts.plot(lines, charts.axis(COUNT, "Day"), y, showlegend=True)
+        return Chart(title, note, plot, wide=True)
 
-def _chart(comparison: Comparison, series: str) -> go.Figure:
-    figure, days = go.Figure(), list(range(1, comparison.trial.days + 1))
-    for outcome in comparison.outcomes:
-        values, line = getattr(outcome, series), _LINES[outcome.policy]
-        figure.add_scatter(x=days, y=values, name=outcome.policy, mode="lines", line=line)
-    if series == "rate":
-        for name, rate in (("best", comparison.best_rate), ("control", comparison.control_rate)):
-            figure.add_hline(rate, annotation_text=f"{name} pattern", line_width=1)
-    return figure.update_layout(
-        template="plotly_white",
-        height=360,
-        margin={"l": 10, "r": 10, "t": 10, "b": 10},
-        xaxis_title="Day",
-        yaxis=_CHARTS[series][1],
-        hovermode="x unified",
-        showlegend=True,
-        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
+    rates = (
+        f"The control's is {RATE.text(comparison.control_rate)}, "
+        f"and the best pattern's {RATE.text(comparison.best_rate)}."
+    )
+    return render_alone(
+        "Traffic policies on a simulated site",
+        paragraphs,
+        [
+            chart("Conversions gained", "Against the control alone.", "gained", charts.axis(COUNT)),
+            chart("Conversion rate of the traffic served", rates, "rate", charts.axis(RATE)),
+            chart("Patterns alive", "Those with traffic.", "alive", charts.axis(COUNT, type="log")),
+        ],
     )

@@ -31,6 +31,11 @@ _EVIDENCE = {
     "too_short": "Too little history",
     "no_revenue": "No revenue",
 }
+_CLOSED = {
+    "no_data": "Nothing to plan from yet",
+    "ended": "The period is over",
+    "overspent": "Stop spending",
+}
 _MOST_CHANNELS = 50
 _MOST_NOTICES = 5
 _WORTH_NAMING = 0.02
@@ -72,12 +77,12 @@ def budget_pages(db: Connection) -> list[Page]:
 
 def _page(evidence: Evidence) -> Page:
     plan, channels = evidence["strategies"][0], evidence["channels"]
-    drawn = channels[: len(PENS)]
+    drawn, is_open = channels[: len(PENS)], plan.status not in _CLOSED
     return Page(
         *("budget", plan.budget, plan.as_of, _BADGES[plan.status], _action(plan)),
-        reason=plan.reason + _moves(channels),
+        reason=plan.reason + _moves(channels) * is_open,
         figures=_figures(plan),
-        notices=_notices(evidence["warnings"], plan),
+        notices=_notices(evidence["warnings"], plan) if is_open else [],
         sections=[
             section("The plan", _channels(channels), _days(evidence["days"], len(channels))),
             section(
@@ -95,9 +100,8 @@ def _page(evidence: Evidence) -> Page:
 
 
 def _action(plan: Row) -> str:
-    idle = {"no_data": "Nothing to plan from yet", "ended": "The period is over"}
     spend = f"Spend {say.amount(plan.spend)} from {say.day(plan.start)} to {say.day(plan.end)}"
-    return "Stop spending" if plan.status == "overspent" else idle.get(plan.status, spend)
+    return _CLOSED.get(plan.status, spend)
 
 
 def _moves(channels: Rows) -> str:
@@ -126,7 +130,7 @@ def _figures(plan: Row) -> list[Figure]:
         )
         if value is not None
     ]
-    if plan.reallocation_gain:
+    if (plan.reallocation_gain or 0) > 0:
         detail = "In revenue, over the same total spent as usual"
         figures.insert(1, Figure("Gain from this split", say.gain(plan.reallocation_gain), detail))
     return figures
@@ -135,10 +139,11 @@ def _figures(plan: Row) -> list[Figure]:
 def _notices(warnings: Rows, plan: Row) -> list[Notice]:
     """One of each kind; the page ends with all of them."""
     relevant = Rows(row for row in warnings if row.strategy in (None, plan.strategy))
-    return [
-        Notice("warn", say.words(kind), rows[0].detail)
-        for kind, rows in relevant.by("warning").items()
-    ][:_MOST_NOTICES]
+    notices = []
+    for kind, (first, *rest) in relevant.by("warning").items():
+        title = say.words(kind) + f": {first.channel}" * bool(first.channel)
+        notices.append(Notice("warn", title + f" and {len(rest)} more" * bool(rest), first.detail))
+    return notices[:_MOST_NOTICES]
 
 
 def _channels(channels: Rows) -> Grid:
@@ -206,10 +211,14 @@ def _frontier(frontier: Rows, strategies: Rows) -> Chart:
 
 def _strategies(strategies: Rows) -> Grid:
     rows = [
-        (_STRATEGIES[row.strategy], _BADGES[row.status], say.amount(row.profit), row.reason)
+        (_STRATEGIES[row.strategy], _BADGES[row.status], _profit(row), row.reason)
         for row in strategies
     ]
-    return Grid("The strategies", "", ("Aim", "Status", "Profit", "Plan"), rows, prose=True)
+    return Grid("The strategies", "", ("Aim", "Status", "Result", "Plan"), rows, prose=True)
+
+
+def _profit(plan: Row) -> str:
+    return "" if plan.profit is None else f"Profit {say.amount(plan.profit)}"
 
 
 def _curve(evidence: Evidence, channel: Row) -> Chart:
@@ -246,7 +255,7 @@ def _backtest(evidence: Evidence, channel: Row) -> Chart:
 
 def _warnings(warnings: Rows) -> Grid:
     rows = [
-        (row.channel or "All", _STRATEGIES.get(row.strategy, "All"), row.detail)
+        (row.channel or "All channels", _STRATEGIES.get(row.strategy, "Every plan"), row.detail)
         for row in warnings[:_MOST_CHANNELS]
     ]
     note = shown_of(len(rows), len(warnings), "cautions")

@@ -15,7 +15,8 @@ _CURVES = 4
 def results(evidence: Evidence) -> Section:
     standings = evidence["standings"]
     primary = standings.where(role="primary")
-    if not any(primary.column("users")):
+    # Among very many patterns the control may go unseen, and then only the factors can speak.
+    if not any(primary.column("users")) or (evidence["effects"] and not primary.having("lift")):
         return section("")
     metric = primary[0].metric
     scale = say.RATE if is_rate(evidence, metric) else say.AMOUNT
@@ -36,11 +37,11 @@ def segments(evidence: Evidence) -> Section:
     blocks = [
         Chart(
             f"By {attribute}",
-            note,
+            f"{leader.variant} against the control. {note}",
             charts.intervals(
                 [Point(row.segment, row.lift, row.lift_low, row.lift_high) for row in rows],
                 say.LIFT,
-                f"Lift of {leader.variant} in {leader.metric}",
+                f"Lift in {leader.metric}",
             ),
         )
         for leader in leaders

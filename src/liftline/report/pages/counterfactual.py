@@ -25,13 +25,13 @@ def counterfactual_charts(
         x, low, high = map(rows.column, (moment, f"{column}_low", f"{column}_high"))
         return [charts.band(x, low, high, pen), charts.line(name, x, rows.column(column), pen)]
 
-    def plot(rows: Rows, traces: list[Trace], scale: Scale, **y: object) -> Plot | None:
+    def plot(rows: Rows, traces: list[Trace], y: dict[str, object]) -> Plot | None:
         x = charts.axis(COUNT, f"Periods since {event}", zeroline=False)
         if moment == "day":
             x = charts.days_axis(rows.column("day"))
-        shapes = [] if rows is after else [charts.divider(start)]
-        return charts.plot(traces, x, charts.axis(scale, **y), shapes=shapes)
+        return charts.plot(traces, x, y, shapes=[] if rows is after else [charts.divider(start)])
 
+    gap = charts.axis(change, rangemode="tozero")
     actual = charts.line("Actual", rows.column(moment), rows.column("actual"))
     both = [*with_band(rows, "counterfactual", f"Forecast without {event}", GREY), actual]
     return [
@@ -39,18 +39,18 @@ def counterfactual_charts(
             "What happened, and what would have",
             f"In {unit}. The upright line marks {event}. Before it the two should agree, and "
             "after it the gap is the effect.",
-            plot(rows, both, level),
+            plot(rows, both, charts.axis(level)),
             wide=True,
         ),
         Chart(
             "The gap in each period",
             "Actual less forecast, with its plausible range.",
-            plot(rows, with_band(rows, "effect", "Gap", BLUE), change, rangemode="tozero"),
+            plot(rows, with_band(rows, "effect", "Gap", BLUE), gap),
         ),
         Chart(
             "The gap, added up",
             "The running total of those gaps. A range that ends clear of zero is more than chance.",
-            plot(after, with_band(after, "cumulative", "Sum", BLUE), change, rangemode="tozero"),
+            plot(after, with_band(after, "cumulative", "Sum", BLUE), gap),
         ),
     ]
 

@@ -23,7 +23,8 @@ PREPARE = f"""
         row_number() over (
             partition by experiment
             order by is_control desc, (variant = leader) is true desc,
-                round(prob_better, 1) desc, abs(diff) * sign(prob_better - 0.5) desc, variant
+                round(prob_better, 1) desc, abs(diff) * sign(prob_better - 0.5) desc,
+                prob_best desc, variant
         ) as place
     from (select * exclude (variant) from latest)
     join variant_estimates using (experiment, as_of, metric)

@@ -32,7 +32,11 @@ _QUERIES = {
     "overlap": "from study_overlap order by propensity_low",
     "balance": "from study_balance order by abs(before) desc, feature",
     "series": "from study_series order by period",
-    "segments": "from study_segments order by stands_out desc, segment, level",
+    "segments": """
+        from study_segments
+        order by bool_or(stands_out) over (partition by study, arm, segment) desc, segment,
+            level like 'up to %' desc, try_cast(split_part(level, ' ', 1) as double), level
+    """,
 }
 _BADGES = {
     "unreliable": Badge("fail", "Unreliable"),
@@ -87,10 +91,8 @@ def _page(evidence: Evidence) -> Page:
 
 def _badge(verdict: Row) -> Badge:
     """Whether a fall is good news depends on the outcome, which only its reader knows."""
-    badge = _BADGES[verdict.verdict]
-    return (
-        badge._replace(tone="neutral") if badge.tone == "good" and verdict.estimate < 0 else badge
-    )
+    badge, fell = _BADGES[verdict.verdict], (verdict.estimate or 0) < 0
+    return badge._replace(tone="neutral") if badge.tone == "good" and fell else badge
 
 
 def _action(verdict: Row) -> str:

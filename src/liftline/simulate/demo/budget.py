@@ -36,9 +36,8 @@ def budget(seed: int, today: date, days: int) -> Story:
 
     def mark(db: Connection) -> Finding:
         chosen = "where budget = ? and strategy = 'fixed_total'"
-        [(reason, gain)] = db.execute(
-            f"select reason, reallocation_gain from budget_strategies {chosen}", [_NAME]
-        ).fetchall()
+        query = f"select reason from budget_strategies {chosen}"
+        [(reason,)] = db.execute(query, [_NAME]).fetchall()
         days = db.execute(f"from budget_plans {chosen} order by day", [_NAME]).df()
         days["usual_spend"] *= days["spend"].sum() / days["usual_spend"].sum()
         moves, true_gain = {}, 0.0
@@ -48,7 +47,7 @@ def budget(seed: int, today: date, days: int) -> Story:
             true_gain += np.sum(channel.expected_revenue(plan) - channel.expected_revenue(usual))
         split = ", ".join(f"{name} {move:+.0%}" for name, move in moves.items())
         return Finding(
-            f"{reason} Against the usual split ({split}) it should earn {gain:,.0f} more.",
+            f"{reason} Against the usual split: {split}.",
             "Search has too little of the money and display too much. "
             f"The plan truly earns {true_gain:+,.0f} against the usual split.",
             true_gain > 0 and moves["search"] > 0 > moves["display"],

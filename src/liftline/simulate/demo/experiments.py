@@ -92,18 +92,18 @@ def broken_split(seed: int, today: date) -> Story:
 
 
 def multivariate(seed: int, today: date) -> Story:
-    name, days = "landing_page", 21
+    name, days = "landing_page", 18
     start = today - timedelta(days)
     headlines = {"features": 0.0, "price": 0.01, "reviews": 0.02}
     images = {"product": 0.0, "people": 0.005}
     buttons = {"buy": 0.0, "try": 0.02}
     best = "reviews/people/try"
     rates = {
-        f"{headline}/{image}/{button}": 0.05
+        f"{headline}/{image}/{button}": 0.08
         + headlines[headline]
         + images[image]
         + buttons[button]
-        + 0.025 * (headline == "reviews" and image == "people")
+        + 0.035 * (headline == "reviews" and image == "people")
         + 0.025 * (headline == "reviews" and button == "try")
         for headline, image, button in product(headlines, images, buttons)
     }

@@ -30,7 +30,7 @@ sources:
   conversions: {{path: logs/conversions/*.csv}}
   spend: {{path: logs/spend/*.csv}}
 fsiw:
-  windows: {{countdown_timer: 14}}
+  window_days: 7
 """
 _ATTRIBUTES = {"device": ("phone", "desktop", "tablet"), "source": ("search", "social", "direct")}
 
