@@ -31,7 +31,9 @@ class Calendar:
 
     def features(self, days: Ints, period: int = 1) -> Floats:
         """A row for each day, or the mean row of the `period` days that begin with it."""
-        rows: Floats = np.mean([self._daily(days + offset) for offset in range(period)], axis=0)
+        rows = self._daily(days)
+        for offset in range(1, period):
+            rows += (self._daily(days + offset) - rows) / (offset + 1)
         return rows
 
     @cached_property
@@ -79,9 +81,11 @@ class Calendar:
 
     def _tents(self, days: Ints) -> Floats:
         """Weights that interpolate linearly between the knots."""
-        knots = np.arange(len(self._knots))
-        distance: Floats = np.abs(np.interp(days, self._knots, knots)[:, None] - knots)
-        return np.maximum(0, 1 - distance)
+        share, knot = np.modf(np.interp(days, self._knots, np.arange(len(self._knots))))
+        rows, left = np.arange(len(days)), knot.astype(np.int64)
+        tents = np.zeros((len(days), len(self._knots) + 1))
+        tents[rows, left], tents[rows, left + 1] = 1 - share, share
+        return tents[:, :-1]
 
 
 def _waves(phase: Floats, harmonics: Ints) -> Floats:

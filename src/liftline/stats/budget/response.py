@@ -23,6 +23,7 @@ from liftline.stats.budget.gp import Kernel, Posterior, fit_gp, typical_size
 
 _OWN_WEIGHTS = 6
 """After the calendar's: level, bend, the two stretches, the floor's logit, and bias."""
+_CYCLES, _GROWTH = slice(CYCLE_COLUMNS), slice(CYCLE_COLUMNS, None)
 _NO_FLOOR = -1000
 _STRETCH_CORRELATION = 0.7
 _RECENT_ROWS = 56
@@ -112,7 +113,8 @@ def fit_response(
 def _shape(weights: Floats, features: Floats) -> tuple[Floats, Floats, float, Floats]:
     """Each row's height and b, the floor, and each row's demand from cycles and from growth."""
     level, bend, *stretches, floor, _ = weights[-_OWN_WEIGHTS:]
-    demand = np.add.reduceat(features * weights[:-_OWN_WEIGHTS], [0, CYCLE_COLUMNS], axis=1)
+    calendar = weights[:-_OWN_WEIGHTS]
+    demand = np.column_stack([features[:, part] @ calendar[part] for part in (_CYCLES, _GROWTH)])
     b = np.exp(np.clip(bend + demand @ stretches, -7, 7))
     return np.exp(level + demand.sum(axis=1)), b, float(expit(floor)), demand
 
@@ -122,22 +124,21 @@ def _mean(
 ) -> tuple[Floats, Floats]:
     height, b, floor, demand = _shape(weights, rows.features)
     _, _, by_cycles, by_growth, _, bias = weights[-_OWN_WEIGHTS:]
-    stretch = np.where(np.arange(rows.features.shape[1]) < CYCLE_COLUMNS, by_cycles, by_growth)
     height = height * np.exp(bias * rows.surprise)
     z = rows.spend / spend_unit
     saturation = z * (1 + b) / (z + b)
     mean = height * (floor + (1 - floor) * saturation)
     by_bend = height * (1 - floor) * b * z * (z - 1) / (z + b) ** 2
-    jacobian = np.column_stack(
-        [
-            (mean[:, None] + by_bend[:, None] * stretch) * rows.features,
-            mean,
-            by_bend,
-            by_bend[:, None] * demand,
-            height * (1 - saturation) * floor * (1 - floor),
-            mean * rows.surprise,
-        ]
-    )
+    # Filled in place: this matrix is the largest thing that a fit makes.
+    jacobian = np.empty((len(mean), len(weights)))
+    for columns, stretch in ((_CYCLES, by_cycles), (_GROWTH, by_growth)):
+        by_demand = (mean + stretch * by_bend)[:, None]
+        np.multiply(
+            rows.features[:, columns], by_demand, out=jacobian[:, :-_OWN_WEIGHTS][:, columns]
+        )
+    by_floor = height * (1 - saturation) * floor * (1 - floor)
+    own = [mean, by_bend, by_bend[:, None] * demand, by_floor, mean * rows.surprise]
+    jacobian[:, -_OWN_WEIGHTS:] = np.column_stack(own)
     return _carried(mean, carry_over), _carried(jacobian, carry_over)
 
 
