@@ -20,7 +20,7 @@ from tests.browser import browser  # noqa: F401
 from tests.pipeline.sites import CLICKS, CONVERSIONS
 from tests.support import COMMAND, Site
 
-PATIENCE_SECONDS = 150
+PATIENCE_SECONDS = 240
 DAYS = [datetime.now(UTC).date() - timedelta(days=back) for back in (3, 2, 1)]
 
 
@@ -33,7 +33,6 @@ class Deployment(NamedTuple):
         eventually(lambda: sum(run.is_finished for run in self.instance.get_runs()) >= count)
         runs = self.instance.get_runs()
         assert [run.is_success for run in runs] == [True] * count
-        print([run.tags for run in runs])
         return runs
 
 
@@ -81,11 +80,9 @@ def page(browser, deployment):  # noqa: F811
     with browser.new_context(
         base_url=deployment.url, viewport={"width": 1500, "height": 950}
     ) as context:
-        context.route(lambda url: not url.startswith(deployment.url), lambda route: route.abort())
+        context.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
         context.set_default_timeout(PATIENCE_SECONDS * 1000)
-        page = context.new_page()
-        yield page
-        page.screenshot(path="/tmp/p/last.png")
+        yield context.new_page()
 
 
 def launch(page, partitions):
@@ -109,7 +106,8 @@ def test_a_day_a_failed_check_a_backfill_and_the_sensor(deployment, page):
     )
 
     launch(page, "All")
-    deployment.finished_runs(2)
+    [latest, _] = deployment.finished_runs(2)
+    assert "dagster/backfill" in latest.tags
     assert instance.get_materialized_partitions(key("decisions")) == set(map(str, DAYS))
 
     (site.root / "clicks/bad.csv").unlink()

@@ -1,15 +1,16 @@
 """liftline.yaml."""
 
 from datetime import date, datetime, timedelta
-from zoneinfo import ZoneInfo, available_timezones
+from typing import Annotated
+from zoneinfo import ZoneInfo
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field
 
 from liftline.errors import UsageError
 from liftline.settings.base import Settings
 from liftline.settings.fsiw import Fsiw
 from liftline.settings.metrics import Metric
-from liftline.settings.sources import Sources
+from liftline.settings.sources import Sources, known_zone
 
 
 class Compute(Settings):
@@ -22,7 +23,7 @@ class Compute(Settings):
 class ProjectSettings(Settings):
     start: date = Field(ge=date(1990, 1, 1))
     """The first day of the logs. Earlier events are counted and left out."""
-    timezone: str = "UTC"
+    timezone: Annotated[str, AfterValidator(known_zone)] = "UTC"
     """Defines a day, and is the zone of timestamps that carry none."""
     sources: Sources = Sources()
     """The logs. Each source is one block or a list of blocks."""
@@ -36,13 +37,6 @@ class ProjectSettings(Settings):
     """When the daily schedule fires, in the project's time zone."""
     grace_hours: float = Field(24, ge=0)
     """How long a replaced warehouse's views of the logs stay valid."""
-
-    @field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, name: str) -> str:
-        if name != "UTC" and name not in available_timezones():
-            raise ValueError(f"'{name}' is no time zone; use an IANA name, such as Asia/Tokyo")
-        return name
 
     def yesterday(self) -> date:
         return datetime.now(ZoneInfo(self.timezone)).date() - timedelta(days=1)
