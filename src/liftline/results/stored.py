@@ -44,7 +44,8 @@ class StoredResults:
             kept = f"""
                 from ({self.select(table)}) as old
                 anti join (values {cuts}) as cuts (subject, first_day)
-                on old.{identifier(table.subject_column)} = cuts.subject and old.as_of >= cuts.first_day
+                on old.{identifier(table.subject_column)} = cuts.subject
+                    and old.as_of >= cuts.first_day
             """
             self._write(table, kept, f"select {_finite(table)} from new_rows")
             db.unregister("new_rows")
