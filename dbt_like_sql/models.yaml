@@ -27,6 +27,7 @@ exposures:
     day: [DATE, The day of the click.]
     experiment: &experiment [VARCHAR, The experiment.]
     user_id: &user_id [VARCHAR, The id on the click.]
+    user_hash: [UBIGINT, "A hash of the experiment and the id, which is quick to search."]
     outcome: [VARCHAR, "What the click did: enrolled, crossed or excluded."]
     timestamp: [TIMESTAMPTZ, When the user clicked.]
     _date_only: [BOOLEAN, Whether the log gave no time of day.]

@@ -1,43 +1,68 @@
 -- One row a click that changes where a user stands in an experiment.
 -- The earlier rows of this model stand in for all earlier clicks, so history is scanned once.
-with new_clicks as (
-    select *
+-- The hash only narrows the search: users are told apart by their ids.
+with new_clicks as materialized (
+    select
+        *,
+        hash(experiment, user_id) as user_hash
     from {{ ref('stg_clicks') }}
     where {{ in_shard('user_id') }}
 ),
 
-earlier_clicks as (
+earlier_clicks as materialized (
     select
         earlier.day,
         earlier.experiment,
         earlier.user_id,
+        earlier.user_hash,
         earlier.timestamp,
         earlier.variant,
         earlier.segments,
         earlier.in_period
     from {{ earlier() }} as earlier
-    semi join new_clicks
-        on earlier.user_id = new_clicks.user_id and earlier.experiment = new_clicks.experiment
+    semi join new_clicks on earlier.user_hash = new_clicks.user_hash
     where earlier.outcome <> 'crossed'
 ),
 
-history as (
-    select * from new_clicks
-    union all by name
-    select * from earlier_clicks
-),
-
-placed as (
+history as not materialized (
     select
         *,
-        row_number() over so_far as clicks,
-        count(variant) over so_far as valid_clicks,
-        first_value(in_period) over so_far as began_in_period,
-        first_value(if(variant is null, null, { 'day': day, 'variant': variant, 'segments': segments }) ignore nulls) over so_far as enrolment
+        if(variant is null, null, { 'day': day, 'variant': variant, 'segments': segments }) as valid
+    from (
+        select * from new_clicks
+        union all by name
+        select * from earlier_clicks
+    )
+),
+
+repeaters as materialized (
+    select user_hash from history
+    group by user_hash
+    having count(*) > 1
+),
+
+-- Most users click once, and sorting them would be most of the cost.
+placed as (
+    select
+        history.*,
+        1 as clicks,
+        (history.variant is not null)::bigint as valid_clicks,
+        history.in_period as began_in_period,
+        history.valid as enrolment
     from history
+    anti join repeaters on history.user_hash = repeaters.user_hash
+    union all
+    select
+        history.*,
+        row_number() over so_far as clicks,
+        count(history.variant) over so_far as valid_clicks,
+        first_value(history.in_period) over so_far as began_in_period,
+        first_value(history.valid ignore nulls) over so_far as enrolment
+    from history
+    semi join repeaters on history.user_hash = repeaters.user_hash
     window so_far as (
-        partition by experiment, user_id
-        order by timestamp, _line, variant, segments
+        partition by history.experiment, history.user_id
+        order by history.timestamp, history._line, history.variant, history.segments
         rows unbounded preceding
     )
 ),
@@ -57,6 +82,7 @@ select
     day,
     experiment,
     user_id,
+    user_hash,
     outcome,
     timestamp,
     _date_only,

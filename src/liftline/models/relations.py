@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import date, timedelta
 from functools import cache
 
+import duckdb
+
 from liftline.fingerprint import fingerprint
 from liftline.models.model import Context, Model, Ref
 from liftline.models.templates import MACROS
@@ -23,7 +25,10 @@ class Query:
         self.needs = model.needs(context)
         self._context = context
         self._inputs = {ref.name: lookup(ref.name) for ref in self.needs.refs}
-        self._code = fingerprint(model.text, model.declared.model_dump(), MACROS)
+        # A model may store DuckDB's hash of a value, which can change between its releases.
+        self._code = fingerprint(
+            model.text, model.declared.model_dump(), MACROS, duckdb.__version__
+        )
         self.version = cache(self._version)
 
     def select(
