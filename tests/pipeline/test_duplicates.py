@@ -51,3 +51,18 @@ def test_spend_adds_up_within_a_file_and_the_last_path_restates_it(tmp_path):
     site.write("spend/2.csv", header + "2026-03-02,x,10,10\n2026-03-02,x,20,20\n")
     site.run(day(2))
     assert site.rows("select date, cost from spend order by date") == [(day(1), 3), (day(2), 30)]
+
+
+def test_an_attribute_called_id_is_not_the_events_id(tmp_path):
+    site = empty_site(tmp_path)
+    site.write(
+        "conversions/a.csv",
+        """
+        timestamp,user_id,conversion_id,revenue,id
+        2026-03-01,u,,1,row-1
+        2026-03-01,v,,2,row-2
+        2026-03-01,w,order,3,
+        2026-03-01,w,order,4,
+        """,
+    )
+    assert revenues(site) == [1, 2, 4]

@@ -31,7 +31,8 @@ def _events(workspace: Workspace, kind: SourceKind, logs: Sequence[StoredLog]) -
     time = "day" if kind == "spend" else "timestamp"
     return f"""(
         select {EVENT_ID[kind]} as id, _file, _line, day, {time} as time
-        from {workspace.data.scan(log.file for log in logs)} where id is not null
+        from {workspace.data.scan(log.file for log in logs)}
+        where {EVENT_ID[kind]} is not null
     )"""
 
 
