@@ -111,3 +111,9 @@ def test_an_ambiguous_date_asks_for_the_format(read, times):
 )
 def test_the_order_comes_from_the_key_or_from_the_files_other_dates(read, times, form, day):
     assert read(log_of(times), date_format=form).day[0] == day
+
+
+def test_a_bare_date_keeps_its_day_in_a_source_with_another_zone(read):
+    text = "timestamp,user_id\n2026-03-02,u\n2026-03-02 00:00,u\n"
+    log = read(text, zone="America/New_York", timezone="UTC")
+    assert [str(day) for day in log.day] == ["2026-03-02", "2026-03-01"]

@@ -18,6 +18,7 @@ UNWANTED = "fate = 'unwanted'"
 FILTERED = "fate in ('unwanted', 'early')"
 REJECTED = "fate not in ('unwanted', 'early')"
 
+_IS_BARE_DATE = "strlen(iso) = 10"
 _LAST_DAY = date(2199, 12, 31)
 """Later dates are placeholders, such as 9999-12-31."""
 _LABEL_COLUMNS = 3
@@ -64,7 +65,7 @@ class LogQuery(ABC):
         cases = " ".join(f"when {condition} then {fate}" for condition, fate in fates.items())
         return f"""select *, case {cases} end as fate from (
             select *, {self._day()} as day from (
-                select *, {moments.instant("iso", self.clock_zone)} as moment from (
+                select *, {self._moment()} as moment from (
                     select *, {iso} as iso{amounts} from ({self.texts()})
         )))"""
 
@@ -82,6 +83,13 @@ class LogQuery(ABC):
         if self.conventions and self.layout.ours[name].is_written:
             return self.conventions.number(_text(name))
         return numbers.plain_number(_text(name))
+
+    def _moment(self) -> str:
+        """A bare date names a day of the project's, whatever zone the file's clocks are in."""
+        by_clock = moments.instant("iso", self.clock_zone)
+        if self.clock_zone == self.timezone:
+            return by_clock
+        return f"if({_IS_BARE_DATE}, {moments.instant('iso', self.timezone)}, {by_clock})"
 
     def _day(self) -> str:
         return moments.local_day("moment", self.timezone)
@@ -121,7 +129,7 @@ class EventQuery(LogQuery):
 
     def _cells(self) -> dict[str, str]:
         known, anonymous = self._cell("user_id"), self._cell("anonymous_id")
-        cells = {"timestamp": "moment", "_date_only": "strlen(iso) = 10"}
+        cells = {"timestamp": "moment", "_date_only": _IS_BARE_DATE}
         cells |= {name: self._cell(name) for name in COLUMNS[self.layout.kind][1:]}
         return cells | {
             "user_id": self._person(),
