@@ -25,14 +25,15 @@ def input_signature(project: Project) -> str:
 def _watched(project: Project) -> Iterator[Source]:
     for kind in LOGS:
         yield from project.settings.sources.blocks(kind)
-    paths = {
-        path
+    forms = {
+        form.path: form
         for analysis in ANALYSES
         if analysis.folder
         for subject in project.subjects[analysis.folder].values()
-        for path in analysis.files(subject)
+        for form in analysis.files(subject)
     }
-    yield from (Source(path=path) for path in sorted(paths | {f"{MODELS_FOLDER}/*"}))
+    yield from (Source(path=f.path, storage_options=f.storage_options) for f in forms.values())
+    yield Source(path=f"{MODELS_FOLDER}/*")
 
 
 def _stamps(project: Project, source: Source) -> object:

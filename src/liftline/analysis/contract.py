@@ -9,7 +9,7 @@ import pandas as pd
 
 from liftline.project import Folder, Project
 from liftline.settings.base import Subject
-from liftline.settings.sources import SourceKind
+from liftline.settings.sources import FileFormat, SourceKind
 from liftline.sql import Connection
 from liftline.tables import Table
 
@@ -109,5 +109,5 @@ class Analysis(Generic[S]):
     every_day: bool = False
     """Rows for each day from the experiment's start, not only for the run's day."""
     applies: Callable[[S, Project], bool] = lambda subject, project: True
-    files: Callable[[S], Sequence[str]] = lambda subject: ()
-    """The users' own files that it reads, as written in the settings."""
+    files: Callable[[S], Sequence[FileFormat]] = lambda subject: ()
+    """The users' own files that it reads."""

@@ -44,9 +44,9 @@ def _changes(experiment: Experiment, inputs: Inputs) -> dict[int, Shares]:
     return changes
 
 
-def split_files(experiment: Experiment) -> list[str]:
+def split_files(experiment: Experiment) -> list[FileFormat]:
     """The users' files that `served_weights` reads."""
-    return [experiment.traffic.served] if experiment.traffic.served else []
+    return [FileFormat(path=experiment.traffic.served)] if experiment.traffic.served else []
 
 
 def _declared(patterns: Patterns, day: int) -> Shares:

@@ -100,7 +100,7 @@ class Ingest:
         changed = []
         for entry in found:
             known = entry.known if not self._is_reprocessed(entry) else None
-            if known and known.stamp == entry.file.stamp and not known.refusal:
+            if known and known.stamp and known.stamp == entry.file.stamp and not known.refusal:
                 entry.content_hash = known.content_hash
             else:
                 changed.append(entry)

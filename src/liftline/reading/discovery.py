@@ -3,7 +3,6 @@
 import fnmatch
 import os
 import re
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -107,8 +106,8 @@ class _Place:
                 Path(path).as_posix().removeprefix(self.root), path, status.st_size, stamp
             )
         url = self.origin + entry["name"].lstrip("/")
-        size = entry.get("size") or 0
-        stamp = f"{size}:{_version(entry)}"
+        size, version = entry.get("size") or 0, _version(entry)
+        stamp = f"{size}:{version}" if version else ""
         return LogFile(without_credentials(url), url, size, stamp, None, self.options)
 
     def _walk(
@@ -186,8 +185,7 @@ def _match(step: str, name: str, parts: DateParts) -> DateParts | None:
 def _version(entry: Entry) -> object:
     facts = {key.lower(): value for key, value in entry.items()}
     known = (facts[key] for key in (*_CONTENT_TAGS, *_CHANGE_TIMES) if facts.get(key))
-    # A store that tells nothing of changes has its files hashed on every run.
-    return next(known, time.time_ns())
+    return next(known, None)
 
 
 def _without_superseded(files: list[LogFile]) -> list[LogFile]:

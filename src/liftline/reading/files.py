@@ -26,7 +26,7 @@ class LogFile:
     """What fsspec opens."""
     size: int
     stamp: str
-    """Changes whenever the content may have."""
+    """Changes whenever the content may have. Empty where the store tells nothing of changes."""
     promised_day: date | None = None
     """The day that `{date}` stands for in this file's path."""
     storage_options: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)

@@ -15,7 +15,7 @@ from liftline.models.templates import SQL_FOLDER
 from liftline.reading import content_hash, locate
 from liftline.settings.base import Subject
 from liftline.settings.experiments import Experiment
-from liftline.settings.sources import SourceKind
+from liftline.settings.sources import FileFormat, SourceKind
 from liftline.store.manifest import AnalysisState, Computed
 from liftline.workspace import Workspace
 
@@ -58,15 +58,17 @@ class Staleness:
         )
 
     def target(self, subject: Subject) -> Computed:
-        paths = sorted({path for analysis in self._lineage for path in analysis.files(subject)})
-        files = [self._content(path) for path in paths]
+        forms = {form.path: form for analysis in self._lineage for form in analysis.files(subject)}
+        files = [self._content(form) for form in forms.values()]
         settings = fingerprint(self._shared, subject.model_dump_json(), files)
         return Computed(settings, self._workspace.through)
 
-    def _content(self, path: str) -> str | None:
+    def _content(self, form: FileFormat) -> str | None:
         """An absent file is for the analysis to report, or to do without."""
         try:
-            return content_hash(locate(self._workspace.project.root, path))
+            return content_hash(
+                locate(self._workspace.project.root, form.path, form.storage_options)
+            )
         except InputError:
             return None
 

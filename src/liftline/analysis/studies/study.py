@@ -38,5 +38,5 @@ STUDIES = Analysis[Study](
     folder="studies",
     tables=TABLES,
     run=run_study,
-    files=lambda study: () if isinstance(study, CampaignStudy) else (study.path,),
+    files=lambda study: () if isinstance(study, CampaignStudy) else (study,),
 )
