@@ -27,6 +27,7 @@ def test_a_projects_own_models_are_published_and_follow_their_inputs(tmp_path):
         ("users.sql", "select nothing from {{ ref('clicks') }}", "nothing"),
         ("users.sql", "select * from {{ ref('click') }}", "the nearest is 'clicks'"),
         ("users.sql", "select * from {{ ref('users') }}", "circle"),
+        ("users.sql", "from read_csv('absent.csv')", "absent.csv"),
         ("users.sql", "select\n{{ ref(", "line 2"),
         ("users.yaml", "tests: {few: {holds: users < 2}}", "2 rows fail the test few"),
         ("decisions.sql", "select 1", "a table of that name"),
@@ -42,3 +43,10 @@ def test_a_broken_model_fails_alone_and_keeps_its_rows(tmp_path, path, text, wor
     assert problem.message.startswith("models/")
     assert words in problem.message
     assert site.rows("from users order by all") == good
+
+
+def test_a_table_named_without_ref_is_refused_rather_than_left_to_go_stale(tmp_path):
+    site = busy_site(tmp_path, days=1)
+    site.write("models/total.sql", "select count(*) from clicks")
+    [problem] = site.run(day(1)).problems
+    assert "{{ ref('clicks') }}" in problem.message

@@ -1,5 +1,6 @@
 """Finds a table by its name, and brings the models that it needs up to date."""
 
+import re
 from collections.abc import Mapping
 from datetime import date
 
@@ -76,6 +77,14 @@ class ModelGraph:
             return Daily(model, workspace.manifest.models[model.name], workspace.data)
         try:
             self.computed[model.name] = build_whole(workspace, query)
-        except (duckdb.DataError, duckdb.ProgrammingError, duckdb.NotSupportedError) as error:
-            raise self._fault(str(error).split("\n\n")[0]) from error
+        except duckdb.Error as error:
+            if model.name in built_in_models():
+                raise
+            raise self._fault(_cause(error)) from error
         return Whole(workspace.manifest.models[model.name][WHOLE], workspace.data)
+
+
+def _cause(error: duckdb.Error) -> str:
+    if table := re.search(r"Table with name (\w+) does not exist", str(error)):
+        return f"no table '{table[1]}'; a model names a table as {{{{ ref('{table[1]}') }}}}"
+    return str(error).split("\n\n")[0]

@@ -42,9 +42,11 @@ class Library:
 
     @cached_property
     def db(self) -> Connection:
+        """Has the views to itself: a model that read one without `ref()` would never go stale."""
+        db = self.workspace.db.cursor()
         for name, relation in self._relations.items():
-            self.workspace.db.execute(f"create view {identifier(name)} as {relation.select()}")
-        return self.workspace.db
+            db.execute(f"create temp view {identifier(name)} as {relation.select()}")
+        return db
 
     def query(self, name: str, values: Mapping[str, object]) -> pd.DataFrame:
         if not values and name in self._shared_queries:
