@@ -1,6 +1,6 @@
 """One asset for each SQL model, with `ref()` as lineage and its tests as checks."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import dagster as dg
@@ -21,6 +21,7 @@ from liftline.layout import MODELS_FOLDER
 from liftline.logs.schema import LOGS
 from liftline.models.building import DataTestError
 from liftline.models.model import Context, Model, built_in_models
+from liftline.models.seeds import SEEDS
 from liftline.resources.pipeline import Pipeline
 
 
@@ -54,16 +55,13 @@ def built_in_model_asset(asset: AssetFactory, model: Model) -> dg.AssetsDefiniti
     return build
 
 
-def team_model_asset(asset: AssetFactory, model: Model) -> dg.AssetsDefinition:
-    writers = [
-        [a.name for a in ANALYSES if name in (table.name for table in a.tables)] or [name]
-        for name in _refs(model)
-    ]
-
+def team_model_asset(
+    asset: AssetFactory, model: Model, team: Mapping[str, Model]
+) -> dg.AssetsDefinition:
     @asset(
         model.name,
         group=MODELS_FOLDER,
-        after=[name for names in writers for name in names],
+        after=_upstream_assets(model, team),
         checks={"model_builds": "The SELECT runs and its tests pass.", **_tests(model)},
         **_description(model),
     )
@@ -83,6 +81,25 @@ def team_model_asset(asset: AssetFactory, model: Model) -> dg.AssetsDefinition:
             )
 
     return build
+
+
+def _upstream_assets(model: Model, team: Mapping[str, Model]) -> Iterator[str]:
+    """An unknown or a circular ref is left out: it fails its model, and must not fail the job."""
+    for name in _refs(model):
+        yield from (a.name for a in ANALYSES if name in (table.name for table in a.tables))
+        is_built_in = name in LOGS or name in SEEDS or name in built_in_models()
+        if is_built_in or (name in team and model.name not in _ancestors(name, team)):
+            yield name
+
+
+def _ancestors(name: str, team: Mapping[str, Model]) -> set[str]:
+    found: set[str] = set()
+    waiting = [name]
+    while waiting:
+        refs = (team.keys() & _refs(team[waiting.pop()])) - found
+        found |= refs
+        waiting += refs
+    return found
 
 
 def _refs(model: Model) -> list[str]:

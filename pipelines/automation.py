@@ -50,7 +50,8 @@ def file_sensor(job: Any, root: Path) -> dg.SensorDefinition:
         queued = dg.RunsFilter(job_name=job.name, statuses=[dg.DagsterRunStatus.QUEUED])
         if is_busy(root) or context.instance.get_runs_count(queued):
             return dg.SkipReason("Waiting for a run to finish.")
-        run_key = f"{manifest.published.inputs} to {signature}"
+        # Dagster skips a key that it has seen, and a setting can go back and forth.
+        run_key = f"{manifest.published.version}: {manifest.published.inputs} to {signature}"
         return dg.RunRequest(run_key=run_key, partition_key=str(manifest.through))
 
     return changed_files

@@ -66,6 +66,6 @@ def _assets(root: Path, settings: ProjectSettings) -> list[dg.AssetsDefinition]:
         *log_assets(asset),
         *(built_in_model_asset(asset, model) for model in built_in_models().values()),
         *(analysis_asset(asset, analysis) for analysis in ANALYSES),
-        *(team_model_asset(asset, model) for model in own_models.values()),
+        *(team_model_asset(asset, model, own_models) for model in own_models.values()),
         *publishing_assets(asset, [*(analysis.name for analysis in ANALYSES), *own_models]),
     ]

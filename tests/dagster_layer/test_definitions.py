@@ -115,3 +115,27 @@ def test_a_selection_alone_still_publishes_a_whole_result(tmp_path, instance):
     site = busy_site(tmp_path, days=2)
     execute(site, instance, 2, 2, asset_selection=[key("decisions"), key("warehouse")])
     assert site.rows("select count(*) from user_reconciliation") == [(2,)]
+
+
+def test_models_with_bad_refs_fail_alone(tmp_path, instance):
+    site = busy_site(tmp_path, days=1)
+    refs = {"own": "own", "hen": "egg", "egg": "hen", "late": "warehouse", "odd": "my table"}
+    for name, ref in (refs | {"sound": "clicks", "built_on": "sound"}).items():
+        site.write(f"models/{name}.sql", f"from {{{{ ref('{ref}') }}}}")
+    graph = definitions(site.root).resolve_asset_graph()
+    assert graph.get(key("built_on")).parent_keys == {key("sound")}
+    failed = failed_checks(execute(site, instance, 1, 1))
+    assert {asset for asset, check in failed if check == "model_builds"} == refs.keys()
+    assert site.rows("select count(*) from built_on") == [(200,)]
+
+
+def test_the_sensor_has_a_new_key_when_a_setting_goes_back_and_forth(tmp_path, instance):
+    site = busy_site(tmp_path, days=1)
+    defs, keys = definitions(site.root), set()
+    for setting in ("prior: {alpha: 2, beta: 9}", "", "prior: {alpha: 2, beta: 9}"):
+        site.run(day(1))
+        empty_site(site.root, promised=True, experiment=setting)
+        context = dg.build_sensor_context(instance=instance, definitions=defs)
+        tick = defs.resolve_sensor_def("liftline_changed_files").evaluate_tick(context)
+        keys.update(run.run_key for run in tick.run_requests)
+    assert len(keys) == 3
