@@ -156,6 +156,15 @@ def test_an_erased_user_is_gone_from_every_file_for_good(tmp_path):
     assert "her-" not in (site.root / ".liftline/manifest.json").read_text()
 
 
+def test_an_id_that_stands_only_in_a_rejected_row_is_erased(tmp_path):
+    site = empty_site(tmp_path)
+    good = "2026-03-01 09:00,other,lp,A\n" * 200
+    site.write("clicks/1.csv", f"{CLICKS}{good}her-id,2026-03-01 09:00,lp,A\n")
+    site.run(day(1))
+    erase(load_project(site.root), ["her-id"])
+    assert site.rows("select reason from rejected_rows") == [("a value of an erased user",)]
+
+
 _TIMES = st.builds("2026-03-0{} {:02}:00".format, st.integers(1, 5), st.sampled_from([3, 15]))
 _USERS = st.sampled_from("uvwxyz")
 _IDS = st.sampled_from(["", "", "1", "2", "3", "4"])

@@ -74,7 +74,9 @@ def publish(
     }
     queries = {name: f"from ({table.select()}) order by all" for name, table in results.items()}
     queries |= {name: table.select() for name, table in team_tables.items()}
-    content = fingerprint(views, list(listed.values()), queries, str(workspace.project.root))
+    rejections = list(rejected_rows(manifest, workspace.data))
+    root = str(workspace.project.root)
+    content = fingerprint(views, list(listed.values()), queries, rejections, root)
     path = workspace.project.root / WAREHOUSE_FILE
     if path.exists() and manifest.published.version == fingerprint(content, path.stat().st_size):
         return False
@@ -84,7 +86,7 @@ def publish(
     for table, rows in listed.items():
         workspace.db.register(f"new_{table.name}", pa.Table.from_pylist(rows, schema(table)))
         queries[table.name] = f"from new_{table.name}"
-    draft = _build(workspace, queries, views)
+    draft = _build(workspace, queries, views, rejections)
 
     # Committed first, so that a crash cannot show a decision that the log lacks, or vacuum a
     # file that either warehouse views.
@@ -103,13 +105,16 @@ def publish(
 
 
 def _build(
-    workspace: Workspace, queries: Mapping[str, str], views: Mapping[SourceKind, str]
+    workspace: Workspace,
+    queries: Mapping[str, str],
+    views: Mapping[SourceKind, str],
+    rejections: Sequence[str],
 ) -> Path:
     db, draft = workspace.db, workspace.store.spill_folder / WAREHOUSE_FILE
     # The oldest storage version, so that old clients open it.
     statements = [f"attach {literal(draft)} as draft (storage_version 'v1.0.0')", "begin"]
     statements += [f"create table draft.{identifier(n)} as {q}" for n, q in queries.items()]
-    first, *rest = rejected_rows(workspace.manifest, workspace.data)
+    first, *rest = rejections
     statements.append(f"create table draft.{REJECTED_ROWS.name} as {first}")
     statements += [f"insert into draft.{REJECTED_ROWS.name} {query}" for query in rest]
     for kind, query in views.items():
