@@ -142,6 +142,30 @@ def test_years_of_days_are_thinned_but_end_on_the_last(tables, tmp_path):
     assert (200 < len(days) <= 400, days[-1]) == (True, "2034-01-06")
 
 
+def test_of_many_channels_the_largest_are_drawn(tables, tmp_path):
+    for table in ("budget_plans", "budget_curves"):
+        tables.execute(
+            f"insert into {table} select {table}.* "
+            "replace (channel || n as channel, spend / n as spend) "
+            f"from {table}, range(2, 21) as copies(n)"
+        )
+    write_reports(tables, tmp_path)
+    page = tmp_path / "reports/budget-next_month.html"
+    assert "Showing 50 of 60 channels" in text_of(page)
+    lines = plots_of(page)["Spend by day"]["data"]
+    assert (len(lines), lines[0]["name"]) == (6, "search")
+
+
+def test_a_provisional_page_gives_no_money_and_no_chance(site, tmp_path_factory):
+    early = Site(tmp_path_factory.mktemp("early"))
+    written = shutil.ignore_patterns(".liftline", "reports", "*.duckdb")
+    shutil.copytree(site.root, early.root, ignore=written, dirs_exist_ok=True)
+    early.run("2026-03-03")
+    page = text_of(early.root / "reports/experiment-lp.html")
+    assert "Earliest call 8 Mar 2026" in page
+    assert not re.search("per 30 days|over 99%", page)
+
+
 @pytest.mark.parametrize("share", [0.3, 1])
 def test_pages_survive_missing_figures(tables, tmp_path, share):
     never_missing = {"propensity_low", "propensity_high", "spend", "target_lift"}

@@ -108,7 +108,7 @@ def axis(scale: Scale, title: str = "", **more: Any) -> dict[str, Any]:
 def days_axis(days: Values) -> dict[str, Any]:
     """A short run would otherwise be ticked by the hour."""
     length = (max(days) - min(days)).days if days else 0
-    ticks = {"dtick": 86_400_000} if length < 6 else {"nticks": 7}
+    ticks = {"dtick": 86_400_000} if length < 5 else {"nticks": 5}
     tick = "%-d %b" if length < 300 else "%b %Y"
     return {"type": "date", "tickformat": tick, "hoverformat": "%-d %b %Y", **ticks}
 

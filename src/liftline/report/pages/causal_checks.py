@@ -27,7 +27,7 @@ def findings(evidence: Evidence) -> Section:
     segments = Chart(
         f"Does {checks[0].variant} harm anyone?",
         "Among users who have had the whole window. “Harmed” allows for the many segments.",
-        charts.intervals(points, change, f"Change in {metric}" + ", in percentage points" * rates),
+        charts.intervals(points, change, f"Change in {metric}" + " (points)" * rates),
     )
     rollout = counterfactual_charts(evidence["rollout"], "the roll-out", metric, level, change)
     return section(

@@ -89,7 +89,9 @@ def _standings(primary: Rows, scale: say.Scale) -> Grid:
 
 def _against_control(row: Row) -> tuple[str, str, str]:
     interval = say.span(row.seq_lift_low, row.seq_lift_high, say.lift)
-    return say.lift(row.lift), interval, say.chance(row.prob_better)
+    # Until users mature, the chance would favour a variant that is merely faster.
+    chance = "too early" if row.provisional else say.chance(row.prob_better)
+    return say.lift(row.lift), interval, chance
 
 
 def _other_metrics(evidence: Evidence) -> Grid:

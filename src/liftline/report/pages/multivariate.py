@@ -44,7 +44,7 @@ def _main_effects(levels: Rows, rates: bool) -> Chart:
     note = "Each against the control's creative, averaged over the other factors."
     if aliases := next(filter(None, levels.column("aliased_with")), None):
         note += f" This design cannot tell it from {aliases}."
-    title = f"Change in {first.metric}" + ", in percentage points" * rates
+    title = f"Change in {first.metric}" + " (points)" * rates
     return Chart(
         first.factor,
         note + shown_of(len(levels), first.levels, "levels"),
@@ -110,7 +110,8 @@ def _served(factor: str, served: Rows) -> Chart:
         traces.append(charts.layer(level, days, [shares.get(day, 0) for day in days], place))
     return Chart(
         f"Traffic served, by {factor}",
-        "The share of each day's new users. Any white space is the less served, together.",
+        "The share of each day's new users."
+        + " Any white space stands for the less served." * (len(traces) == len(charts.PENS)),
         charts.plot(
             traces, charts.days_axis(days), charts.axis(say.SHARE, range=[0, 1]), showlegend=True
         ),

@@ -39,15 +39,16 @@ def budget(seed: int, today: date, days: int) -> Story:
         query = f"select reason from budget_strategies {chosen}"
         [(reason,)] = db.execute(query, [_NAME]).fetchall()
         days = db.execute(f"from budget_plans {chosen} order by day", [_NAME]).df()
-        days["usual_spend"] *= days["spend"].sum() / days["usual_spend"].sum()
+        scale = days["spend"].sum() / days["usual_spend"].sum()
         moves, true_gain = {}, 0.0
         for name, channel in channels.items():
             plan, usual = days[days["channel"] == name][["spend", "usual_spend"]].to_numpy().T
             moves[name] = plan.sum() / usual.sum() - 1
-            true_gain += np.sum(channel.expected_revenue(plan) - channel.expected_revenue(usual))
+            earned = channel.expected_revenue
+            true_gain += np.sum(earned(plan) - earned(scale * usual))
         split = ", ".join(f"{name} {move:+.0%}" for name, move in moves.items())
         return Finding(
-            f"{reason} Against the usual split: {split}.",
+            f"{reason} Against usual spend: {split}.",
             "Search has too little of the money and display too much. "
             f"The plan truly earns {true_gain:+,.0f} against the usual split.",
             true_gain > 0 and moves["search"] > 0 > moves["display"],
