@@ -20,7 +20,7 @@ with events as (
             list_contains({{ visits | literals }}::varchar[], experiment) as is_visit,
         {% endif -%}
         {% for segment in segments -%}
-            {{ segment | lower | identifier }} as segment_{{ loop.index0 }},
+            {{ segment | identifier }} as segment_{{ loop.index0 }},
         {% endfor -%}
         false as is_outcome,
         0::double as amount

@@ -56,7 +56,7 @@ def test_other_columns_are_attributes_that_never_collide_with_ours(read):
         attribute_column("Head Line"): "h",
         attribute_column("day"): "Sun",
         "_line_2": "9",
-        'it\'s "x"': "q",
+        'it\'s_"x"': "q",
         "fate": "f",
     }
 

@@ -10,7 +10,15 @@ from itertools import chain
 from liftline.errors import InputError
 from liftline.reading.mapping import ABSENT, Mapper, Value, as_id, first_filled, wanted_keys
 from liftline.reading.reasons import failure
-from liftline.reading.rows import Request, Rows, distinct_names, is_nested, mentioned, plain_name
+from liftline.reading.rows import (
+    Request,
+    Rows,
+    distinct_names,
+    is_nested,
+    key,
+    mentioned,
+    plain_name,
+)
 from liftline.settings.preset import Shape, load_preset
 from liftline.settings.sources import COLUMNS, MARKET_PREFIX, Source, SourceKind, is_spend_extra
 from liftline.sql import literals
@@ -46,7 +54,7 @@ class Layout:
 
 def attribute_column(name: str, kind: SourceKind = "clicks") -> str:
     """The column that holds a file's attribute of this name, such as a factor or a segment."""
-    plain = plain_name(name)
+    plain = key(name)
     return f"source_{plain}" if plain in (*COLUMNS[kind], *_ADDED) else plain
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from liftline.analysis.contract import Inputs
 from liftline.errors import InputError
 from liftline.layout import SETTINGS_FILE
+from liftline.reading.rows import key
 from liftline.settings.base import nearest
 from liftline.settings.fsiw import MOST_ATTRIBUTES, Fsiw
 from liftline.stats.arrays import Floats, divide
@@ -27,7 +28,7 @@ def _attributes(settings: Fsiw, inputs: Inputs) -> list[str]:
     known = [name for name in columns if name not in _NOT_ATTRIBUTES and name[0] != "_"]
     if settings.features is None:
         return known
-    wanted = {name.lower() for name in settings.features} - {*_ALWAYS_MODELLED}
+    wanted = {key(name) for name in settings.features} - {*_ALWAYS_MODELLED}
     for name in sorted(wanted - {*known}):
         hint = f"the nearest is '{nearest(name, known)}'" if known else "they have none"
         raise InputError(

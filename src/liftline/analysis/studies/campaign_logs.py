@@ -13,6 +13,7 @@ from liftline.analysis.studies.covariates import encode
 from liftline.days import Period
 from liftline.errors import InputError
 from liftline.models.templates import analysis_template, render
+from liftline.reading.rows import key
 from liftline.settings.base import nearest
 from liftline.settings.studies import CampaignStudy
 from liftline.sql import identifier
@@ -104,6 +105,7 @@ def open_logs(study: CampaignStudy, inputs: Inputs, span: Period) -> Iterator[Ca
     logs = CampaignLogs(study, inputs, span)
     values = {
         **study.model_dump(),
+        "segments": [key(name) for name in study.segments],
         "first_day": span.first,
         "last_day": span.last,
         "days": logs.days,
@@ -126,7 +128,7 @@ def _refuse_unknown_segments(study: CampaignStudy, inputs: Inputs) -> None:
     columns = inputs.db.sql("from clicks").columns
     known = [name for name in columns if name not in _NOT_ATTRIBUTES and name[0] != "_"]
     for name in study.segments:
-        if name.lower() not in known:
+        if key(name) not in known:
             raise InputError(
                 f"studies/{study.name}.yaml: segments: the clicks have no column '{name}'; "
                 f"the nearest is '{nearest(name, known)}'"
