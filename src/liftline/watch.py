@@ -9,7 +9,7 @@ from liftline.layout import MODELS_FOLDER
 from liftline.logs.schema import LOGS
 from liftline.project import Project
 from liftline.reading import discover
-from liftline.settings.sources import Source
+from liftline.settings.sources import FileFormat
 
 
 def input_signature(project: Project) -> str:
@@ -18,25 +18,21 @@ def input_signature(project: Project) -> str:
         for folder, named in project.subjects.items()
         for name, subject in named.items()
     }
-    files = [_stamps(project, source) for source in _watched(project)]
+    watched = {(form.path, str(form.storage_options)): form for form in _watched(project)}
+    files = [_stamps(project, form) for form in watched.values()]
     return fingerprint(project.settings.model_dump_json(), subjects, project.problems, files)
 
 
-def _watched(project: Project) -> Iterator[Source]:
+def _watched(project: Project) -> Iterator[FileFormat]:
     for kind in LOGS:
         yield from project.settings.sources.blocks(kind)
-    forms = {
-        form.path: form
-        for analysis in ANALYSES
-        if analysis.folder
-        for subject in project.subjects[analysis.folder].values()
-        for form in analysis.files(subject)
-    }
-    yield from (Source(path=f.path, storage_options=f.storage_options) for f in forms.values())
-    yield Source(path=f"{MODELS_FOLDER}/*")
+    for analysis in ANALYSES:
+        for subject in project.subjects[analysis.folder].values() if analysis.folder else ():
+            yield from analysis.files(subject)
+    yield FileFormat(path=f"{MODELS_FOLDER}/*")
 
 
-def _stamps(project: Project, source: Source) -> object:
+def _stamps(project: Project, source: FileFormat) -> object:
     try:
         return [(file.name, file.stamp) for file in discover(project.root, source)]
     except InputError:

@@ -12,7 +12,7 @@ from typing import Any
 
 from liftline.errors import InputError
 from liftline.reading.files import LogFile, filesystem, is_remote, reaching, without_credentials
-from liftline.settings.sources import DATE_FIELD, ISO_DAY, Source
+from liftline.settings.sources import DATE_FIELD, ISO_DAY, FileFormat
 
 Entry = dict[str, Any]
 """What fsspec says of a file or a folder."""
@@ -28,7 +28,7 @@ _CONTENT_TAGS = ("etag", "md5hash", "content-md5", "generation")
 _CHANGE_TIMES = ("mtime", "lastmodified", "last_modified", "last-modified", "updated", "created")
 
 
-def discover(root: Path, source: Source) -> list[LogFile]:
+def discover(root: Path, source: FileFormat) -> list[LogFile]:
     """The source's files, sorted by name. A folder stands for all the files under it."""
     with reaching(source.path, "listed"):
         place = _Place.of(root, source.path, source.storage_options)
@@ -102,9 +102,9 @@ class _Place:
             path = os.path.normpath(entry["name"])
             status = Path(path).stat()
             stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
-            return LogFile(
-                Path(path).as_posix().removeprefix(self.root), path, status.st_size, stamp
-            )
+            # Archives made on Windows unpack to names that are not UTF-8.
+            raw_name = os.fsencode(Path(path).as_posix().removeprefix(self.root))
+            return LogFile(raw_name.decode(errors="backslashreplace"), path, status.st_size, stamp)
         url = self.origin + entry["name"].lstrip("/")
         size, version = entry.get("size") or 0, _version(entry)
         stamp = f"{size}:{version}" if version else ""

@@ -35,7 +35,8 @@ class Content(NamedTuple):
 
 
 def unpack(request: Request, file: LogFile) -> Content:
-    path = _saved(chunks(file), request.scratch / "copy") if is_remote(file.url) else Path(file.url)
+    can_be_opened = not is_remote(file.url) and file.url.isprintable()
+    path = Path(file.url) if can_be_opened else _saved(chunks(file), request.scratch / "copy")
     start = _start(request, path)
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise request.refusal("an .xls or password-protected workbook; save it as .xlsx or CSV")
