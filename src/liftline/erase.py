@@ -75,7 +75,6 @@ def _erase_from_results(workspace: Workspace, erased: Erased) -> None:
     stored = [analysis.tables for analysis in manifest.analyses.values()]
     for tables in [*stored, *manifest.published.results.values()]:
         tables |= {name: cleaned(file) for name, file in tables.items()}
-    for name, partitions in manifest.models.items():
-        if name not in built_in_models():
-            for partition in partitions.values():
-                partition.files = [cleaned(file) for file in partition.files]
+    # A project's own model may hold an id under any name, so it is built again or not shown.
+    for name in manifest.models.keys() - built_in_models().keys():
+        del manifest.models[name]

@@ -165,6 +165,18 @@ def test_an_id_that_stands_only_in_a_rejected_row_is_erased(tmp_path):
     assert site.rows("select reason from rejected_rows") == [("a value of an erased user",)]
 
 
+def test_neither_a_broken_model_nor_a_refusal_keeps_an_erased_id(tmp_path):
+    site = empty_site(tmp_path)
+    site.write("clicks/1.csv", f"{CLICKS}2026-03-01,her-id,lp,A\n2026-03-01,other,lp,A\n")
+    site.write("models/people.sql", "select user_id as person from {{ ref('clicks') }}")
+    site.run(day(1))
+    site.write("models/people.sql", "broken")
+    site.write("clicks/2.csv", f"{CLICKS}her-id,2026-03-01,lp,A\n")
+    erase(load_project(site.root), ["her-id"])
+    holders = [p for p in tmp_path.rglob("*.*") if p.is_file() and b"her-id" in p.read_bytes()]
+    assert sorted(path.name for path in holders) == ["1.csv", "2.csv"]
+
+
 _TIMES = st.builds("2026-03-0{} {:02}:00".format, st.integers(1, 5), st.sampled_from([3, 15]))
 _USERS = st.sampled_from("uvwxyz")
 _IDS = st.sampled_from(["", "", "1", "2", "3", "4"])

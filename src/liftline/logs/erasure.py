@@ -1,5 +1,6 @@
 """Recognises erased ids without keeping them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -26,3 +27,11 @@ class Erased:
         hashes = f"list_transform({words}, lambda word: sha256({literal(self.salt)} || word))"
         found = f"list_has_any({hashes}, {literals(self.hashes)})"
         return f"if({found}, 'a value of an erased user', {column})"
+
+    def redact_message(self, message: str) -> str:
+        """The refusal of a whole file quotes its first bad value."""
+
+        def shown(quoted: re.Match[str]) -> str:
+            return "(an erased id)" if self.hash(quoted[1]) in self.hashes else quoted[0]
+
+        return re.sub(r"'([^']*)'", shown, message)

@@ -41,6 +41,7 @@ class Ingest:
         self._state = workspace.manifest.sources.setdefault(kind, SourceState())
         settings = workspace.project.settings
         self._sources = settings.sources.blocks(kind)
+        self._erased = Erased(workspace.manifest.salt, workspace.manifest.erased)
         reader = code_fingerprint(Path(reading.__file__).parent)
         self._readings = [
             fingerprint(
@@ -146,7 +147,7 @@ class Ingest:
             settings.timezone,
             settings.start,
             manifest.last_log_id,
-            Erased(manifest.salt, manifest.erased),
+            self._erased,
             self._workspace.data,
         )
 
@@ -170,7 +171,7 @@ class Ingest:
             promised_day=entry.file.promised_day,
             block=entry.block,
             log=last_good if refusal else self._key(entry),
-            refusal=refusal,
+            refusal=refusal and self._erased.redact_message(refusal),
         )
 
     def _lacks_variants(self, entry: _Found) -> str | None:
