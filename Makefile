@@ -1,25 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TREE := build/tree
 
-.PHONY: demo test lint types docs install
+.PHONY: demo test lint docs install
 
 demo: install
-	$(BIN)/liftline demo demo
+	$(BIN)/liftline demo
 
 test: install
 	$(BIN)/pytest -n 2
 
-lint: install types
+lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/sqlfluff lint dbt_like_sql
-	$(BIN)/lint-imports
-
-# mypy cannot follow package-dir, so it reads a tree of links laid out as the wheel is.
-types: install
-	rm -rf build/typecheck && mkdir -p build/typecheck/liftline
-	ln -s $(abspath $(wildcard src/liftline/*) assets dbt_like_sql pipelines resources) build/typecheck/liftline
-	$(BIN)/mypy
+	@# These two cannot follow package-dir, so they read a copy laid out as the wheel is.
+	rm -rf $(TREE) && mkdir -p $(TREE)
+	cp -R src/liftline $(TREE) && cp -R assets dbt_like_sql pipelines resources $(TREE)/liftline
+	MYPYPATH=$(TREE) $(BIN)/mypy
+	PYTHONPATH=$(TREE) $(BIN)/lint-imports
 
 docs: install
 	$(BIN)/python -m scripts.reference

@@ -35,3 +35,21 @@
         {% endfor -%}
     end
 {%- endmacro %}
+
+{# Days from a click to a conversion: elapsed time or, if either is a bare date, calendar days. #}
+{% macro elapsed_days(click, conversion) -%}
+    case
+        when {{ click }}._date_only or {{ conversion }}._date_only
+            then {{ conversion }}.day - {{ click }}.day
+        else (epoch_us({{ conversion }}.timestamp) - epoch_us({{ click }}.timestamp)) / 86400e6
+    end
+{%- endmacro %}
+
+{# The rows, with the person that each id belongs to and the day from which that is known. #}
+{% macro with_person(rows) -%}
+    (
+        select events.*, coalesce(links.user_id, events.user_id) as _person, links.day as _linked_on
+        from {{ rows }} as events
+        left join {{ ref('user_links') }} as links on events.user_id = links.anonymous_id
+    )
+{%- endmacro %}

@@ -7,9 +7,10 @@ from typing import Any
 import dagster as dg
 
 from liftline.errors import LiftlineError
+from liftline.locks import is_busy
 from liftline.project import load_project
 from liftline.resources.notifier import Notifier
-from liftline.store.store import Store, is_busy
+from liftline.store.store import Store
 from liftline.watch import input_signature
 
 

@@ -9,10 +9,11 @@ from sqlalchemy.exc import DBAPIError
 from liftline.assets.common import DAYS_RECORDED
 from liftline.days import Period
 from liftline.errors import LiftlineError
+from liftline.locks import locked
 from liftline.pipelines.definitions import JOB, definitions
 from liftline.resources.instance import open_instance
 from liftline.resources.pipeline import FIRST_DAY_TAG, LAST_DAY_TAG, REPROCESS_TAG
-from liftline.store.store import Store, locked
+from liftline.store.store import Store
 
 _COMMAND_TAG = "liftline/command_in"
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}

@@ -12,8 +12,8 @@ import dagster as dg
 
 from liftline.files import replacing
 from liftline.layout import STATE_FOLDER
+from liftline.locks import locked
 from liftline.publish.alerts import Alert
-from liftline.store.store import locked
 
 logger = logging.getLogger(__name__)
 

@@ -111,7 +111,8 @@ def table_lines(table: Table) -> Iterator[str]:
 def tables_page() -> Iterator[str]:
     sections: dict[str, list[Table]] = {}
     for analysis in ANALYSES:
-        sections.setdefault((analysis.folder or "click weights").capitalize(), []).extend(analysis.tables)
+        title = (analysis.folder or "click weights").capitalize()
+        sections.setdefault(title, []).extend(analysis.tables)
     results = {table for tables in sections.values() for table in tables}
     sections["Logs and runs"] = [*LOGS.values(), *(t for t in TABLES if t not in results)]
     yield from (TABLES_INTRODUCTION, row("About", "Tables"), "|---|---|")

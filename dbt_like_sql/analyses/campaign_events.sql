@@ -44,10 +44,9 @@ with events as (
 )
 
 select
-    events.*,
+    events.* exclude (_person, _linked_on),
     if(events.is_outcome, round(1e6 * events.amount), 0) as millionths,
-    coalesce(links.user_id, events.user_id) as person,
+    events._person as person,
     events.day - {{ start | literal }}::date as elapsed
-from events
-left join {{ ref('user_links') }} as links on events.user_id = links.anonymous_id
+from {{ with_person('events') }} as events
 where events.day between {{ first_day | literal }}::date and {{ last_day | literal }}::date

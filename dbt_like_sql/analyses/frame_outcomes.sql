@@ -1,60 +1,62 @@
 -- For the Python API: one row a variant and enrolment day, with its `users`; then one row a
 -- conversion in the window, in order of `user` and time. The session's time zone defines a day.
+-- sqlfluff:templater:jinja:context:as_of:2026-03-01
+-- sqlfluff:templater:jinja:context:window_days:7
+-- sqlfluff:templater:jinja:context:has_revenue:true
+-- sqlfluff:templater:jinja:context:without_crossers:true
+{% set common -%}
+user_id::varchar as user_id,
+timestamp::timestamptz as timestamp,
+timestamp::timestamptz::date as day,
+len(timestamp::varchar) = 10 as _date_only
+{%- endset %}
 with clicked as (
     select
-        user_id::varchar as user_id,
-        variant::varchar as variant,
-        timestamp::timestamptz as clicked_at,
-        len(timestamp::varchar) = 10 as date_only
+        {{ common }},
+        variant::varchar as variant
     from clicks
-    where variant::varchar <> '' and clicked_at::date <= {{ as_of | literal }}
 ),
 
 enrolled as materialized (
     select
         user_id,
-        unnest(min({ 'clicked_at': clicked_at, 'variant': variant, 'date_only': date_only }))
+        unnest(min({
+            'timestamp': timestamp, 'variant': variant, 'day': day, '_date_only': _date_only
+        }))
     from clicked
+    where variant <> '' and day <= {{ as_of | literal }}
     group by user_id
     {% if without_crossers %}having min(variant) = max(variant){% endif %}
 ),
 
 converted as (
     select
-        user_id::varchar as user_id,
-        timestamp::timestamptz as converted_at,
-        len(timestamp::varchar) = 10 as date_only,
+        {{ common }},
         {% if has_revenue %}coalesce(revenue::double, 0){% else %}0{% endif %} as revenue
     from conversions
-    where converted_at::date <= {{ as_of | literal }}
 ),
 
 attributed as (
     select
         enrolled.variant,
         converted.revenue,
-        converted.converted_at,
-        {{ as_of | literal }}::date - enrolled.clicked_at::date as age,
-        converted.converted_at::date - enrolled.clicked_at::date as calendar_days,
+        converted.timestamp as converted_at,
+        {{ as_of | literal }}::date - enrolled.day as age,
+        least(converted.day - enrolled.day, {{ window_days }}) as lag,
         dense_rank() over (order by enrolled.user_id) as user
     from enrolled
     inner join converted on enrolled.user_id = converted.user_id
     where
-        case
-            when enrolled.date_only or converted.date_only then calendar_days
-            else (epoch_us(converted.converted_at) - epoch_us(enrolled.clicked_at)) / 86400e6
-        end between 0 and {{ window_days }}
+        converted.day <= {{ as_of | literal }}
+        and {{ elapsed_days('enrolled', 'converted') }} between 0 and {{ window_days }}
 )
 
 select
     variant,
-    {{ as_of | literal }}::date - clicked_at::date as age,
+    {{ as_of | literal }}::date - day as age,
     count(*) as users
 from enrolled
 group by all
 union all by name
-select
-    * exclude (calendar_days),
-    least(calendar_days, {{ window_days }}) as lag
-from attributed
+select * from attributed
 order by "user", converted_at, revenue, variant, age

@@ -3,10 +3,10 @@ with features as (
     select
         day,
         experiment,
+        {% for attribute in attributes -%}
+            {{ attribute | identifier }},
+        {% endfor -%}
         experiment || ': ' || variant as variant
-        {%- for attribute in attributes %},
-        {{ attribute | identifier }}
-        {%- endfor %}
     from {{ ref('clicks') }}
     where day >= {{ first_day | literal }}
 ),

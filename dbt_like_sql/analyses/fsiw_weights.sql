@@ -1,5 +1,4 @@
--- One row a click in the training span, with its cell's weight. A view, read when stored.
-create or replace temp view fsiw_weights as
+-- One row a click in the training span, with its cell's weight.
 select
     fsiw_clicks.click_id,
     fsiw_clicks.user_id,

@@ -9,16 +9,15 @@
 with first_clicks as (
     select
         clicks.experiment as page,
-        coalesce(links.user_id, clicks.user_id) as person,
+        clicks._person as person,
         min({
             'timestamp': clicks.timestamp,
             'day': clicks.day,
             'user_id': clicks.user_id,
             'variant': clicks.variant,
-            'date_only': clicks._date_only
+            '_date_only': clicks._date_only
         }) as click
-    from {{ ref('clicks') }} as clicks
-    left join {{ ref('user_links') }} as links on clicks.user_id = links.anonymous_id
+    from {{ with_person(ref('clicks')) }} as clicks
     where clicks.experiment in {{ pages | literals }}
     group by all
 ),
@@ -37,18 +36,6 @@ followed as (
         )
 ),
 
-purchases as (
-    select
-        conversions.timestamp,
-        conversions.day,
-        conversions._date_only,
-        conversions.event,
-        conversions.revenue,
-        coalesce(links.user_id, conversions.user_id) as person
-    from {{ ref('conversions') }} as conversions
-    left join {{ ref('user_links') }} as links on conversions.user_id = links.anonymous_id
-),
-
 paired as (
     select
         followed.page,
@@ -56,13 +43,10 @@ paired as (
         followed.click.day,
         purchases.event,
         purchases.revenue,
-        case
-            when followed.click.date_only or purchases._date_only
-                then purchases.day - followed.click.day
-            else (epoch_us(purchases.timestamp) - epoch_us(followed.click.timestamp)) / 86400e6
-        end as elapsed_days
+        {{ elapsed_days('followed.click', 'purchases') }} as elapsed_days
     from followed
-    inner join purchases on followed.person = purchases.person
+    inner join {{ with_person(ref('conversions')) }} as purchases
+        on followed.person = purchases._person
 ),
 
 stacked as (

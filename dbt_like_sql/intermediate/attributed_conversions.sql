@@ -1,13 +1,8 @@
 -- One row a conversion for each enrolment that it belongs to, filed under the enrolment's day.
 -- Conversions before the first click are kept only as far back as CUPED needs them.
 with enrolled as (
-    select
-        exposures.*,
-        links.day as linked_on,
-        coalesce(links.user_id, exposures.user_id) as person
-    from {{ ref('exposures') }} as exposures
-    left join {{ ref('user_links') }} as links on exposures.user_id = links.anonymous_id
-    where exposures.outcome = 'enrolled'
+    select * from {{ with_person(ref('exposures')) }}
+    where outcome = 'enrolled'
 ),
 
 nearby as (
@@ -16,18 +11,8 @@ nearby as (
 ),
 
 converted as (
-    select
-        conversions.day,
-        conversions.user_id,
-        conversions.timestamp,
-        conversions._date_only,
-        conversions.event,
-        conversions.revenue,
-        links.day as linked_on,
-        coalesce(links.user_id, conversions.user_id) as person
-    from nearby as conversions
-    left join {{ ref('user_links') }} as links on conversions.user_id = links.anonymous_id
-    where {{ in_shard('coalesce(links.user_id, conversions.user_id)') }}
+    select * from {{ with_person('nearby') }}
+    where {{ in_shard('_person') }}
 ),
 
 paired as (
@@ -40,16 +25,13 @@ paired as (
         converted.event,
         converted.revenue,
         converted.day - enrolled.day as calendar_days,
-        case
-            when enrolled._date_only or converted._date_only then calendar_days
-            else (epoch_us(converted.timestamp) - epoch_us(enrolled.timestamp)) / 86400e6
-        end as elapsed_days,
+        {{ elapsed_days('enrolled', 'converted') }} as elapsed_days,
         case
             when enrolled.user_id = converted.user_id then converted.day
-            else greatest(converted.day, converted.linked_on, enrolled.linked_on)
+            else greatest(converted.day, converted._linked_on, enrolled._linked_on)
         end as known_on
     from enrolled
-    inner join converted on enrolled.person = converted.person
+    inner join converted on enrolled._person = converted._person
 )
 
 select

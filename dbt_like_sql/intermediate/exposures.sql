@@ -32,7 +32,7 @@ history as not materialized (
         select * from new_clicks
         union all by name
         select * from earlier_clicks
-    )
+    ) as clicks
 ),
 
 repeaters as materialized (

@@ -18,6 +18,7 @@ from liftline.compute import Compute, DaskCompute, Limits, LocalCompute
 from liftline.days import Period
 from liftline.errors import InputError
 from liftline.layout import MODELS_FOLDER
+from liftline.locks import locked
 from liftline.logs.cleaned import CleanedLog
 from liftline.logs.duplicates import update_duplicates
 from liftline.logs.ingest import Ingest
@@ -32,7 +33,7 @@ from liftline.relation import Relation
 from liftline.results.inputs import Library
 from liftline.results.runner import AnalysisRun, ResultTable, Runner
 from liftline.settings.sources import SourceKind
-from liftline.store.store import Store, locked
+from liftline.store.store import Store
 from liftline.watch import input_signature
 from liftline.workspace import Workspace
 

@@ -73,7 +73,10 @@ class Inputs(Protocol):
         """Has the logs, cut at the run's day, and every SQL model, as views by their names."""
 
     def query(self, name: str, /, **values: object) -> pd.DataFrame:
-        """Runs `dbt_like_sql/analyses/NAME.sql`, a Jinja template over `values`."""
+        """Runs `dbt_like_sql/analyses/NAME.sql`, a Jinja template over `values`.
+
+        Without values it runs once, and every subject gets the same frame.
+        """
 
     def observations(self) -> Observations:
         """The experiment's users up to the run's day."""

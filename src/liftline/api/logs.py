@@ -13,13 +13,13 @@ from liftline.api.data import Data, column, opened
 from liftline.api.result import Result
 from liftline.api.summary import Sides, summarise
 from liftline.errors import InputError, UsageError
-from liftline.models.templates import analysis_template, render
 from liftline.sql import Connection, literal
 from liftline.stats.arrays import Floats, divide
 from liftline.stats.bayes import FLAT, BetaPrior
 from liftline.stats.estimate import Estimate
 from liftline.stats.lag_weights import Moments, pooled_moments, stratified_moments
 from liftline.stats.triangle import Cells, Cohorts, Triangle, build_triangle
+from liftline.templates import analysis_sql
 
 Split = Literal["even", "fixed", "changing"]
 
@@ -92,8 +92,8 @@ def _outcomes(db: Connection, as_of: date, window: int, split: Split) -> tuple[p
         if count := db.execute(blank).fetchall()[0][0]:
             raise InputError(f"{count:,} of the {table} have no user_id or no timestamp")
     has_revenue = "revenue" in db.table("conversions").columns
-    query = render(
-        analysis_template("frame_outcomes"),
+    query = analysis_sql(
+        "frame_outcomes",
         as_of=as_of,
         window_days=window,
         has_revenue=has_revenue,

@@ -5,8 +5,8 @@ from liftline.cli.options import HERE, ProjectOption
 
 def report(project: ProjectOption = HERE) -> None:
     """Write the HTML reports and the exports again, from the last run's results."""
+    from liftline.locks import locked
     from liftline.report.site import write_reports
-    from liftline.store.store import locked
     from liftline.warehouse import open_warehouse
 
     # Refuses a folder without results before the lock writes anything there.

@@ -12,7 +12,6 @@ from pydantic import TypeAdapter
 
 from liftline.errors import InputError
 from liftline.layout import MODELS_FOLDER
-from liftline.models.templates import SQL_FOLDER, macros, render
 from liftline.project import Problem
 from liftline.reading import attribute_column
 from liftline.settings.base import Settings
@@ -20,6 +19,7 @@ from liftline.settings.experiments import Experiment
 from liftline.settings.yaml_file import read_settings
 from liftline.sql import identifier
 from liftline.tables import Column
+from liftline.templates import SQL_FOLDER, render
 
 
 class DataTest(Settings):
@@ -64,7 +64,8 @@ class Context:
         return {
             "longest_window": max((e.window_days for e in self.experiments), default=0),
             "longest_cuped": max((e.cuped_days for e in self.experiments), default=0),
-            **macros(experiments=self.experiments, attribute=self._attribute),
+            "experiments": self.experiments,
+            "attribute": self._attribute,
         }
 
     def _attribute(self, name: str) -> str:

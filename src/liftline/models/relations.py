@@ -8,10 +8,10 @@ import duckdb
 
 from liftline.fingerprint import fingerprint
 from liftline.models.model import Context, Model, Ref
-from liftline.models.templates import MACROS
 from liftline.relation import Relation, no_rows
 from liftline.store.folder import DataFolder
 from liftline.store.manifest import Partition
+from liftline.templates import MACROS
 
 WHOLE = date.min
 """The key of the one partition of a table without days."""

@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 
 from liftline.analysis.contract import Gaps, Observations
 from liftline.logs.cleaned import CleanedLog
-from liftline.models.templates import analysis_template, render
 from liftline.project import Project
 from liftline.relation import Relation
 from liftline.results.arrow import split_by_first_column
@@ -22,6 +21,7 @@ from liftline.settings.experiments import Experiment
 from liftline.settings.sources import SourceKind
 from liftline.sql import Connection, identifier, literals
 from liftline.tables import Table
+from liftline.templates import analysis_sql
 from liftline.workspace import Workspace
 
 
@@ -51,7 +51,7 @@ class Library:
     def query(self, name: str, values: Mapping[str, object]) -> pd.DataFrame:
         if not values and name in self._shared_queries:
             return self._shared_queries[name]
-        rows = self.db.execute(render(analysis_template(name), ref=identifier, **values)).df()
+        rows = self.db.execute(analysis_sql(name, **values)).df()
         if not values:
             self._shared_queries[name] = rows
         return rows

@@ -5,18 +5,17 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
-import liftline
 from liftline.analysis.catalog import ANALYSES
 from liftline.analysis.contract import Analysis
 from liftline.errors import InputError
 from liftline.fingerprint import code_fingerprint, fingerprint
 from liftline.logs.cleaned import CleanedLog
-from liftline.models.templates import SQL_FOLDER
 from liftline.reading import content_hash, locate
 from liftline.settings.base import Subject
 from liftline.settings.experiments import Experiment
 from liftline.settings.sources import FileFormat, SourceKind
 from liftline.store.manifest import AnalysisState, Computed
+from liftline.templates import SQL_FOLDER
 from liftline.workspace import Workspace
 
 _BY_NAME = {analysis.name: analysis for analysis in ANALYSES}
@@ -52,7 +51,7 @@ class Staleness:
         settings = workspace.project.settings
         unrelated = _OPERATIONAL | ({"fsiw"} if analysis.folder else set())
         self._shared = fingerprint(
-            code_fingerprint(Path(liftline.__file__).parent, SQL_FOLDER),
+            code_fingerprint(Path(__file__).parents[1], SQL_FOLDER),
             settings.model_dump_json(exclude=unrelated),
             [bool(settings.sources.blocks(kind)) for kind in kinds],
         )

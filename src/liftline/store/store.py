@@ -1,23 +1,17 @@
 """Opens the store under its lock, commits to it and vacuums it."""
 
 import json
-import logging
 import os
 import shutil
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-
-from filelock import BaseFileLock, FileLock, Timeout
 
 from liftline.errors import LiftlineError
 from liftline.files import replacing
 from liftline.layout import STATE_FOLDER
 from liftline.store.folder import DataFolder
 from liftline.store.manifest import FORMAT, Manifest
-
-logger = logging.getLogger(__name__)
 
 
 class Store:
@@ -71,31 +65,3 @@ class Store:
                     Path(folder).rmdir()
         shutil.rmtree(self.spill_folder, ignore_errors=True)
         self.spill_folder.mkdir()
-
-
-@contextmanager
-def locked(root: Path, name: str = "store") -> Iterator[None]:
-    """One holder at a time. The system frees the lock of a process that is killed."""
-    lock = _lock(root, name)
-    try:
-        lock.acquire(timeout=1)
-    except Timeout:
-        logger.info("Waiting for another run to finish")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def is_busy(root: Path) -> bool:
-    try:
-        with _lock(root, "store").acquire(blocking=False):
-            return False
-    except Timeout:
-        return True
-
-
-def _lock(root: Path, name: str) -> BaseFileLock:
-    (root / STATE_FOLDER).mkdir(exist_ok=True)
-    return FileLock(root / STATE_FOLDER / f"{name}.lock", thread_local=False)

@@ -11,6 +11,7 @@ from liftline.analysis.fsiw.levels import Levels, choose_levels, merge_levels
 from liftline.settings.fsiw import Fsiw
 from liftline.stats.additive_logit import Feature
 from liftline.stats.fsiw import UNCONVERTED, Cells, Profiles
+from liftline.templates import analysis_sql
 
 HOUR = "hour_of_day"
 OTHER = "(other)"
@@ -35,7 +36,7 @@ def label_clicks(settings: Fsiw, inputs: Inputs) -> Labelled | None:
     if not in_span:
         return None
     levels = choose_levels(settings, inputs, first_day, clicks)
-    inputs.query(
+    labelled = analysis_sql(
         "fsiw_clicks",
         features=levels,
         first_day=first_day,
@@ -46,6 +47,7 @@ def label_clicks(settings: Fsiw, inputs: Inputs) -> Labelled | None:
         timezone=inputs.project.settings.timezone,
         unconverted=UNCONVERTED,
     )
+    inputs.db.execute(f"create or replace temp table fsiw_clicks as {labelled}")
     merge_levels(inputs, levels, settings.max_profiles)
     return _as_cells(inputs.query("fsiw_cells"), levels)
 

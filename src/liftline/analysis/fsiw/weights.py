@@ -21,6 +21,7 @@ from liftline.settings.fsiw import Fsiw
 from liftline.stats.additive_logit import AdditiveLogit
 from liftline.stats.fsiw import Cells, fit_fsiw
 from liftline.stats.fsiw_backtest import backtest
+from liftline.templates import analysis_sql
 
 _RATE_COLUMNS = {"fsiw": "estimate", "unweighted": "unweighted", "matured_only": "matured_only"}
 
@@ -45,9 +46,8 @@ def weigh_clicks(_: Subject, inputs: Inputs) -> Results:
     if models:
         weighed["predicted_rate"] = models["fsiw"].predict(cells.profiles.codes)[cells.profile]
     inputs.db.register("fsiw_cells", weighed)
-    inputs.query("fsiw_weights")
     return {
-        CLICK_WEIGHTS: inputs.db.table("fsiw_weights"),
+        CLICK_WEIGHTS: inputs.db.sql(analysis_sql("fsiw_weights")),
         CONVERSION_RATES: pd.concat(_rates(labelled, cells, models), ignore_index=True),
         CONVERSION_BACKTEST: _backtest(labelled.cells, settings, inputs),
         FSIW_STATUS: statuses(settings, inputs, fit.deadlines),

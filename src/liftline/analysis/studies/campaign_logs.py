@@ -12,15 +12,14 @@ from liftline.analysis.contract import Inputs
 from liftline.analysis.studies.covariates import encode
 from liftline.days import Period
 from liftline.errors import InputError
-from liftline.models.templates import analysis_template, render
 from liftline.reading.rows import key
 from liftline.settings.base import nearest
 from liftline.settings.studies import CampaignStudy
-from liftline.sql import identifier
 from liftline.stats.arrays import Floats
 from liftline.stats.causal.panel import history_windows
 from liftline.stats.causal.risk_sets import Visits
 from liftline.stats.causal.units import Units
+from liftline.templates import analysis_sql
 
 _MAX_VISITS = 600_000
 _NOT_ATTRIBUTES = ("timestamp", "day", "user_id", "click_id")
@@ -92,7 +91,7 @@ class CampaignLogs:
         frame = pd.DataFrame(weights, columns=groups).reset_index(names="place")
         self.inputs.db.register("campaign_weights", frame)
         try:
-            totals = self.inputs.db.sql(_select("campaign_days")).df().set_index("elapsed")
+            totals = self.inputs.db.sql(analysis_sql("campaign_days")).df().set_index("elapsed")
         finally:
             self.inputs.db.unregister("campaign_weights")
         every_day = range(-self.pre_days, self.days)
@@ -113,15 +112,12 @@ def open_logs(study: CampaignStudy, inputs: Inputs, span: Period) -> Iterator[Ca
     }
     try:
         for kind, name in (("view", "campaign_events"), ("table", "campaign_users")):
-            inputs.db.execute(f"create or replace temp {kind} {name} as {_select(name, **values)}")
+            query = analysis_sql(name, **values)
+            inputs.db.execute(f"create or replace temp {kind} {name} as {query}")
         yield logs
     finally:
         inputs.db.execute("drop table if exists temp.campaign_users")
         inputs.db.execute("drop view if exists temp.campaign_events")
-
-
-def _select(name: str, /, **values: object) -> str:
-    return render(analysis_template(name), ref=identifier, **values)
 
 
 def _refuse_unknown_segments(study: CampaignStudy, inputs: Inputs) -> None:

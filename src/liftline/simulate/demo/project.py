@@ -11,6 +11,7 @@ import pandas as pd
 
 from liftline.errors import UsageError
 from liftline.layout import ALLOCATIONS_FOLDER, SETTINGS_FILE, STATE_FOLDER, WAREHOUSE_FILE
+from liftline.locks import is_busy
 from liftline.settings.sources import SourceKind
 from liftline.simulate.campaigns import PERIOD_DAYS, PRE_DAYS
 from liftline.simulate.demo import experiments
@@ -18,7 +19,6 @@ from liftline.simulate.demo.budget import budget
 from liftline.simulate.demo.campaign import campaign
 from liftline.simulate.demo.story import Story
 from liftline.sql import connect
-from liftline.store.store import is_busy
 
 LOG_DAYS = PRE_DAYS + PERIOD_DAYS
 

@@ -23,16 +23,13 @@ def _compiled(text: str) -> jinja2.Template:
 
 
 def render(text: str, /, **values: object) -> str:
-    """The SQL of one SELECT, fit to stand inside brackets."""
-    return _compiled(text).render(values).strip().removesuffix(";") + "\n"
-
-
-def macros(**values: object) -> dict[str, object]:
-    """The shared macros by name, bound to these values."""
+    """The SQL of one SELECT, fit to stand inside brackets. It may call the shared macros."""
     module = _compiled(MACROS).make_module(values)
-    return {name: macro for name, macro in vars(module).items() if not name.startswith("_")}
+    macros = {name: macro for name, macro in vars(module).items() if not name.startswith("_")}
+    return _compiled(text).render(macros | values).strip().removesuffix(";") + "\n"
 
 
-@cache
-def analysis_template(name: str) -> str:
-    return (SQL_FOLDER / "analyses" / f"{name}.sql").read_text("utf-8")
+def analysis_sql(name: str, /, **values: object) -> str:
+    """`analyses/NAME.sql`, for a connection that has each table that it refs by name."""
+    text = (SQL_FOLDER / "analyses" / f"{name}.sql").read_text("utf-8")
+    return render(text, ref=identifier, **values)
