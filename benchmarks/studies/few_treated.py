@@ -12,10 +12,10 @@ from benchmarks.studies.routes import by_window, evidence_of, is_called_an_effec
 from liftline.simulate.campaigns import PERIOD_DAYS, Campaign, few_treated
 from liftline.stats.causal.verdict import judge, quote
 
-QUOTE_RUNS = 1000
-NULL_RUNS = 200
-RECIPE_RUNS = 30
-FULL_RUNS = {100: 20, 500: 100, 2_000: 20, 10_000: 15}
+QUOTE_RUNS = {100: 400, 500: 800, 2_000: 1_200, 10_000: 300}
+NULL_RUNS = 150
+RECIPE_RUNS = {100: 25, 500: 75, 2_000: 100, 10_000: 25}
+FULL_RUNS = {100: 15, 500: 80, 2_000: 15, 10_000: 10}
 """By the number treated: the runs in which every method is fitted."""
 
 
@@ -34,7 +34,7 @@ def common_recipe(campaign: Campaign, seed: int) -> float:
 
 def measure(treated: int) -> dict[str, str]:
     errors, covered, learner, learner_covered, found, recipe = [], [], [], [], [], []
-    for seed in range(QUOTE_RUNS):
+    for seed in range(QUOTE_RUNS[treated]):
         campaign = few_treated(seed, treated)
         evidence, truth = evidence_of(campaign), campaign.true_effect
         figure = quote(evidence).estimate
@@ -44,13 +44,15 @@ def measure(treated: int) -> dict[str, str]:
             found.append(judge(evidence).call == "effect")
             learner.append(evidence.x_learner.estimate.value - truth)
             learner_covered.append(evidence.x_learner.estimate.covers(truth))
-        if seed < RECIPE_RUNS:
+        if seed < RECIPE_RUNS[treated]:
             recipe.append(common_recipe(campaign, seed) - truth)
-    nulls = (few_treated(QUOTE_RUNS + seed, treated, uplift=0) for seed in range(NULL_RUNS))
+    nulls = (few_treated(10_000 + seed, treated, uplift=0) for seed in range(NULL_RUNS))
     return {
-        f"Quoted figure, RMSE ({QUOTE_RUNS:,} runs)": rmse(errors),
+        "Runs of the quoted figure": f"{QUOTE_RUNS[treated]:,}",
+        "Its RMSE": rmse(errors),
         "Its interval covers": share(covered),
-        f"Common recipe, RMSE ({RECIPE_RUNS} runs)": rmse(recipe),
+        "Runs of the common recipe": str(RECIPE_RUNS[treated]),
+        "The recipe's RMSE": rmse(recipe),
         f"`effect` with none ({NULL_RUNS} runs)": share([*map(is_called_an_effect, nulls)]),
         "Runs for the rows below": str(FULL_RUNS[treated]),
         "`effect` with one": share(found),

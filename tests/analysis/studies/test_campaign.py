@@ -31,9 +31,10 @@ def test_without_other_visits_the_whole_population_is_compared_and_the_reason_sa
     assert verdict.total == pytest.approx(verdict.estimate * verdict.treated * 20)
     assert "was not checked" in verdict.reason
     assert site.rows("select count(estimate) from causal_estimates") == [(4,)]
-    assert site.rows("select count(unit_id), avg(effect) from study_unit_effects") == site.rows(
-        "select treated, (select avg(effect) from study_unit_effects) from study_verdicts"
-    )
+    [(learned,)] = site.rows("select estimate from causal_estimates where method = 'x_learner'")
+    assert site.rows("select count(distinct unit_id), avg(effect) from study_unit_effects") == [
+        (verdict.treated, pytest.approx(learned))
+    ]
 
 
 def test_clickers_who_were_active_anyway_are_compared_with_that_days_visitors(site):

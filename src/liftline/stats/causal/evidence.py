@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from liftline.stats.arrays import Bools
 from liftline.stats.causal.counterfactual import Counterfactual, counterfactual
 from liftline.stats.causal.differences import (
     change_given_early_history,
@@ -81,16 +80,11 @@ class Evidence:
         return (*self.did_placebos, *self.doubly_robust_placebos, *in_time)
 
     @cached_property
-    def modelled_rows(self) -> Bools:
-        """The rows that the X-Learner's arrays describe."""
+    def _modelled(self) -> Units:
         units = self.units
         share = MAX_MODELLED_CONTROLS / max(int(np.sum(~units.treated)), 1)
         sampled = np.random.default_rng(0).random(len(units.treated)) < share
-        return units.comparable(units.treated | sampled)
-
-    @cached_property
-    def _modelled(self) -> Units:
-        return self.units.take(self.modelled_rows)
+        return units.take(units.treated | sampled)
 
     @property
     def _supports_models(self) -> bool:

@@ -115,13 +115,13 @@ class Units:
         raw = np.where(self.treated, 0.0, 1.0 if odds is None else odds)
         shares = self.totals(self.treated) / self.treated.sum()
         controls = raw * (shares / self.totals(raw))[self.stratum]
-        return np.where(self.treated, 1 / self.treated.sum(), controls)
+        return np.asarray(np.where(self.treated, 1 / self.treated.sum(), controls), float)
 
     def centred(self, values: Floats, weights: Floats) -> Floats:
         """Each value less the weighted mean of its stratum's controls."""
         controls = np.where(self.treated, 0.0, weights)
-        means: Floats = self.totals(controls * values) / self.totals(controls)
-        return values - means[self.stratum]
+        means = self.totals(controls * values) / self.totals(controls)
+        return np.asarray(values - means[self.stratum], float)
 
     def effective_controls(self, weights: Floats) -> float:
         """How many equally weighted people would be as informative as the weighted controls."""
