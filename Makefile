@@ -2,15 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 TREE := build/tree
 
-.PHONY: demo test lint docs install
+.PHONY: demo test lint docs
 
-demo: install
+demo: .venv/with-ui
 	$(BIN)/liftline demo
 
-test: install
-	$(BIN)/pytest -n 2
+test: .venv/with-dev
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-lint: install
+lint: .venv/with-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/sqlfluff lint dbt_like_sql
@@ -20,12 +20,11 @@ lint: install
 	MYPYPATH=$(TREE) $(BIN)/mypy
 	PYTHONPATH=$(TREE) $(BIN)/lint-imports
 
-docs: install
+docs: .venv/with-dev
 	$(BIN)/python -m scripts.reference
 
-install: .venv/installed
-
-.venv/installed: pyproject.toml constraints.txt
+# Installs Liftline with the named extra.
+.venv/with-%: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
 	touch $@
