@@ -22,11 +22,14 @@ def check(
     project: ProjectOption = HERE,
 ) -> None:
     """Validate the settings and preview how each source is read. Writes nothing."""
+    from liftline.engine import RESERVED_NAMES
+    from liftline.models.model import team_models
     from liftline.project import load_project
     from liftline.reading.preview import previews
 
     loaded = load_project(project)
-    errors = [problem.message for problem in loaded.problems]
+    _, model_problems = team_models(loaded.root, RESERVED_NAMES)
+    errors = [problem.message for problem in (*loaded.problems, *model_problems)]
     for folder, subjects in loaded.subjects.items():
         if subjects:
             print(f"{folder}: {', '.join(subjects)}")

@@ -58,6 +58,6 @@ def _print_table(
 
 def _cell(value: object) -> str:
     if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 100_000 else f"{value:.6g}"
+        return f"{value:,.0f}" if abs(value) >= 100_000 else f"{value:,.6g}"
     text = "" if value is None else str(value)
     return "".join(char if char.isprintable() or char.isspace() else "�" for char in text)

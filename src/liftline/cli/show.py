@@ -14,32 +14,39 @@ if TYPE_CHECKING:
     from liftline.sql import Connection
 
 _OVERVIEW = """
-    select 'experiment' as kind, experiment as subject, as_of, decision, variant, reason
-    from decisions where as_of <= $day
-    qualify as_of = max(as_of) over (partition by experiment)
-    union all
-    select 'study', study, as_of, verdict, arm, reason from study_verdicts
-    union all
-    select 'budget', budget, as_of, strategy, null, reason from budget_strategies
+    with checks as (
+        select experiment, as_of, string_agg(detail, ' ' order by check_name) as checks
+        from causal_checks group by all
+    ),
+    verdicts as (
+        select 'experiment' as kind, experiment as subject, as_of, decision, variant, reason, checks
+        from decisions left join checks using (experiment, as_of) where as_of <= $day
+        qualify as_of = max(as_of) over (partition by experiment)
+        union all
+        select 'study', study, as_of, verdict, arm, reason, null from study_verdicts
+        union all
+        select 'budget', budget, as_of, strategy, null, reason, null from budget_strategies
+    )
+    from verdicts
+    order by list_position(['experiment', 'study', 'budget'], kind), subject, variant, decision
 """
 
 _DETAILS = {
     "experiment": """
-        select experiment, as_of, decision, metric, estimates.variant, users, observed, estimate,
+        select experiment, as_of, decision, metric, variant, users, observed, estimate,
             ci_low, ci_high, lift, lift_low, lift_high, prob_better
-        from variant_estimates as estimates
-        join decisions using (experiment, as_of)
+        from variant_estimates
+        join (select experiment, as_of, decision from decisions) using (experiment, as_of)
         left join comparisons using (experiment, as_of, metric, variant)
-        where experiment = $name and as_of <= $day
-        qualify as_of = max(as_of) over () order by all
+        where experiment = $name and as_of = $day order by all
     """,
     "study": """
         select study, as_of, arm, method, estimate, ci_low, ci_high from causal_estimates
-        where study = $name and as_of <= $day order by all
+        where study = $name and as_of = $day order by all
     """,
     "budget": """
         select budget, as_of, strategy, channel, sum(spend) as spend, sum(revenue) as revenue
-        from budget_plans where budget = $name and as_of <= $day group by all order by all
+        from budget_plans where budget = $name and as_of = $day group by all order by all
     """,
 }
 
@@ -62,7 +69,9 @@ def show(
         if subjects:
             if form is Format.TABLE:
                 _print_verdicts(subjects)
-            _print_query(db, _DETAILS[subjects[0][0]], form, name=name, day=day or date.max)
+            for kind in dict.fromkeys(row[0] for row in subjects):
+                as_of = max(row[2] for row in subjects if row[0] == kind)
+                _print_query(db, _DETAILS[kind], form, name=name, day=as_of)
         elif name in tables:
             _print_query(db, f"from {identifier(name)}", form)
         else:
@@ -91,22 +100,22 @@ def sql(
 
 
 def print_overview(db: "Connection", form: Format = Format.TABLE, day: date | None = None) -> None:
-    rows = _overview(db, day)
     if form is not Format.TABLE:
-        print_rows(("kind", "subject", "as_of", "decision", "variant", "reason"), rows, form)
-    elif rows:
+        _print_query(db, _OVERVIEW, form, day=day or date.max)
+    elif rows := _overview(db, day):
         _print_verdicts(rows)
     else:
         print("No experiment, study or budget has results yet.")
 
 
 def _overview(db: "Connection", day: date | None = None) -> list[tuple[str, ...]]:
-    return db.execute(f"from ({_OVERVIEW}) order by all", {"day": day or date.max}).fetchall()
+    return db.execute(_OVERVIEW, {"day": day or date.max}).fetchall()
 
 
 def _print_verdicts(rows: list[tuple[str, ...]]) -> None:
-    for kind, subject, as_of, verdict, variant, reason in rows:
-        print_paragraph(f"{subject} ({kind}, as of {as_of}): {verdict} {variant or ''}", reason)
+    for kind, subject, as_of, verdict, variant, reason, checks in rows:
+        heading = f"{subject} ({kind}, as of {as_of}): {verdict} {variant or ''}"
+        print_paragraph(heading, f"{reason} Checks: {checks}" if checks else reason)
 
 
 def _print_query(db: "Connection", query: str, form: Format, **values: object) -> None:

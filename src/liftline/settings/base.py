@@ -18,7 +18,8 @@ class UnknownKeyError(ValueError):
 
 def nearest(name: str, valid: Iterable[str]) -> str:
     """The valid name that a mistyped one most likely stands for."""
-    return get_close_matches(name.lower(), list(valid), n=1, cutoff=0)[0]
+    lowered = {candidate.lower(): candidate for candidate in valid}
+    return lowered[get_close_matches(name.lower(), lowered, n=1, cutoff=0)[0]]
 
 
 class Settings(BaseModel):

@@ -188,8 +188,7 @@ class Experiment(Subject):
         if self.factors:
             hint = f"a pattern is its levels joined by '/', such as '{self.control_variant}'"
         else:
-            spellings = {variant.lower(): variant for variant in self.variants}
-            hint = f"the nearest is '{spellings[nearest(name, spellings)]}'"
+            hint = f"the nearest is '{nearest(name, self.variants)}'"
         raise ValueError(f"{place}: '{name}' is not a declared variant; {hint}")
 
     def declares(self, variant: str) -> bool:
