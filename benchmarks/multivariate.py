@@ -52,7 +52,7 @@ def calibration(users: int, seed: int) -> tuple[float, float]:
     return covered[1 + seed % 3], terms[0, 1].p_value < 0.05
 
 
-def main(seeds: int = 400) -> None:
+def main(seeds: int = 100) -> None:
     print_header("Main/pair/triple", "Users a cell", "Best fixed model", "RMSE, shrunk ÷ that")
     for by_order, users in product([(100, 0, 0), (70, 30, 0), (60, 25, 15)], [100, 1000, 10_000]):
         errors = np.array([squared_errors(by_order, users, seed) for seed in range(seeds)])
@@ -65,7 +65,7 @@ def main(seeds: int = 400) -> None:
 
     print_header("Users a day", "Coverage of effects, %", "False interactions at 5%, %")
     for users in (150, 3000):
-        runs = [calibration(users, seed) for seed in range(2 * seeds)]
+        runs = [calibration(users, seed) for seed in range(6 * seeds)]
         print_row(f"{users:,}", *map(share, zip(*runs, strict=True)))
 
 

@@ -61,7 +61,7 @@ def run(seed: int) -> tuple[bool, bool]:
     return ships, any(finding.status == "fail" for finding in check_sample_ratio(evidence))
 
 
-def main(seeds: int = 1500) -> None:
+def main(seeds: int = 300) -> None:
     print_header("Seeds", "Ever ship, %", "Ever fail the sample-ratio check, %")
     print_row(seeds, *map(share, zip(*map(run, range(seeds)), strict=True)))
 

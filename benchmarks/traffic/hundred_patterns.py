@@ -1,7 +1,7 @@
 """Conversions that each policy loses on 100 unrelated patterns, and how often it picks badly.
 
-Run with `python -m benchmarks.traffic.hundred_patterns [SEEDS]`. Rows that only serve for
-comparison take a tenth of the seeds.
+Run with `python -m benchmarks.traffic.hundred_patterns [SEEDS]`. Rows after the first take a
+fraction of the seeds.
 """
 
 import sys
@@ -24,17 +24,15 @@ class Scenario:
     drift: float = 0
     window: int = 0
     plain_counts: bool = False
-    seed_share: float = 0.1
+    seed_share: float = 0.03
 
 
 SCENARIOS = {
     "`thompson`": Scenario(THOMPSON, seed_share=1),
-    "`thompson`, rates drift by 4 points": Scenario(THOMPSON, drift=0.04, seed_share=1),
+    "`thompson`, rates drift by 4 points": Scenario(THOMPSON, drift=0.04, seed_share=0.061),
     "`thompson`, 7-day delays": Scenario(THOMPSON, window=7),
     "The same on plain counts": Scenario(THOMPSON, window=7, plain_counts=True),
     "`prune`": Scenario(Policy("prune")),
-    "`prune`, 7-day delays": Scenario(Policy("prune"), window=7),
-    "The same on plain counts ": Scenario(Policy("prune"), window=7, plain_counts=True),
     "`fixed`": Scenario(Policy("fixed")),
 }
 
@@ -58,10 +56,10 @@ def run(scenario: Scenario, seed: int) -> tuple[float, bool, float]:
 def main(seeds: int = 1000) -> None:
     print_header("Policy", "Seeds", "Regret", "Bad picks, %", "Pick overstated by, points")
     for name, scenario in SCENARIOS.items():
-        runs = [run(scenario, seed) for seed in range(max(2, int(seeds * scenario.seed_share)))]
+        runs = [run(scenario, seed) for seed in range(max(2, round(seeds * scenario.seed_share)))]
         regret, bad, excess = np.array(runs).T
         cells = mean_and_error(regret, ",.0f"), share(bad), mean_and_error(100 * excess, ".3f")
-        print_row(name.strip(), len(runs), *cells)
+        print_row(name, len(runs), *cells)
 
 
 if __name__ == "__main__":

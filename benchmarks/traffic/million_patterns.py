@@ -1,6 +1,6 @@
-"""The share of the best pattern's lift that a policy earns on 6 areas of 10 creatives each.
+"""The share of the best lift that Thompson sampling earns on 6 areas of 10 creatives each.
 
-Run with `python -m benchmarks.traffic.million_patterns [SEEDS]`. Pruning takes a fifth of them.
+Run with `python -m benchmarks.traffic.million_patterns [SEEDS]`.
 """
 
 import sys
@@ -31,14 +31,10 @@ def run(policy: Policy, seed: int) -> tuple[float, float, float]:
     return (result.rate.mean() - MEAN) / lift, (result.pick_rate - MEAN) / lift, 100 * excess
 
 
-def main(seeds: int = 40) -> None:
-    print_header("Policy", "Seeds", "Cumulative", "Final pick", "Pick overstated by, points")
-    for policy, count in (
-        (Policy("thompson"), seeds),
-        (Policy("prune_levels"), max(2, seeds // 5)),
-    ):
-        scores = np.array([run(policy, seed) for seed in range(count)]).T
-        print_row(f"`{policy.name}`", count, *(mean_and_error(s, ".3f") for s in scores))
+def main(seeds: int = 16) -> None:
+    print_header("Seeds", "Cumulative", "Final pick", "Pick overstated by, points")
+    scores = np.array([run(Policy("thompson"), seed) for seed in range(seeds)]).T
+    print_row(seeds, *(mean_and_error(score, ".3f") for score in scores))
 
 
 if __name__ == "__main__":

@@ -68,7 +68,7 @@ def test_a_creative_added_later_is_explored_until_it_has_matured(tmp_path):
     site = run_site(tmp_path, users, 5, variants=list("ABC"), window_days=2, traffic=traffic)
     new = [shares(site, day)["C"] for day in range(6)]
     assert new[:2] == [0, 0]
-    assert min(new[2:5]) >= 1 / 6
+    assert min(new[2:5]) >= 1 / 12
     assert new[5] > 0.9
     assert sample_ratio(site) == "pass"
 

@@ -35,7 +35,7 @@ def test_traffic_moves_to_the_best_pattern_and_control_keeps_its_floor(name):
 def test_a_slow_winner_is_kept_where_plain_counts_lose_it(name):
     page = Page(np.array([0.1, 0.13]), np.eye(6)[[0, 5]])
     slow = shares_of(play(page, Policy(name)), 1)
-    assert slow.min() >= 0.25
+    assert slow.min() >= 0.125
     assert slow[-1] > 0.9
     assert shares_of(play(page, Policy(name), plain_counts=True), 1).min() == 0
 

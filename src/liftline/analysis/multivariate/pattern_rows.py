@@ -14,9 +14,8 @@ from liftline.stats.factorial.space import RESTARTS, best_pattern
 from liftline.stats.factorial.validation import cross_validate
 from liftline.stats.intervals import critical_value
 
-MOST_SHOWN = 20_000
-"""Of more patterns than this, those with the most users are listed."""
-
+_MOST_SHOWN, _LEADERS = 20_000, 1_000
+"""Where more patterns than the first were shown, only the leaders among them are listed."""
 _INTERVAL_BUDGET = 200_000_000
 """Patterns times coefficients squared; a large model gives intervals to its leaders only."""
 
@@ -30,7 +29,12 @@ def pattern_rows(
     sign: int,
 ) -> Columns:
     """Best first."""
-    shown = sample.patterns[np.argsort(-sample.pattern_users, kind="stable")[:MOST_SHOWN]]
+    shown = sample.patterns
+    if len(shown) > _MOST_SHOWN:
+        scores = np.zeros(len(shown))
+        if posterior:
+            scores = sign * posterior.evidence.coded.predict(posterior.coefficients)
+        shown = shown[np.argpartition(-scores, _LEADERS)[:_LEADERS]]
     wanted = np.vstack([shown, recommended, patterns.control, best])
     places, firsts = np.unique(patterns.places(wanted), return_index=True)
     rates = posterior.rates(wanted[firsts]) if posterior else np.full(len(places), np.nan)

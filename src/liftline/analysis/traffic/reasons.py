@@ -36,7 +36,7 @@ def _thompson(patterns: Patterns, step: Step, sample: Sample) -> list[str]:
     if not sample.has_matured(split.patterns).all():
         sentences.append(
             "Creatives whose first users have not matured may only be slow, so they keep at least "
-            "half of their declared share."
+            "a quarter of their declared share."
         )
     return sentences
 

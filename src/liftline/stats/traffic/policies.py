@@ -25,9 +25,9 @@ PolicyName = Literal["fixed", "prune", "prune_levels", "thompson"]
 SAMPLED_PATTERNS = 1_000
 """How many patterns a day are served from a space that is too large to list."""
 
-_PROTECTED = 0.5
+_PROTECTED = 0.25
 """The part of its starting share that a creative keeps until its first users have matured."""
-_NARROWEST, _WIDEST_SEPARATE, _WIDEST_FACTORIAL = 0.2, 1.03, 1.15
+_NARROWEST, _WIDEST_SEPARATE, _WIDEST_FACTORIAL = 0.2, 1.13, 1.15
 """Thompson's draws scale the uncertainty by factors spread over this range. The narrow ones earn
 now, and the few wide ones keep a better pattern from being missed. A factorial model may leave
 out interactions, so it looks further."""
