@@ -16,6 +16,8 @@ from liftline.stats.traffic.policies import Policy
 
 PATTERNS, USERS, DAYS, BAD_PICK = 100, 10_000, 100, 0.002
 THOMPSON = Policy("thompson")
+FIRST_SEED = 1000
+"""The policy's constants were chosen on lower seeds."""
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,9 @@ class Scenario:
 
 SCENARIOS = {
     "`thompson`": Scenario(THOMPSON, seed_share=1),
-    "`thompson`, rates drift by 4 points": Scenario(THOMPSON, drift=0.04, seed_share=0.061),
-    "`thompson`, 7-day delays": Scenario(THOMPSON, window=7),
-    "The same on plain counts": Scenario(THOMPSON, window=7, plain_counts=True),
+    "`thompson`, rates drift by 4 points": Scenario(THOMPSON, drift=0.04, seed_share=0.5),
+    "`thompson`, 7-day delays": Scenario(THOMPSON, window=7, seed_share=0.15),
+    "The same on plain counts": Scenario(THOMPSON, window=7, plain_counts=True, seed_share=0.15),
     "`prune`": Scenario(Policy("prune")),
     "`fixed`": Scenario(Policy("fixed")),
 }
@@ -42,7 +44,7 @@ def mean_and_error(values: np.ndarray, form: str) -> str:
 
 
 def run(scenario: Scenario, seed: int) -> tuple[float, bool, float]:
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(FIRST_SEED + seed)
     page = Page.instant(rng.uniform(0.12, 0.20, PATTERNS), scenario.drift)
     page = page.delayed(scenario.window, rng.uniform(0.3, 0.7, PATTERNS))
     result = replay(

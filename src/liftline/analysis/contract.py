@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
+import duckdb
 import pandas as pd
+import pyarrow as pa
 
 from liftline.project import Folder, Project
 from liftline.settings.base import Subject
@@ -18,7 +20,7 @@ S = TypeVar("S", bound=Subject)
 NEVER = 2**30
 """The day number of something that has not happened."""
 
-Results = Mapping[Table, pd.DataFrame]
+Results = Mapping[Table, pd.DataFrame | pa.Table | duckdb.DuckDBPyRelation]
 """Rows by table. The runner adds the subject's column, and `as_of` where it is absent.
 
 It also casts to the declared types, fills absent columns, and stores NaN and infinity as NULL.
