@@ -14,7 +14,8 @@ from liftline.api.result import Result
 from liftline.api.summary import Sides, summarise
 from liftline.errors import InputError, UsageError
 from liftline.sql import Connection, literal
-from liftline.stats.arrays import Floats, divide
+from liftline.stats.adjustments import as_estimate
+from liftline.stats.arrays import Floats, pick
 from liftline.stats.bayes import FLAT, BetaPrior
 from liftline.stats.estimate import Estimate
 from liftline.stats.lag_weights import Moments, pooled_moments, stratified_moments
@@ -124,11 +125,7 @@ def _result(
     """Also the first day on which the last arm to start had users who count."""
 
     def estimate(moments: Moments) -> Estimate:
-        mean, variance = moments.mean[0, :, 0], moments.covariance[0, :, 0, 0].clip(min=0)
-        users, oldest = moments.users[0], moments.oldest[0]
-        if metric == "conversion":
-            return Estimate.of(mean.clip(0, 1), variance, users, step=1, oldest=oldest)
-        return Estimate.of(mean, variance * divide(users, users - 1, 1), users, oldest=oldest)
+        return pick(as_estimate(moments, 1 if metric == "conversion" else np.nan), 0)
 
     as_of, sides = np.array([today]), None
     if split == "changing" and len(names) > 1:

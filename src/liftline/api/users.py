@@ -11,7 +11,7 @@ from liftline.api.data import Data, column, opened
 from liftline.api.result import Result
 from liftline.api.summary import Sides, summarise
 from liftline.errors import InputError, UsageError
-from liftline.stats.adjustments import adjusted, fit_covariate, ratios
+from liftline.stats.adjustments import adjusted, adjusted_level, fit_covariate, ratios
 from liftline.stats.arrays import Floats, divide
 from liftline.stats.bayes import FLAT, BetaPrior
 from liftline.stats.estimate import Estimate
@@ -154,14 +154,14 @@ def _result(
     moments = _moments(metric.series, aggregates)
     if isinstance(metric, Ratio):
         moments = ratios(moments)
-    shared_variance = np.zeros(len(names))
+    level = moments
     if metric.covariate:
         covariate = fit_covariate(moments, len(names))
-        moments = adjusted(moments, covariate)
-        shared_variance = (covariate.slope**2 * covariate.variance)[0]
-    compared = Estimate.of(moments.mean[0, :, 0], moments.covariance[0, :, 0, 0], users)
-    # The covariate's own noise cancels in a difference, but not in an arm's level.
-    arms = replace(compared, variance=compared.variance + shared_variance)
+        level, moments = adjusted_level(moments, covariate), adjusted(moments, covariate)
+    arms, compared = (
+        Estimate.of(side.mean[0, :, 0], side.covariance[0, :, 0, 0], users)
+        for side in (level, moments)
+    )
     observed = moments.observed[0, :, 0]
     result = summarise(name, names, arms, alpha, FLAT, observed=observed, sides=Sides.of(compared))
     return replace(result, is_rate=binary)

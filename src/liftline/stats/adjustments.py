@@ -1,11 +1,13 @@
-"""From the moments of several series to those of one metric: ratios, and CUPED."""
+"""From the moments of several series to one metric's estimate: ratios, and CUPED."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from liftline.stats.arrays import Floats, divide
+from liftline.stats.estimate import Estimate
 from liftline.stats.lag_weights import Moments
 
 
@@ -60,6 +62,27 @@ def adjusted(moments: Moments, covariate: Covariate) -> Moments:
         observed=moments.observed[..., :1],
         mean=moments.mean[..., :1] - (covariate.slope * luck)[..., None],
         covariance=_transformed(moments.covariance, gradient),
+    )
+
+
+def adjusted_level(moments: Moments, covariate: Covariate) -> Moments:
+    """The mean that arms are adjusted to is noisy. That cancels in a difference, but not here."""
+    level = adjusted(moments, covariate)
+    shared = np.nan_to_num(covariate.slope**2 * covariate.variance)[..., None, None]
+    return replace(level, covariance=level.covariance + shared)
+
+
+def as_estimate(moments: Moments, step: ArrayLike = np.nan) -> Estimate:
+    """Of series 0. A binary outcome stays within 0 and `step`; others get Bessel's correction."""
+    mean, users, is_binary = moments.mean[..., 0], moments.users, ~np.isnan(step)
+    bessel = np.where(is_binary, 1, divide(users, users - 1, 1))
+    variance = np.maximum(moments.covariance[..., 0, 0] * bessel, 0)
+    return Estimate.of(
+        np.where(is_binary, np.clip(mean, 0, step), mean),
+        np.where(np.isnan(mean), np.nan, variance),
+        users,
+        step=step,
+        oldest=moments.oldest,
     )
 
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from liftline.analysis.experiments.sample import Sample
 from liftline.analysis.experiments.valuation import Valuation
 from liftline.settings.metrics import Metric
-from liftline.stats.adjustments import adjusted, fit_covariate, ratios
-from liftline.stats.arrays import Floats, Ints, divide, each_field, pick, stack
+from liftline.stats.adjustments import adjusted, adjusted_level, as_estimate, fit_covariate, ratios
+from liftline.stats.arrays import Floats, Ints, each_field, pick, stack
 from liftline.stats.estimate import Estimate
 from liftline.stats.lag_weights import Moments, pooled_moments, stratified_moments
 from liftline.stats.quantiles import arm_quantiles
@@ -105,8 +105,11 @@ class Panel:
             for run in np.split(np.arange(len(self.days)), cuts)
         ]
         own, variant, control = (stack(parts) for parts in zip(*runs, strict=True))
-        step = valuation.step[:, None]
-        return own.observed[..., 0], _side(own, step), _side(variant, step), _side(control, step)
+
+        def side(moments: Moments) -> Side:
+            return Side(as_estimate(moments, valuation.step[:, None]), moments.first_day)
+
+        return own.observed[..., 0], side(own), side(variant), side(control)
 
     def _moments(self, metric: Metric, cap: float, days: Ints) -> tuple[Moments, ...]:
         triangle = self.triangle(metric, cap)
@@ -121,10 +124,9 @@ class Panel:
         if not self.cuped:
             return sides
         covariate = fit_covariate(sides[0], len(self.variants))
-        own, variant, control = (adjusted(side, covariate) for side in sides)
-        # The mean that arms are adjusted to cancels in a difference, but not in a level.
-        shared = np.nan_to_num(covariate.slope**2 * covariate.variance)[..., None, None]
-        return replace(own, covariance=own.covariance + shared), variant, control
+        own, variant, control = sides
+        level = adjusted_level(own, covariate)
+        return level, adjusted(variant, covariate), adjusted(control, covariate)
 
     def _quantiles(self, metric: Metric) -> tuple[Floats, Side, Side, Side]:
         sample, (measure,) = self.sample, metric.measures
@@ -157,17 +159,3 @@ def _filled(stratified: Moments, pooled: Moments) -> Moments:
         return np.where(served, first, second)
 
     return each_field(choose, stratified, pooled)
-
-
-def _side(moments: Moments, step: Floats) -> Side:
-    mean, users, is_binary = moments.mean[..., 0], moments.users, ~np.isnan(step)
-    bessel = np.where(is_binary, 1, divide(users, users - 1, 1))
-    variance = np.maximum(moments.covariance[..., 0, 0] * bessel, 0)
-    estimate = Estimate.of(
-        np.where(is_binary, np.clip(mean, 0, step), mean),
-        np.where(np.isnan(mean), np.nan, variance),
-        users,
-        step=step,
-        oldest=moments.oldest,
-    )
-    return Side(estimate, moments.first_day)
