@@ -5,7 +5,14 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from liftline.stats.estimate import Estimate
-from liftline.stats.intervals import compare, critical_value, holm, mean_interval
+from liftline.stats.intervals import (
+    compare,
+    critical_value,
+    difference,
+    holm,
+    lift_interval,
+    mean_interval,
+)
 from liftline.stats.sequential import always_valid, boundary, cautious_difference, unspent
 
 counts = Estimate.from_counts
@@ -84,3 +91,39 @@ def test_a_last_look_keeps_the_whole_test_within_alpha(days):
     scores, progress = np.abs(steps.cumsum(axis=1)) / np.sqrt(ages), ages / min(days, 14)
     crossed = (scores > boundary(progress)).any(axis=1)
     assert 0.03 < (crossed | (scores[:, -1] > critical_value(unspent(progress[-1])))).mean() < 0.05
+
+
+@pytest.mark.parametrize(("base", "mean"), [(4.0, 12.0), (4.0, 1.0), (-4.0, 2.0), (-4.0, -9.0)])
+def test_a_lift_interval_ends_where_the_test_of_that_lift_turns(base, mean):
+    control, variant = Estimate.of(base, 0.5, 1e9), Estimate.of(mean, 0.8, 1e9)
+    bounds = difference(control, variant).interval(0.01)
+    for lift, side in zip(lift_interval(control, variant, bounds, True), (1, -1), strict=True):
+        ratio = 1 + np.sign(base) * lift
+        z = (mean - ratio * base) / np.sqrt(0.8 + ratio**2 * 0.5)
+        assert z == pytest.approx(side * stats.norm.isf(0.005))
+
+
+@pytest.mark.parametrize("rates", [(0.02, 0.1), (0.002, 0.01), (0.01, 0.0006), (0.4, 0.9)])
+def test_a_large_lift_is_covered(rates):
+    rng, lift = np.random.default_rng(0), rates[1] / rates[0] - 1
+    control, variant = (counts(rng.binomial(5000, rate, 4000), 5000) for rate in rates)
+    low, high = lift_interval(control, variant, difference(control, variant).interval(0.05))
+    assert 0.005 < np.mean((lift < low) | (high < lift)) < 0.06
+
+
+def test_an_arm_without_buyers_is_not_taken_as_known():
+    control, variant = counts(40, 500), counts(0, 500)
+    bounds = always_valid(cautious_difference(control, variant), 1, 0.05)
+    assert lift_interval(control, variant, bounds).high > compare(control, variant).lift_high
+
+
+def test_a_rate_loses_at_most_everything_and_its_lift_agrees_with_its_difference():
+    successes = np.random.default_rng(0).integers(80, size=(2, 3000))
+    control, variant = counts(successes[0], 400), counts(successes[1], 900)
+    bounds = always_valid(cautious_difference(control, variant), 0.5, 0.05)
+    lifts = lift_interval(control, variant, bounds)
+    known = ~np.isnan(lifts.low)
+    assert known[successes[0] > 30].all()
+    assert not known[successes[0] < 3].any()
+    assert lifts.low[known].min() == -1
+    assert np.array_equal(np.sign(lifts)[:, known], np.sign(bounds)[:, known])

@@ -4,6 +4,7 @@ Rates are treated as normal at ordinary counts. At small ones an arm gets Wilson
 difference Agresti and Caffo's, and a lift one on the log scale. Means use Welch's t.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
-from liftline.stats.arrays import Floats, divide
+from liftline.stats.arrays import Bools, Floats, divide
 from liftline.stats.estimate import Estimate
 
 
@@ -77,11 +78,7 @@ def mean_interval(arm: Estimate, alpha: float = 0.05) -> Interval:
 
 def difference(control: Estimate, variant: Estimate) -> Difference:
     few = control.has_few | variant.has_few
-    means, variances = [], []
-    for arm in (control, variant):
-        rate, trials = _padded(arm, 1)
-        means.append(np.where(few, arm.floor + arm.step * rate, arm.mean))
-        variances.append(np.where(few, arm.step**2 * rate * (1 - rate) / trials, arm.variance))
+    means, variances = zip(_normal(control, few), _normal(variant, few), strict=True)
     usable = (control.variance + variant.variance > 0) & (control.users > 1) & (variant.users > 1)
     # All against none has no spread either, yet is the clearest of results.
     usable |= few & (control.rate != variant.rate) & (np.minimum(control.users, variant.users) > 1)
@@ -112,6 +109,29 @@ def compare(control: Estimate, variant: Estimate, alpha: float = 0.05) -> Compar
     )
 
 
+def lift_interval(
+    control: Estimate, variant: Estimate, bounds: Interval, signed: Bools | bool = False
+) -> Interval:
+    """The lift's interval, at the level of these `bounds` on the difference.
+
+    It excludes zero exactly when they do. Fieller's interval trusts each arm's own variance, which
+    is too small in an arm with few buyers. So unless outcomes are `signed`, it is widened to the
+    score interval, and stops at −100%. NaN if the control could itself be zero.
+    """
+    few = control.has_few | variant.has_few
+    (base, base_variance), (mean, variance) = _normal(control, few), _normal(variant, few)
+    squared_margin = ((bounds.high - bounds.low) / 2) ** 2
+    of_base = squared_margin * divide(base_variance, base_variance + variance)
+    fieller = _ratios(mean, base, (squared_margin - of_base, 0, of_base))
+    score = _ratios(mean, base, (0, squared_margin, 0))
+    positive = ~(signed | (control.floor < 0) | (variant.floor < 0))
+    both = np.concatenate([fieller, score]).clip(min=0)
+    ratios = np.where(positive, both, np.concatenate([fieller, fieller]))
+    lift = divide(variant.mean - control.mean, np.abs(control.mean))
+    lifts = (ratios - 1) * np.sign(base)
+    return Interval(np.minimum(lifts.min(axis=0), lift), np.maximum(lifts.max(axis=0), lift))
+
+
 def holm(p_values: Floats) -> Floats:
     """Corrects each row of p-values for their number. NaN is no test."""
     order = np.argsort(p_values, axis=-1)
@@ -124,6 +144,22 @@ def holm(p_values: Floats) -> Floats:
 
 def _freedom(arm: Estimate) -> Floats:
     return np.where(arm.is_binary, np.inf, np.maximum(arm.users - 1, 1))
+
+
+def _ratios(mean: Floats, base: Floats, terms: Sequence[Floats | float]) -> Floats:
+    """The two r at which (mean − r × base)² equals the polynomial in r with these `terms`."""
+    constant, linear, square = terms
+    room = np.where(base**2 > square, base**2 - square, np.nan)
+    centre = (mean * base + linear / 2) / room
+    margin = np.sqrt(np.maximum(centre**2 - (mean**2 - constant) / room, 0))
+    return np.stack([centre - margin, centre + margin])
+
+
+def _normal(arm: Estimate, few: Bools) -> tuple[Floats, Floats]:
+    """The mean and variance to compare by: Agresti and Caffo's where counts are few."""
+    rate, trials = _padded(arm, 1)
+    mean = np.where(few, arm.floor + arm.step * rate, arm.mean)
+    return mean, np.where(few, arm.step**2 * rate * (1 - rate) / trials, arm.variance)
 
 
 def _padded(arm: Estimate, extra: float) -> tuple[Floats, Floats]:

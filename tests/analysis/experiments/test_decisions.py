@@ -92,6 +92,15 @@ def test_a_call_outlasts_a_dip_in_the_evidence(site):
     assert "as decided on 2026-03-03" in site.daily("decisions", "reason", "fading")[3]
 
 
+@pytest.mark.parametrize("name", ["open", "ended"])
+def test_the_range_in_a_reason_is_published(site, name):
+    [row] = site.last("comparisons", name, "metric = 'conversion'").itertuples()
+    quoted = f"plausibly {row.decision_lift_low:+.1%} to {row.decision_lift_high:+.1%}"
+    assert quoted in site.last("decisions", name).reason[0]
+    assert row.seq_low < 0
+    assert (row.decision_low > 0) if name == "ended" else (row.decision_low == row.seq_low)
+
+
 def test_running_day_by_day_gives_the_same_rows(tmp_path):
     """Caps, quantiles, CUPED, segments and held calls must all ignore later events."""
     rng = np.random.default_rng(0)

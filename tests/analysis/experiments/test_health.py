@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from tests.analysis.experiments.scenes import Scenes, day, exact_logs
+from tests.analysis.experiments.scenes import SOURCES, Scenes, day, exact_logs
 
 PAIR = "variants: [A, B]\n"
 GRID = "factors: {x: [a, b], y: [a, b], z: [a, b]}\n"
@@ -108,3 +108,13 @@ def test_no_conversions_source_is_not_zero_conversions(tmp_path):
     decision = site.last("decisions", "t").iloc[0]
     assert decision.decision == "continue"
     assert "No conversions source" in decision.reason
+
+
+def test_a_start_before_the_logs_is_a_warning(tmp_path):
+    site = Scenes(tmp_path)
+    site.write("liftline.yaml", f"start: {day(1)}\n{SOURCES}")
+    site.add_counts("t", "variants: [A, B]", (1, "A", 5, 50), (1, "B", 5, 50))
+    assert not site.run(day(1)).problems
+    [check] = site.last("health_checks", "t", "check_name = 'missing_day'").itertuples()
+    assert check.status == "warn"
+    assert "starts the logs on 2026-03-02" in check.detail

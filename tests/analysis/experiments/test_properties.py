@@ -20,7 +20,9 @@ METRICS = {
     "median": Metric(kind="quantile", among="users"),
     "errors": Metric(kind="count", event="x", better="lower"),
 }
-SETTINGS = SimpleNamespace(metrics=METRICS, sources=SimpleNamespace(conversions=["a source"]))
+SETTINGS = SimpleNamespace(
+    start=START, metrics=METRICS, sources=SimpleNamespace(conversions=["a source"])
+)
 
 
 def draw(rng):

@@ -17,6 +17,9 @@ NO_REVENUE = "The conversions carry no revenue; set value_per_conversion."
 _NOTHING_TO_MEASURE = "There is nothing to measure yet: no denominator, or no matured buyer."
 _NO_SPREAD = "The values do not vary, or are too few, to give an interval."
 
+Cause = tuple[Bools, str]
+"""Where a figure is NULL, and why."""
+
 
 def labels(readout: Readout) -> Columns:
     names = np.resize(readout.panel.variants, readout.panel.sample.arms)
@@ -56,18 +59,19 @@ def level_columns(evidence: Evidence, readout: Readout) -> Columns:
     }
 
 
-def difference_columns(evidence: Evidence, readout: Readout) -> Columns:
+def difference_columns(evidence: Evidence, readout: Readout, *causes: Cause) -> Columns:
     return {
         **labels(readout),
         **vars(readout.comparison),
         "seq_low": readout.sequential.low,
         "seq_high": readout.sequential.high,
         **firmness(evidence, readout, readout.firm_on),
-        "reason": comparison_reasons(evidence, readout),
+        "reason": comparison_reasons(evidence, readout, *causes),
     }
 
 
-def comparison_reasons(evidence: Evidence, readout: Readout) -> NDArray[Any]:
+def comparison_reasons(evidence: Evidence, readout: Readout, *causes: Cause) -> NDArray[Any]:
+    """`causes` are the caller's own, and are tried last."""
     users, comparison = readout.panel.users, readout.comparison
     fewest = np.minimum(users, users[:, readout.panel.controls])
     return first_that_applies(
@@ -78,6 +82,7 @@ def comparison_reasons(evidence: Evidence, readout: Readout) -> NDArray[Any]:
         (fewest == 1, "An arm of one user is too small for an interval."),
         (np.isnan(comparison.diff_se), _NO_SPREAD),
         (np.isnan(comparison.lift), "The control's value is zero, so there is no lift."),
+        *causes,
     )
 
 
@@ -97,6 +102,6 @@ def add_adjusted_p(blocks: Sequence[Block]) -> None:
         part["p_adjusted"] = adjusted
 
 
-def _unvalued(evidence: Evidence, readout: Readout) -> tuple[Bools, str]:
+def _unvalued(evidence: Evidence, readout: Readout) -> Cause:
     text = NO_REVENUE if evidence.has_conversions else NO_CONVERSIONS
     return ~readout.valuation.known[:, None], text

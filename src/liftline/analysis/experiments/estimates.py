@@ -20,8 +20,10 @@ from liftline.analysis.experiments.segments import segment_tables
 from liftline.analysis.experiments.timeline import Block, Columns, block
 from liftline.analysis.splits import split_files
 from liftline.settings.experiments import Experiment
-from liftline.stats.arrays import Floats, divide, pick
+from liftline.stats.arrays import Floats, pick
 from liftline.stats.bayes import Posterior, contest, posterior, predicted_successes, prob_best
+
+_NO_RANGE = "The control's value may yet be zero, so the lift has no range under daily looks."
 
 
 def estimate(experiment: Experiment, inputs: Inputs) -> Results:
@@ -91,11 +93,15 @@ def _comparison_rows(evidence: Evidence, readout: Readout) -> Block:
     better, loss = np.full((2, *control.mean.shape), np.nan)
     better[:, 1:], loss[:, 1:] = contest(*sides[:: readout.metric.sign])
     columns = {
-        **difference_columns(evidence, readout),
+        **difference_columns(evidence, readout, (np.isnan(readout.sequential_lift.low), _NO_RANGE)),
         "role": readout.metric.role,
         "control_estimate": control.mean,
-        "seq_lift_low": divide(readout.sequential.low, np.abs(control.mean)),
-        "seq_lift_high": divide(readout.sequential.high, np.abs(control.mean)),
+        "seq_lift_low": readout.sequential_lift.low,
+        "seq_lift_high": readout.sequential_lift.high,
+        "decision_low": readout.decisive.low,
+        "decision_high": readout.decisive.high,
+        "decision_lift_low": readout.decisive_lift.low,
+        "decision_lift_high": readout.decisive_lift.high,
         "prob_better": better,
         "expected_loss": loss,
     }

@@ -177,13 +177,14 @@ class Evidence:
     def read(self, panel: Panel, tests: Floats | None = None) -> Iterator[Readout]:
         """Unless `tests` is given, alpha is shared among the variants and a role's metrics."""
         progress, roles = self.progress(panel.days)[:, None], [m.role for m in self.metrics]
+        ended = panel.days[:, None] >= self.last_enrolment_day + panel.sample.window
         for metric, valuation in zip(self.metrics, self._valuations, strict=True):
             valuation = pick(valuation, np.searchsorted(self.timeline.computed, panel.days))
             measured = panel.measure(metric.definition, valuation, self._costs(metric, panel))
             family = (self.experiment.arm_count - 1) * roles.count(metric.role)
             shared = family if tests is None else tests
             alpha = self.experiment.decision.alpha
-            yield Readout(panel, metric, valuation, measured, progress, alpha, shared)
+            yield Readout(panel, metric, valuation, measured, progress, alpha, shared, ended)
 
     @cached_property
     def _valuations(self) -> list[Valuation]:

@@ -102,17 +102,17 @@ def no_clicks(experiment: Experiment) -> str:
 def _delay_model(evidence: Evidence) -> Iterator[Finding]:
     """A trend in the rate biases lag weights, and leaves the chain ladder alone."""
     for metrics in evidence.readouts:
-        findings = [Finding("pass", "The chain ladder does not contradict the lag weights.")]
+        findings = [Finding("pass", "Two ways of forecasting late conversions agree.")]
         findings *= len(metrics[0].panel.days)
         for readout in (readout for readout in reversed(metrics) if readout.metric.is_rate):
             curves, gaps = readout.curves, readout.curves.disagreement
             for place in np.flatnonzero(gaps.max(axis=1) > _LADDER_ERRORS):
                 arm = gaps[place].argmax()
                 detail = (
-                    f"For {readout.metric.name} in {readout.panel.variants[arm]}, lag weights give "
-                    f"{curves.means[place, arm].sum():.2%} and the chain ladder "
-                    f"{curves.chain_ladder[place, arm]:.2%}. The rate seems to be drifting: "
-                    "trust the differences more than the levels."
+                    f"For {readout.metric.name} in {readout.panel.variants[arm]}, the estimate is "
+                    f"{curves.means[place, arm].sum():.2%}, but a second way of forecasting late "
+                    f"conversions gives {curves.chain_ladder[place, arm]:.2%}. The rate seems to "
+                    "be drifting: trust the gaps between variants more than each one's own rate."
                 )
                 findings[place] = Finding("warn", detail, gaps[place, arm])
         yield from findings
@@ -147,11 +147,18 @@ def _missing_day(experiment: Experiment, inputs: Inputs) -> Iterator[Finding]:
         for found, days in zip((absent, empty), inputs.gaps(source), strict=True):
             found[source] = days[bisect_left(days, first) : bisect_right(days, last)]
     del empty["identities"]  # A day without a login is nothing unusual.
+    logs_start = inputs.project.settings.start
     for day in inputs.days:
         if detail := _gaps_by(day, absent, "no {} file for {}"):
             yield Finding("fail", f"There is {detail}. Results wait for the missing data.")
         elif detail := _gaps_by(day, empty, "no {} on {}"):
             yield Finding("warn", f"The logs have {detail}.")
+        elif start < logs_start:
+            detail = (
+                f"The experiment began on {start}, but liftline.yaml starts the logs on "
+                f"{logs_start}. Earlier users are missed, or counted from a later click."
+            )
+            yield Finding("warn", detail)
         else:
             yield Finding("pass", "No day that the results need is missing.")
 

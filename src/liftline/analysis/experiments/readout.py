@@ -10,8 +10,8 @@ from liftline.analysis.experiments.panel import Measured, Panel
 from liftline.analysis.experiments.valuation import Valuation
 from liftline.stats.arrays import Bools, Floats
 from liftline.stats.delay_curves import DelayCurves, delay_curves
-from liftline.stats.intervals import Comparison, Difference, Interval, compare
-from liftline.stats.sequential import always_valid, cautious_difference
+from liftline.stats.intervals import Comparison, Difference, Interval, compare, lift_interval
+from liftline.stats.sequential import always_valid, cautious_difference, unspent
 from liftline.stats.triangle import Triangle
 
 _CURVE_POINTS = 2000
@@ -31,6 +31,8 @@ class Readout:
     alpha: float
     tests: Floats | int
     """How many comparisons share `alpha` in the sequential intervals."""
+    ended: Bools
+    """The planned end and the window have passed: no more evidence will come."""
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -43,6 +45,26 @@ class Readout:
     @cached_property
     def sequential(self) -> Interval:
         return always_valid(self.cautious, self.progress, self.alpha / self.tests)
+
+    @cached_property
+    def decisive(self) -> Interval:
+        """The sequence's, except at the planned end, which is one look with all the alpha left."""
+        if not self.ended.any():
+            return self.sequential
+        last_look = self.cautious.interval(unspent(self.progress, self.alpha / self.tests))
+        return Interval(*np.where(self.ended, last_look, self.sequential))
+
+    @cached_property
+    def sequential_lift(self) -> Interval:
+        return self._as_lift(self.sequential)
+
+    @cached_property
+    def decisive_lift(self) -> Interval:
+        return self._as_lift(self.decisive)
+
+    def _as_lift(self, bounds: Interval) -> Interval:
+        control, variant = self.measured.control.estimate, self.measured.variant.estimate
+        return lift_interval(control, variant, bounds, self.valuation.signed[:, None])
 
     @cached_property
     def firm_on(self) -> Floats:

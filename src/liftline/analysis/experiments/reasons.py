@@ -54,8 +54,8 @@ class Account:
         users = self.evidence.daily_users(readout.panel.days[self.place : self.place + 1])[0]
         return {
             "gain_per_user": gain,
-            "gain_low": readout.sequential.low[at],
-            "gain_high": readout.sequential.high[at],
+            "gain_low": readout.decisive.low[at],
+            "gain_high": readout.decisive.high[at],
             "gain_per_30_days": gain * users * 30,
         }
 
@@ -132,10 +132,9 @@ class Account:
         show = "{:.2%}".format if metric.is_rate else _amount
         so_far = "" if self.primary.is_firm[at] else " so far"
         words = f"On {metric.name}, {name} has {show(value)}{so_far} against {show(control)}"
-        bounds = np.array([self.standing.low[arm], self.standing.high[arm]]) * metric.sign
-        if not control or np.isnan(bounds).any():
+        low, high = (end[at] for end in self.primary.decisive_lift)
+        if np.isnan(low):
             return f"{words}."
-        low, high = np.sort(bounds) / abs(control)
         lift = self.primary.comparison.lift[at]
         return f"{words}: {lift:+.1%}, plausibly {low:+.1%} to {high:+.1%}."
 

@@ -12,7 +12,6 @@ from liftline.analysis.experiments.rule import Standing
 from liftline.settings.experiments import MAX_VARIANTS
 from liftline.stats.arrays import Bools
 from liftline.stats.intervals import Interval
-from liftline.stats.sequential import unspent
 
 
 class Veto(NamedTuple):
@@ -27,16 +26,15 @@ def standings(evidence: Evidence, readouts: Sequence[Readout]) -> tuple[Standing
     """Days × arms."""
     primary, rule = readouts[0], evidence.experiment.decision
     panel, gain = primary.panel, primary.metric.sign * primary.comparison.diff
-    days = panel.days[:, None]
-    ended = days >= evidence.last_enrolment_day + panel.sample.window
+    days, ended = panel.days[:, None], primary.ended
     enough = np.minimum(panel.users, panel.users[:, :1]) >= rule.min_users
     old_enough = ended | (days - evidence.first_enrolment_day + 1 >= rule.min_days)
     measurable = primary.valuation.known[:, None] & panel.users.any(axis=1, keepdims=True)
-    vetoes = [_veto(evidence, r, ended) for r in readouts[1:] if _may_veto(evidence, r)]
+    vetoes = [_veto(evidence, r) for r in readouts[1:] if _may_veto(evidence, r)]
     safe, harmful = np.full(gain.shape, True), np.full(gain.shape, False)
     for veto in vetoes:
         safe, harmful = safe & veto.safe, harmful | veto.harmful
-    low, high = _gain_interval(primary, ended)
+    low, high = _gain_interval(primary)
     worthwhile = rule.min_lift * np.abs(primary.measured.control.estimate.mean)
     if evidence.experiment.arm_count > MAX_VARIANTS:
         worthwhile[:] = -np.inf  # Patterns that are not reported may yet win.
@@ -62,14 +60,8 @@ def _awaits_traffic(evidence: Evidence, primary: Readout) -> Bools:
     return np.array([name in planned for name in primary.panel.variants])
 
 
-def _gain_interval(readout: Readout, ended: Bools) -> Interval:
-    """The sequence's, except at the planned end, which is one look with all the alpha left."""
-    low, high = readout.sequential
-    if ended.any():
-        last_look = readout.cautious.interval(
-            unspent(readout.progress, readout.alpha / readout.tests)
-        )
-        low, high = np.where(ended, last_look, readout.sequential)
+def _gain_interval(readout: Readout) -> Interval:
+    low, high = readout.decisive
     return Interval(low, high) if readout.metric.sign > 0 else Interval(-high, -low)
 
 
@@ -78,8 +70,8 @@ def _may_veto(evidence: Evidence, readout: Readout) -> bool:
     return is_profit or readout.metric.role == "guardrail"
 
 
-def _veto(evidence: Evidence, readout: Readout, ended: Bools) -> Veto:
-    name, (low, high) = readout.metric.name, _gain_interval(readout, ended)
+def _veto(evidence: Evidence, readout: Readout) -> Veto:
+    name, (low, high) = readout.metric.name, _gain_interval(readout)
     if readout.metric.role != "guardrail":
         return Veto(name, np.full(low.shape, True), readout.is_firm & (high < 0))
     control, variant = readout.measured.control.estimate, readout.measured.variant.estimate

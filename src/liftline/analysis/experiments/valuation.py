@@ -20,11 +20,13 @@ class Valuation:
     """The one value that every converter has, if there is one; else NaN."""
     cap: Floats
     """Zero for none."""
+    signed: Bools
+    """Whether a negative amount, such as a refund, has been counted."""
 
 
 def value_metric(sample: Sample, metric: Metric, days: Ints, usual: float | None) -> Valuation:
     """`usual` is the experiment's value per conversion."""
-    known = np.full(len(days), True)
+    known, signed = np.full(len(days), True), np.full(len(days), False)
     step = np.full(len(days), 1.0 if metric.kind in ("rate", "retention") else np.nan)
     for measure in metric.measures:
         if measure.kind != "sum":
@@ -32,12 +34,13 @@ def value_metric(sample: Sample, metric: Metric, days: Ints, usual: float | None
         rows = _counted(sample, metric, measure)
         known_on, value = sample.cells.known_on[rows], sample.events.value[rows]
         known &= (days < _first(known_on)) | (days >= _first(known_on[~np.isnan(value)]))
+        signed |= days >= _first(known_on[value < 0])
         if metric.kind == "sum" and not (metric.cap or metric.cap_quantile):
             step = _single_value(sample.events.user[rows], known_on, value, days, usual)
     cap = np.full(len(days), metric.cap or 0.0)
     if metric.cap_quantile:
         cap = _buyers_quantile(sample, metric, days, metric.cap_quantile)
-    return Valuation(known, step, cap)
+    return Valuation(known, step, cap, signed)
 
 
 def _counted(sample: Sample, metric: Metric, measure: Measure) -> Bools:

@@ -76,8 +76,8 @@ def _standings(primary: Rows, scale: say.Scale) -> Grid:
     ]
     note = (
         "“Expected” adds the conversions that are still to come. The range allows for daily checks "
-        "and for the number of variants, so it is stricter than the chance, and than the one final "
-        "look of a test that has reached its planned end."
+        "and for the number of variants, so it is stricter than the chance. It narrows once a test "
+        "has reached its planned end, since no more checks will follow."
     )
     return Grid(
         f"Today's figures for {primary[0].metric}",
@@ -88,7 +88,7 @@ def _standings(primary: Rows, scale: say.Scale) -> Grid:
 
 
 def _against_control(row: Row) -> tuple[str, str, str]:
-    interval = say.span(row.seq_lift_low, row.seq_lift_high, say.lift)
+    interval = say.span(row.decision_lift_low, row.decision_lift_high, say.lift)
     # Until users mature, the chance would favour a variant that is merely faster.
     chance = "too early" if row.provisional else say.chance(row.prob_better)
     return say.lift(row.lift), interval, chance

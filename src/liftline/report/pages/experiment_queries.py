@@ -88,7 +88,8 @@ QUERIES = {
         order by logged_at desc
     """,
     "standings": f"""
-        select estimates.*, place, variants, lift, seq_lift_low, seq_lift_high, prob_better
+        select estimates.*, place, variants, lift, prob_better,
+            decision_lift_low, decision_lift_high
         from variant_estimates as estimates {_TODAY}
         join ranked using (experiment, variant)
         left join comparisons using (experiment, as_of, metric, variant)
