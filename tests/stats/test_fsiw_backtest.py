@@ -14,6 +14,10 @@ def cells():
     return final_cells(simulate(Scenario(clicks_a_day=2_000), 0)[0], 7).seen(0, 21)
 
 
+def one_campaign(cells):
+    return np.zeros_like(cells.profiles.window)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_scores_agree_with_scikit_learn(seed):
     rng = np.random.default_rng(seed)
@@ -35,15 +39,25 @@ def test_a_day_without_conversions_has_a_log_loss_but_no_ratios():
 
 
 def test_it_predicts_only_days_with_final_labels(cells):
-    assert [fold.age for fold in backtest(cells, 21, 3) if fold.model == "fsiw"] == [9, 8, 7]
+    assert [
+        fold.age for fold in backtest(cells, 21, 3, one_campaign(cells)) if fold.model == "fsiw"
+    ] == [9, 8, 7]
 
 
 def test_conversions_after_the_training_day_do_not_reach_the_models(cells):
     later = cells.age - cells.lag <= 7
     forgotten = replace(cells, lag=np.where(later, UNCONVERTED, cells.lag))
     predicted = [
-        [fold.scores.predicted_rate for fold in backtest(data, 21, 1)]
+        [fold.scores.predicted_rate for fold in backtest(data, 21, 1, one_campaign(cells))]
         for data in (cells, forgotten)
     ]
     assert len(predicted[0]) == 3
     assert predicted[0] == pytest.approx(predicted[1])
+
+
+def test_a_day_is_unbiased_only_if_each_of_its_campaigns_was_two_windows_old():
+    cells = final_cells(simulate(Scenario(clicks_a_day=2_000), 0)[0], 3).seen(0, 21)
+    campaign = cells.profiles.codes[0]
+    late_start = cells.where((campaign[cells.profile] != campaign.max()) | (cells.age <= 10))
+    folds = [fold for fold in backtest(late_start, 21, 9, campaign) if fold.model == "fsiw"]
+    assert [fold.age for fold in folds if fold.unbiased] == [11, 4, 3]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import xlogy
 
-from liftline.stats.arrays import Floats
+from liftline.stats.arrays import Floats, Ints
 from liftline.stats.fsiw import Cells, fit_fsiw
 
 
@@ -28,12 +28,15 @@ class Fold:
     """Of the clicks that were predicted."""
     model: str
     unbiased: bool
-    """Whether the history then allowed deadlines a whole window back."""
+    """Whether each predicted campaign then had the history that unbiased weights need."""
     scores: Scores
 
 
-def backtest(cells: Cells, span: int, days: int) -> Iterator[Fold]:
-    """Scores each model on the last `days` days whose labels are final, oldest first."""
+def backtest(cells: Cells, span: int, days: int, campaign: Ints) -> Iterator[Fold]:
+    """Scores each model on the last `days` days whose labels are final, oldest first.
+
+    `campaign` numbers each profile's campaign.
+    """
     windows = np.unique(cells.window)
     # A campaign whose window outlasts the history must not hold back the others' backtest.
     youngest = int(windows[windows < cells.age.max()].max(initial=0))
@@ -44,9 +47,17 @@ def backtest(cells: Cells, span: int, days: int) -> Iterator[Fold]:
             continue
         fit = fit_fsiw(train)
         unbiased = all(window == deadline for window, deadline in fit.deadlines.items())
+        unbiased &= _is_established(test, train, campaign)
         outcomes = test.by_profile(test.converted), test.by_profile(~test.converted)
         for name, model in fit.models.items():
             yield Fold(age, name, unbiased, score(model.predict(cells.profiles.codes), *outcomes))
+
+
+def _is_established(test: Cells, train: Cells, campaign: Ints) -> bool:
+    """A campaign younger than two windows leans on others' delays, which may not be its own."""
+    history = np.zeros(campaign.max() + 1, dtype=np.int64)
+    np.maximum.at(history, campaign[train.profile], train.age + 1)
+    return bool(np.all(history[campaign[test.profile]] >= 2 * test.window))
 
 
 def score(predicted: Floats, positives: Floats, negatives: Floats) -> Scores:

@@ -10,6 +10,7 @@ from liftline.analysis.contract import Inputs
 from liftline.analysis.fsiw.levels import Levels, choose_levels, merge_levels
 from liftline.settings.fsiw import Fsiw
 from liftline.stats.additive_logit import Feature
+from liftline.stats.arrays import Ints
 from liftline.stats.fsiw import UNCONVERTED, Cells, Profiles
 from liftline.templates import analysis_sql
 
@@ -24,6 +25,14 @@ class Labelled:
     """For each cell, the columns that find its clicks in the table `fsiw_clicks`."""
     levels: list[tuple[str, list[str]]]
     """Each feature's name, and its levels' names by number."""
+
+    @property
+    def campaigns(self) -> Ints:
+        """Each profile's campaign, by number. Campaign is a feature only where it varies."""
+        codes: dict[str, Ints] = dict(
+            zip(dict(self.levels), self.cells.profiles.codes, strict=True)
+        )
+        return codes.get("experiment", np.zeros_like(self.cells.profiles.window))
 
 
 def label_clicks(settings: Fsiw, inputs: Inputs) -> Labelled | None:

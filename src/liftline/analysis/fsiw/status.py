@@ -52,5 +52,6 @@ def _judge(window: int, deadline: int, history: int, absent: Sequence[date]) -> 
             "too few to learn delays from, so the rates are too low."
         )
     return "unbiased", (
-        f"The deadline is a whole window back, with {history - window} days of clicks before it."
+        f"Its first {history - window} days of clicks have had their full time to convert, "
+        "which is enough to learn how late conversions arrive."
     )

@@ -40,7 +40,7 @@ CONVERSION_BACKTEST = result_table(
     "project",
     day=day("The day of the predicted clicks, whose labels are now final."),
     model=text("`fsiw`, `unweighted` or `matured_only`."),
-    unbiased=flag("Whether the history then was long enough for deadlines a whole window back."),
+    unbiased=flag("Whether every campaign predicted then had enough history for unbiased weights."),
     clicks=count("Clicks predicted."),
     conversions=count("Those that converted."),
     predicted_rate=number("The model's mean prediction."),

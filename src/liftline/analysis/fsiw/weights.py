@@ -49,7 +49,7 @@ def weigh_clicks(_: Subject, inputs: Inputs) -> Results:
     return {
         CLICK_WEIGHTS: inputs.db.sql(analysis_sql("fsiw_weights")),
         CONVERSION_RATES: pd.concat(_rates(labelled, cells, models), ignore_index=True),
-        CONVERSION_BACKTEST: _backtest(labelled.cells, settings, inputs),
+        CONVERSION_BACKTEST: _backtest(labelled, settings, inputs),
         FSIW_STATUS: statuses(settings, inputs, fit.deadlines),
     }
 
@@ -73,7 +73,7 @@ def _rates(
         yield rates[rates["clicks"] > 0]
 
 
-def _backtest(cells: Cells, settings: Fsiw, inputs: Inputs) -> pd.DataFrame:
+def _backtest(labelled: Labelled, settings: Fsiw, inputs: Inputs) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "day": inputs.days[-1] - timedelta(days=fold.age),
@@ -81,7 +81,9 @@ def _backtest(cells: Cells, settings: Fsiw, inputs: Inputs) -> pd.DataFrame:
             "unbiased": fold.unbiased,
             **asdict(fold.scores),
         }
-        for fold in backtest(cells, settings.span, settings.backtest_days)
+        for fold in backtest(
+            labelled.cells, settings.span, settings.backtest_days, labelled.campaigns
+        )
     )
 
 

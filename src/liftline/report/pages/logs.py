@@ -30,6 +30,7 @@ _REJECTED = f"""
     select file, count(*) as rows, min(line) as line, arg_min(reason, line) as reason
     from rejected_rows group by file order by rows desc, file limit {MOST_ROWS}
 """
+_YOUNG_CAMPAIGNS = " On some days a campaign was too new for its delays to be known."
 _MODELS = {
     "fsiw": ("Weighted", BLUE),
     "unweighted": ("Unweighted", ORANGE),
@@ -106,7 +107,8 @@ def _model(db: Connection) -> Section:
         ),
         Chart(
             "Predicted and actual conversion of each day's clicks",
-            "Each was trained on the day before. Without weights, late buyers pass for non-buyers.",
+            "Each was trained on the day before. Without weights, late buyers pass for non-buyers."
+            + (_YOUNG_CAMPAIGNS if days.where(unbiased=False) else ""),
             charts.plot(traces, charts.days_axis(days.column("day")), charts.axis(say.RATE)),
             wide=True,
         ),
