@@ -95,3 +95,12 @@ def test_only_the_named_channels_are_planned():
     assert set(plan(SEARCH, SOCIAL, channels=["social"]).plans["channel"]) == {"social"}
     with pytest.raises(InputError, match="no channel 'socail'; the nearest is 'social'"):
         plan(SEARCH, SOCIAL, channels=["socail"])
+
+
+def test_a_plan_says_when_the_stated_total_does_better():
+    beaten = plan(SEARCH, total=15_000, margin=0.4, max_change=0.05).strategies
+    assert beaten["profit"]["fixed_total"] > beaten["profit"]["max_profit"]
+    assert "most profitable plan within its bounds" in beaten["reason"]["max_profit"]
+    assert "more profit, because its bounds move" in beaten["reason"]["max_profit"]
+    free = plan(SEARCH, total=15_000, margin=0.4, max_change=None).strategies
+    assert "fixed_total" not in free["reason"]["max_profit"]

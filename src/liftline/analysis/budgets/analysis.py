@@ -28,7 +28,9 @@ def plan_budget(budget: Budget, spend: pd.DataFrame, as_of: date) -> Results:
     if outlook is None:
         return {tables.STRATEGIES: pd.DataFrame(heads).assign(status="no_data", reason=NO_DATA)}
     plans = [make_plan(outlook, strategy, target) for strategy, target in asked.items()]
-    summaries = [head | summary_row(outlook, plan) for head, plan in zip(heads, plans, strict=True)]
+    summaries = [
+        head | summary_row(outlook, plan, plans) for head, plan in zip(heads, plans, strict=True)
+    ]
     return {
         tables.PLANS: pd.concat([daily_rows(outlook, plan) for plan in plans], ignore_index=True),
         tables.STRATEGIES: pd.DataFrame(summaries),

@@ -38,11 +38,11 @@ def daily_rows(outlook: Outlook, plan: Plan) -> pd.DataFrame:
     return rows.assign(strategy=plan.strategy, bound=rows["bound"].where(rows["bound"] != ""))
 
 
-def summary_row(outlook: Outlook, plan: Plan) -> dict[str, object]:
+def summary_row(outlook: Outlook, plan: Plan, plans: Sequence[Plan]) -> dict[str, object]:
     portfolio = outlook.portfolio
     return {
         "status": plan.status,
-        "reason": explain(outlook, plan),
+        "reason": explain(outlook, plan, plans),
         **_returns(outlook, plan.spend),
         "already_spent": portfolio.spent.sum(),
         "usual_spend": portfolio.as_usual().sum(),

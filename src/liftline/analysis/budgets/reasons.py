@@ -1,5 +1,7 @@
 """Each plan in plain words."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from liftline.analysis.budgets.outlook import Outlook
@@ -8,6 +10,9 @@ from liftline.stats.budget.portfolio import CEILING
 
 NO_DATA = "The spend log shows no spend for this budget yet, so there is nothing to plan from."
 
+_NEGLIGIBLE = 0.0005
+"""As a share of revenue."""
+
 _FREE = {
     "fixed_total": "This is the split of the total that earns most.",
     "max_profit": "This is the most profitable plan.",
@@ -15,9 +20,14 @@ _FREE = {
     "target_revenue": "This is the cheapest plan that reaches the target.",
     "target_roas": "This is the largest plan that reaches the target.",
 }
-_PINNED = {
+_BOUNDED = {
     "fixed_total": "This is the best split allowed.",
-    "max_profit": "This is the most profitable plan allowed.",
+    "max_profit": "This is the most profitable plan within its bounds.",
+    "break_even": "This is the largest plan within its bounds that makes no loss.",
+    "target_revenue": "This is the cheapest plan within its bounds that reaches the target.",
+    "target_roas": "This is the largest plan within its bounds that reaches the target.",
+}
+_PINNED = _BOUNDED | {
     "break_even": "Even the largest plan allowed makes no loss.",
     "target_revenue": "Even the smallest plan allowed reaches the target.",
     "target_roas": "Even the largest plan allowed reaches the target.",
@@ -28,7 +38,8 @@ def money(amount: float) -> str:
     return f"{amount:,.0f}" if abs(amount) >= 1000 else f"{amount:.4g}"
 
 
-def explain(outlook: Outlook, plan: Plan) -> str:
+def explain(outlook: Outlook, plan: Plan, plans: Sequence[Plan]) -> str:
+    """`plans` are all of the budget's."""
     portfolio = outlook.portfolio
     spend, revenue = float(plan.spend.sum()), portfolio.curves.total(plan.spend)
     if plan.status == "ended":
@@ -41,6 +52,7 @@ def explain(outlook: Outlook, plan: Plan) -> str:
         _aim(outlook, plan) if reached else _miss(outlook, plan, spend, revenue),
         _gain(plan, revenue),
         _restraint(outlook, plan),
+        *(_outdone(outlook, plan, other) for other in plans if other.strategy == "fixed_total"),
         _change(plan),
     ]
     return " ".join(filter(None, sentences))
@@ -49,8 +61,8 @@ def explain(outlook: Outlook, plan: Plan) -> str:
 def _aim(outlook: Outlook, plan: Plan) -> str:
     if not outlook.portfolio.movable.any():
         return ""
-    pinned = np.all(plan.bounds[outlook.portfolio.usual > 0] != "")
-    return (_PINNED if pinned else _FREE)[plan.strategy]
+    bound = plan.bounds[outlook.portfolio.usual > 0] != ""
+    return (_PINNED if bound.all() else _BOUNDED if bound.any() else _FREE)[plan.strategy]
 
 
 def _miss(outlook: Outlook, plan: Plan, spend: float, revenue: float) -> str:
@@ -75,7 +87,7 @@ def _miss(outlook: Outlook, plan: Plan, spend: float, revenue: float) -> str:
 
 
 def _gain(plan: Plan, revenue: float) -> str:
-    if plan.gain <= 0.0005 * abs(revenue):
+    if plan.gain <= _NEGLIGIBLE * abs(revenue):
         return ""
     return f"It should earn {money(plan.gain)} more than the same total in the usual pattern."
 
@@ -95,6 +107,26 @@ def _restraint(outlook: Outlook, plan: Plan) -> str:
         and f"{held} of its {cells} daily amounts keep the usual pattern, for want of a curve.",
     ]
     return " ".join(sentence for sentence in sentences if sentence)
+
+
+def _outdone(outlook: Outlook, plan: Plan, fixed: Plan) -> str:
+    """A stated total takes its bounds with it, and so may go where no other plan can."""
+    spend = np.array([plan.spend.sum(), fixed.spend.sum()])
+    revenue = np.array([outlook.portfolio.curves.total(each.spend) for each in (plan, fixed)])
+    own, theirs = outlook.budget.margin * revenue - spend
+    target, missed = plan.target or 0, plan.status == "unreachable"
+    match plan.strategy:
+        case "max_profit" if theirs - own > _NEGLIGIBLE * abs(revenue[0]):
+            feat = f"should make {money(theirs - own)} more profit"
+        case "break_even" if missed and theirs > 0:
+            feat = "should make a profit"
+        case "target_revenue" if missed and revenue[1] >= target:
+            feat = "should reach the target"
+        case "target_roas" if missed and revenue[1] > target * spend[1]:
+            feat = "should reach the target"
+        case _:
+            return ""
+    return f"The fixed_total plan {feat}, because its bounds move with the stated total."
 
 
 def _change(plan: Plan) -> str:
