@@ -5,9 +5,17 @@ from difflib import get_close_matches
 from types import NoneType
 from typing import Any, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
 _NULL_SPELLINGS = ("", "~", "null", "Null", "NULL")
+
+
+def one_or_many(kind: Any) -> BeforeValidator:
+    """Lets a single value stand for a list of one."""
+    return BeforeValidator(
+        lambda value: [value] if isinstance(value, str | dict) else value,
+        json_schema_input_type=kind | tuple[kind, ...],
+    )
 
 
 class UnknownKeyError(ValueError):

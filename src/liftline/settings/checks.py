@@ -25,7 +25,9 @@ def _day_alone(value: object) -> object:
 class CausalChecks(Settings):
     harmed_segments: bool = False
     """Looks for `segments`, and pairs of them, that the winning variant harms."""
-    rollout: Annotated[Rollout | None, BeforeValidator(_day_alone)] = None
+    rollout: Annotated[
+        Rollout | None, BeforeValidator(_day_alone, json_schema_input_type=date | Rollout | None)
+    ] = None
     """A day, or a block: checks that the test's gain held after the roll-out."""
 
     @property

@@ -86,6 +86,12 @@ def _keyed_by_name(value: Any) -> Any:
     return {name: {} for name in value}
 
 
+def _by_name(kind: Any) -> BeforeValidator:
+    return BeforeValidator(
+        _keyed_by_name, json_schema_input_type=dict[str, kind | None] | list[str]
+    )
+
+
 class Experiment(Subject):
     start: date = Field(ge=date(1990, 1, 1), le=date(2999, 1, 1))
     """The first day of enrolment."""
@@ -95,7 +101,7 @@ class Experiment(Subject):
     """How long after a user's first click a conversion counts, both ends included."""
     control: str = ""
     """The variant that the others are compared with; the first, if none is named."""
-    variants: Annotated[dict[str, Variant], BeforeValidator(_keyed_by_name)] = {}
+    variants: Annotated[dict[str, Variant], _by_name(Variant)] = {}
     """The variants by name, or a plain list for an even split."""
     factors: dict[str, tuple[str, ...]] = {}
     """In a multivariate test, each factor's levels; the first is its control."""
@@ -105,7 +111,7 @@ class Experiment(Subject):
     """The metric that decides: `conversion`, or `profit` once a cost is given."""
     secondary: Names = ()
     """Metrics to report beside the built-in ones."""
-    guardrails: Annotated[dict[str, Guardrail], BeforeValidator(_keyed_by_name)] = {}
+    guardrails: Annotated[dict[str, Guardrail], _by_name(Guardrail)] = {}
     """Metrics on which a variant must be shown no worse than a margin before it ships."""
     value_per_conversion: float | None = Field(None, gt=0)
     """What a conversion is worth where the log has no revenue."""

@@ -2,14 +2,11 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from liftline.settings.base import Settings
+from liftline.settings.base import Settings, one_or_many
 
-Names = Annotated[
-    tuple[str, ...],
-    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
-]
+Names = Annotated[tuple[str, ...], one_or_many(str)]
 """One name, or a list of them."""
 
 _ONLY_FOR = {

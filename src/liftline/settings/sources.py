@@ -6,9 +6,9 @@ from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from liftline.settings.base import Settings, UnknownKeyError
+from liftline.settings.base import Settings, UnknownKeyError, one_or_many
 from liftline.settings.preset import load_preset
 
 SourceKind = Literal["clicks", "conversions", "identities", "spend"]
@@ -48,10 +48,6 @@ def _single_expression(text: str) -> str:
         cause = str(error).splitlines()[0].partition("Error: ")[2]
         raise ValueError(f"`{text[:80]}` is not one SQL expression: {cause[:120]}") from error
     return text
-
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
 
 
 Expression = Annotated[str, Field(max_length=20_000), AfterValidator(_single_expression)]
@@ -121,7 +117,7 @@ class Source(FileFormat):
     """Ours: theirs, where the names differ. `a.b` reaches into a nested column."""
     timezone: Annotated[str, AfterValidator(known_zone)] | None = None
     """The zone of these files' timestamps that carry none, if it is not the project's."""
-    events: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    events: Annotated[tuple[str, ...], one_or_many(str)] = ()
     """The names of the events to keep, in place of the preset's choice."""
     max_bad_rows: float = Field(0.01, ge=0, le=1)
     """A file is refused whole when more than this share of its rows is rejected."""
@@ -169,10 +165,7 @@ def _check_names(kind: SourceKind, names: list[str]) -> None:
             )
 
 
-Blocks = Annotated[
-    tuple[Source, ...],
-    BeforeValidator(lambda value: [value] if isinstance(value, dict) else value),
-]
+Blocks = Annotated[tuple[Source, ...], one_or_many(Source)]
 
 
 class Sources(Settings):
