@@ -8,7 +8,7 @@ from liftline.api import arguments
 from liftline.errors import UsageError
 from liftline.stats.design import MOST_LEVELS, DesignError, design
 from liftline.stats.design_quality import Patterns
-from liftline.stats.design_search import Level
+from liftline.stats.forbidden import Level
 
 Factors = Mapping[str, Sequence[str] | int]
 """Each factor's levels, control first, or how many it has."""

@@ -9,13 +9,12 @@ import numpy as np
 
 from liftline.stats.design_quality import Alias, Patterns, Quality, aberration, aliases, assess
 from liftline.stats.design_search import (
-    Forbidden,
     efficient_fraction,
-    is_allowed,
     plackett_burman,
     regular_fraction,
     swapped_fraction,
 )
+from liftline.stats.forbidden import Forbidden, is_allowed
 
 MOST_FACTORS = 30
 MOST_LEVELS = 200

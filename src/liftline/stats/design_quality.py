@@ -11,6 +11,7 @@ from math import comb
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import helmert
 
 from liftline.stats.arrays import Floats
 
@@ -48,8 +49,7 @@ class Quality:
 @cache
 def contrasts(levels: int) -> Floats:
     """A row a level; the columns have mean 0 and mean square 1, and are uncorrelated."""
-    basis = np.linalg.qr(np.column_stack([np.ones(levels), np.eye(levels)[:, 1:]]))[0]
-    return np.asarray(basis[:, 1:] * np.sqrt(levels))
+    return np.asarray(helmert(levels).T * np.sqrt(levels))
 
 
 def main_effect_columns(levels: Sequence[int], patterns: Patterns) -> Floats:

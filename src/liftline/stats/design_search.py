@@ -7,21 +7,11 @@ import numpy as np
 
 from liftline.stats.arrays import Bools, Floats
 from liftline.stats.design_quality import Patterns, main_effect_columns
-
-Level = tuple[int, int]
-"""A factor's number and the number of one of its levels."""
-Forbidden = Sequence[tuple[Level, Level]]
+from liftline.stats.forbidden import Forbidden, is_allowed
 
 _TRIED_COLUMNS = 120
 _SWAP_BUDGET = 6_000_000
 """Pairs of rows that one swap search may weigh, which bounds its time."""
-
-
-def is_allowed(patterns: Patterns, forbidden: Forbidden) -> Bools:
-    allowed = np.ones(len(patterns), dtype=bool)
-    for (factor, level), (other, other_level) in forbidden:
-        allowed &= (patterns[:, factor] != level) | (patterns[:, other] != other_level)
-    return allowed
 
 
 def _kernel(size: int, same_level: Bools) -> Floats:

@@ -10,12 +10,10 @@ from liftline.stats.arrays import Bools, Floats, Ints
 from liftline.stats.factorial.basis import Basis
 from liftline.stats.factorial.normal_equations import code
 from liftline.stats.factorial.shrinkage import Posterior
+from liftline.stats.forbidden import Forbidden, is_allowed
 
 MOST_LISTED = 10_000
 """Beyond this many patterns, a space is sampled and searched in place of listed."""
-
-Pair = tuple[tuple[int, int], tuple[int, int]]
-"""Two creatives, each as its factor and its level."""
 
 _SWEEPS = 20
 RESTARTS = 300
@@ -41,11 +39,11 @@ class Space:
     """Every combination of the open levels without a forbidden pair, or those of `declared`."""
 
     open_levels: tuple[Bools, ...]
-    forbidden: tuple[Pair, ...] = ()
+    forbidden: Forbidden = ()
     declared: Split | None = None
 
     @classmethod
-    def full(cls, levels: tuple[int, ...], forbidden: tuple[Pair, ...] = ()) -> Self:
+    def full(cls, levels: tuple[int, ...], forbidden: Forbidden = ()) -> Self:
         return cls(tuple(np.ones(count, dtype=bool) for count in levels), forbidden)
 
     @property
@@ -62,11 +60,9 @@ class Space:
         return replace(self, open_levels=tuple(opened))
 
     def allows(self, patterns: Ints) -> Bools:
-        allowed = np.ones(len(patterns), dtype=bool)
+        allowed = is_allowed(patterns, self.forbidden)
         for factor, flags in enumerate(self.open_levels):
             allowed &= flags[patterns[:, factor]]
-        for (factor, level), (other, other_level) in self.forbidden:
-            allowed &= (patterns[:, factor] != level) | (patterns[:, other] != other_level)
         return allowed
 
     def spread(self, rng: np.random.Generator, count: int) -> tuple[Ints, Floats]:
