@@ -23,6 +23,8 @@ def test_pointwise_cumulative_and_relative_effects_agree(site, rows):
 
     after = site.sql("from study_series where period >= 0 order by period")
     assert (verdict.arm, verdict.verdict) == ("treated", "effect")
+    assert verdict.reason.startswith("Average 'y' rose")
+    assert "No row is dated" not in verdict.reason
     assert verdict.ci_low < 5 < verdict.ci_high
     assert verdict.estimate == pytest.approx(after.effect.mean())
     assert list(after.cumulative) == pytest.approx(list(after.effect.cumsum()))
@@ -38,6 +40,12 @@ def test_missing_dates_are_unknown_and_not_zero(site, rows, missing):
 
     assert (verdict.verdict, verdict.estimate) == ("effect", pytest.approx(5, abs=0.7))
     assert f"{len(missing)} periods have no outcome" in verdict.reason
+
+
+def test_a_start_between_two_rows_says_where_the_effect_is_counted_from(site, rows):
+    verdict = site.study(SETTINGS, rows.iloc[::7])
+
+    assert "counted from 2026-07-02. If the row of 2026-06-25 includes" in verdict.reason
 
 
 def test_an_all_zero_end_is_named(site, rows):

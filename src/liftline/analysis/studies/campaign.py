@@ -38,7 +38,7 @@ def _study(study: CampaignStudy, logs: CampaignLogs, checks: list[Diagnostic]) -
     checks = [*checks, *_check_users(study, logs)]
     if users.treated.any():
         checks.append(_check_comparison(study, same_day))
-    verdict = judge(evidence)
+    verdict = judge(evidence, _unit(study))
     is_under_way = logs.span.last < study.end
     history = pd.DataFrame(users.history, copy=False)
     return Findings(

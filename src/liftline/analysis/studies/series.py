@@ -37,10 +37,10 @@ def study_series(study: SeriesStudy, root: Path, run_day: date) -> list[Findings
     controls, checks = _complete_controls(periods[list(study.controls)], outcome.notna(), start)
     seasons = seasons if study.seasons is None else study.seasons
     series = Series(outcome.to_numpy(float), controls.to_numpy(float), start, seasons)
-    checks += _check_outcome(study, series, run_day)
+    checks += _check_outcome(study, series, run_day) + _check_start(study, days, start)
 
     fit = counterfactual(series)
-    verdict = judge_series(fit) if fit else NO_FIGURE
+    verdict = judge_series(fit, f"average '{study.outcome}'") if fit else NO_FIGURE
     is_under_way = bool(study.date) and max(study.last or 0, study.first) > run_day.toordinal()
     return [
         Findings(
@@ -126,6 +126,17 @@ def _check_outcome(study: SeriesStudy, series: Series, run_day: date) -> list[Di
         detail = "The outcome never varies before the start, so its noise cannot be measured."
         checks.append(Diagnostic("variation", "fail", None, detail))
     return checks + _zero_end(series)
+
+
+def _check_start(study: SeriesStudy, days: list[date | None], start: int) -> list[Diagnostic]:
+    """A row's date may be the first or the last day of its period, so neither is assumed."""
+    if isinstance(study.start, int) or not 0 < start < len(days) or days[start] == study.start:
+        return []
+    detail = (
+        f"No row is dated {study.start}, so the effect is counted from {days[start]}. If the row "
+        f"of {days[start - 1]} includes treated days, make that date the `start`."
+    )
+    return [Diagnostic("start", "warn", None, detail)]
 
 
 def _zero_end(series: Series) -> list[Diagnostic]:

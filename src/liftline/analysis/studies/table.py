@@ -94,7 +94,7 @@ def _study_arm(study: TableStudy, given: pd.DataFrame, arm: str) -> Findings:
     return Findings(
         arm=arm,
         unit=f"{study.outcome} per unit",
-        verdict=judge(evidence).given(checks),
+        verdict=judge(evidence, f"average '{study.outcome}'").given(checks),
         estimates={
             method: estimate
             for method, estimate in evidence.estimates.items()

@@ -60,13 +60,13 @@ class Verdict:
 NO_FIGURE = Verdict("unreliable", "There is too little data for a figure.")
 
 
-def judge(evidence: Evidence) -> Verdict:
+def judge(evidence: Evidence, outcome: str = "the outcome") -> Verdict:
     """The verdict on treated and untreated units."""
     diagnostics = diagnose(evidence)
     chosen = quote(evidence)
     if chosen is None:
         return NO_FIGURE.given(diagnostics)
-    verdict = _announce(chosen)
+    verdict = _announce(chosen, outcome)
     if chosen.trusted and (rival := _rival(evidence, chosen)):
         reason = (
             f"The methods disagree: {_NAMES[chosen.method]} gives {phrase(chosen.estimate)} and "
@@ -79,17 +79,17 @@ def judge(evidence: Evidence) -> Verdict:
     return verdict.given(diagnostics)
 
 
-def judge_series(fit: Counterfactual) -> Verdict:
+def judge_series(fit: Counterfactual, outcome: str = "the outcome") -> Verdict:
     """The verdict on a single series."""
     failed = [abs(test.estimate.value) for test in fit.placebos if not test.passed]
     if failed:
-        return _announce(_despite_placebos("counterfactual", fit.average, max(failed)))
+        return _announce(_despite_placebos("counterfactual", fit.average, max(failed)), outcome)
     grounds = "It compares what happened with a forecast from before the start, and that forecast "
     if fit.placebos:
         grounds += "passed its placebo tests on earlier periods."
     else:
         grounds += "had too little history for a placebo test."
-    return _announce(Quote("counterfactual", fit.average, grounds))
+    return _announce(Quote("counterfactual", fit.average, grounds), outcome)
 
 
 def quote(evidence: Evidence) -> Quote | None:
@@ -145,12 +145,13 @@ def _despite_placebos(method: Method, estimate: Estimate, bias: float) -> Quote:
     return Quote(method, widened, grounds, trusted=survives)
 
 
-def _announce(chosen: Quote) -> Verdict:
+def _announce(chosen: Quote, outcome: str) -> Verdict:
     estimate = chosen.estimate
     if estimate.sign:
-        opening = f"The outcome {'rose' if estimate.sign > 0 else 'fell'}: the effect is"
+        moved = "rose" if estimate.sign > 0 else "fell"
+        opening = f"{outcome[0].upper()}{outcome[1:]} {moved}: the effect is"
     else:
-        opening = "No effect can be told from chance: the estimate is"
+        opening = f"No effect on {outcome} can be told from chance: the estimate is"
     reason = f"{opening} {phrase(estimate)}. {chosen.grounds}"
     verdict = Verdict("effect" if estimate.sign else "no_evidence", reason, chosen.method, estimate)
     return verdict if chosen.trusted else verdict.distrusted(chosen.grounds)
