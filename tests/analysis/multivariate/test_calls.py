@@ -25,7 +25,8 @@ def test_the_model_ships_a_pattern_that_no_comparison_could_and_stands_by_it(tmp
     assert calls["reason"][0].startswith("Too early to call")
     (variant,) = calls["variant"].dropna().unique()
     assert variant.startswith("2/1/")
-    assert "Proven on their own: a 2, b 1." in calls["reason"].iloc[-1]
+    proven = "points. Proven on their own: creative '2' of 'a', creative '1' of 'b'."
+    assert proven in calls["reason"].iloc[-1]
     daily = write_site(tmp_path / "daily", sparse_users(0.15), **settings)
     for day in (3, 7):
         daily.run(on(day))

@@ -114,6 +114,7 @@ def test_every_missing_figure_has_a_reason(tmp_path):
     headline = effects_of(site).loc["headline"]
     assert headline["effect"].notna().to_dict() == {"h1": 1, "h2": 1, "never": 0, "new": 0}
     assert "matured" in headline.loc["new", "reason"]
-    assert headline.loc["never", "reason"] == "headline never has not been shown."
+    unseen = "The creative 'never' of 'headline' has not been shown."
+    assert headline.loc["never", "reason"] == unseen
     assert headline["vs_mean"].sum() == pytest.approx(0)
     assert headline["vs_mean"].notna().sum() == 2

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from liftline.analysis.experiments.evidence import Evidence
 from liftline.analysis.experiments.findings import Finding
 from liftline.analysis.experiments.sample import integers
+from liftline.analysis.wording import creative
 from liftline.settings.experiments import MAX_VARIANTS
 from liftline.stats.arrays import Bools, Floats, Ints, divide
 from liftline.stats.sample_ratio import (
@@ -114,7 +115,7 @@ def _groupings(evidence: Evidence) -> list[tuple[NDArray[Any], Ints, Ints]]:
     groupings = []
     for place, (factor, levels) in enumerate(evidence.experiment.factors.items()):
         level = pc.index_in(pc.list_element(patterns, place), pa.array(levels)).to_numpy()
-        names = np.array([f"{factor} {name}" for name in levels], dtype=object)
+        names = np.array([f"the {creative(factor, name)}" for name in levels], dtype=object)
         groupings.append((names, level[: len(variants)], level[len(variants) :]))
     return groupings
 

@@ -12,6 +12,7 @@ from liftline.analysis.experiments.metrics import ReportedMetric
 from liftline.analysis.multivariate.daily_rows import Columns
 from liftline.analysis.multivariate.patterns import Patterns
 from liftline.analysis.multivariate.tables import PATTERN_CALLS
+from liftline.analysis.wording import creative
 from liftline.settings.experiments import Experiment
 from liftline.stats.arrays import Ints
 from liftline.stats.factorial.verdict import Judge, Verdict
@@ -109,13 +110,15 @@ class Caller:
         if not verdict.pattern.any():
             return f"{pooled}, the control looks best so far."
         show = "{:.2%}".format if metric.is_rate else "{:,.4g}".format
+        margin = f"{100 * verdict.margin:.2f} points" if metric.is_rate else show(verdict.margin)
         words = (
             f"{pooled}, {name} has an estimated {show(control + verdict.diff)} on {metric.name} "
-            f"against the control's {show(control)}; the gap is good to ±{show(verdict.margin)}."
+            f"against the control's {show(control)}; the gap may be off by {margin}."
         )
         factors = list(self._patterns.factors.items())
         proven = [
-            f"{factors[f][0]} {factors[f][1][verdict.pattern[f]]}" for f in verdict.proven_factors
+            creative(factors[f][0], factors[f][1][verdict.pattern[f]])
+            for f in verdict.proven_factors
         ]
         return (
             f"{words} Proven on their own: {', '.join(proven)}."

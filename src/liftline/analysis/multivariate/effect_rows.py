@@ -10,6 +10,7 @@ from scipy.special import ndtr
 
 from liftline.analysis.multivariate.daily_rows import Columns
 from liftline.analysis.multivariate.patterns import Patterns
+from liftline.analysis.wording import creative
 from liftline.stats.arrays import Ints
 from liftline.stats.factorial.basis import Term
 from liftline.stats.factorial.effects import Effects, Estimates
@@ -103,13 +104,14 @@ class EffectRows:
             return "Outcomes do not vary enough yet to give an interval."
         for factor, level in zip(term, levels, strict=True):
             name, names = list(self.patterns.factors.items())[factor]
-            for place, role in ((level, ""), (0, ", the control level,")):
+            for place, role in ((level, ""), (0, ", its control,")):
+                subject = f"The {creative(name, names[place])}{role}"
                 if not self.sample.users_by_level[factor][place]:
-                    return f"{name} {names[place]}{role} has not been shown."
+                    return f"{subject} has not been shown."
                 if not self.sample.oldest_by_level[factor][place]:
-                    return f"{name} {names[place]}{role} {_NOT_MATURED}"
+                    return f"{subject} {_NOT_MATURED}"
             if np.count_nonzero(self.sample.oldest_by_level[factor]) == 1:
-                return f"No other level of {name} can be compared with it yet."
+                return f"No other creative of '{name}' can be compared with it yet."
         return self._why_unknown(term)
 
     def _why_unknown(self, term: Term) -> str:
