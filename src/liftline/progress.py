@@ -16,6 +16,6 @@ def progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
     last_said = time.monotonic()
     for done, item in enumerate(items, 1):
         yield item
-        if time.monotonic() - last_said > _QUIET_SECONDS:
+        if done < total and time.monotonic() - last_said > _QUIET_SECONDS:
             logger.info("%s: %d of %d", label, done, total)
             last_said = time.monotonic()
