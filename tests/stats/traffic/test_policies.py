@@ -63,3 +63,17 @@ def test_a_space_too_large_to_list_is_learnt_from_its_levels(name):
 def test_a_thousand_separate_patterns():
     page = Page.instant(np.random.default_rng(0).uniform(0.1, 0.3, 1000))
     assert play(page, Policy("thompson"), users=100_000, days=4).rate[-1] > 0.27
+
+
+@pytest.mark.parametrize("forbidden", [False, True])
+def test_a_served_peak_that_random_climbs_miss_is_kept_unless_forbidden(forbidden):
+    rng, levels = np.random.default_rng(0), (7,) * 5
+    grid = np.indices(levels)
+    sixes, zeros = (grid == 6).sum(axis=0), (grid == 0).sum(axis=0)
+    # Sixes pay only when all five come together, so the best random start climbs to the zeros.
+    log = Log(Page.instant(0.5 + 0.02 * zeros + 0.05 * sixes * (sixes - 4)))
+    everything = Space.full(levels).combinations()
+    log.serve(0, 1, Split.of(everything, 1 + 9.0 * (everything == 6).all(axis=1)), 10**7, rng)
+    space = Space.full(levels, (((0, 6), (1, 6)),) if forbidden else ())
+    split = next_split(Policy("thompson"), log.sample(0), space, everything[0], [], rng).split
+    assert split.patterns.tolist() == [[0 if forbidden else 6] * 5]

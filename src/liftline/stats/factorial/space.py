@@ -9,6 +9,7 @@ import numpy as np
 from liftline.stats.arrays import Bools, Floats, Ints
 from liftline.stats.factorial.basis import Basis
 from liftline.stats.factorial.normal_equations import code
+from liftline.stats.factorial.sample import Sample
 from liftline.stats.factorial.shrinkage import Posterior
 from liftline.stats.forbidden import Forbidden, is_allowed
 
@@ -16,6 +17,7 @@ MOST_LISTED = 10_000
 """Beyond this many patterns, a space is sampled and searched in place of listed."""
 
 _SWEEPS = 20
+_MOST_SERVED = 60
 RESTARTS = 300
 
 
@@ -95,6 +97,13 @@ def best_listed(basis: Basis, patterns: Ints, coefficients: Floats) -> Ints:
     return np.asarray(code(basis, patterns).predict(coefficients).argmax(axis=0))
 
 
+def most_served(sample: Sample, space: Space) -> Ints:
+    """The allowed patterns with the most users. Climbs from random starts can miss their peak."""
+    allowed = np.flatnonzero(space.allows(sample.patterns))
+    order = np.argsort(-sample.pattern_users[allowed], kind="stable")
+    return sample.patterns[allowed[order[:_MOST_SERVED]]]
+
+
 def climb(basis: Basis, space: Space, starts: Ints, coefficients: Floats) -> Ints:
     """From each allowed start, under its own column of coefficients, changes one level at a time
     for as long as that raises the rate. The basis has no terms beyond pairs."""
@@ -132,6 +141,7 @@ def best_pattern(posterior: Posterior, space: Space, rng: np.random.Generator) -
     """The pattern with the highest shrunk rate, whether or not it was ever shown."""
     patterns, _ = space.spread(rng, RESTARTS)
     if not space.is_listed:
+        patterns = np.vstack([patterns, most_served(posterior.evidence.sample, space)])
         coefficients = np.tile(posterior.coefficients[:, None], len(patterns))
         patterns = climb(posterior.evidence.basis, space, patterns, coefficients)
     return np.asarray(patterns[posterior.rates(patterns).argmax()])

@@ -11,7 +11,7 @@ from liftline.stats.factorial.basis import richest_basis
 from liftline.stats.factorial.evidence import weigh
 from liftline.stats.factorial.sample import Sample
 from liftline.stats.factorial.shrinkage import Posterior, shrunk, unshrunk
-from liftline.stats.factorial.space import Space, Split, best_listed, climb
+from liftline.stats.factorial.space import Space, Split, best_listed, climb, most_served
 from liftline.stats.traffic.pruning import (
     Drop,
     as_one_factor,
@@ -28,9 +28,9 @@ SAMPLED_PATTERNS = 1_000
 _PROTECTED = 0.25
 """The part of its starting share that a creative keeps until its first users have matured."""
 _NARROWEST, _WIDEST_SEPARATE, _WIDEST_FACTORIAL = 0.2, 1.13, 1.15
-"""Thompson's draws scale the uncertainty by factors spread over this range. The narrow ones earn
-now, and the few wide ones keep a better pattern from being missed. A factorial model may leave
-out interactions, so it looks further."""
+"""Among listed patterns, Thompson's draws scale the uncertainty by factors spread over this range.
+The narrow ones earn now, and the few wide ones keep a better pattern from being missed. A
+factorial model may leave out interactions, so it looks further."""
 _NORMALS = 40_000
 _STARTS = 100
 
@@ -123,11 +123,14 @@ def _winners(
     """The best pattern under each of at least a thousand draws."""
     basis = posterior.evidence.basis
     pairs = max(SAMPLED_PATTERNS // 2, _NORMALS // max(basis.size, len(patterns), 8))
+    if not space.is_listed:
+        # Narrow draws would settle on the first peak found, so all of these are wide.
+        draws = posterior.draw(rng, np.full(pairs, exploration * _WIDEST_FACTORIAL))
+        starts = np.vstack([patterns[:_STARTS], most_served(posterior.evidence.sample, space)])
+        return climb(basis, space, starts[best_listed(basis, starts, draws)], draws)
     widest = _WIDEST_SEPARATE if basis.separate else _WIDEST_FACTORIAL
     draws = posterior.draw(rng, exploration * np.linspace(_NARROWEST, widest, pairs))
-    if space.is_listed:
-        return patterns[best_listed(basis, patterns, draws)]
-    return climb(basis, space, patterns[best_listed(basis, patterns[:_STARTS], draws)], draws)
+    return patterns[best_listed(basis, patterns, draws)]
 
 
 def _with_floor(patterns: Ints, weights: Floats, control: Ints, floor: float) -> Split:
