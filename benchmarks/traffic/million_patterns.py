@@ -31,7 +31,7 @@ def run(policy: Policy, seed: int) -> tuple[float, float, float]:
     return (result.rate.mean() - MEAN) / lift, (result.pick_rate - MEAN) / lift, 100 * excess
 
 
-def main(seeds: int = 16) -> None:
+def main(seeds: int = 71) -> None:
     print_header("Seeds", "Cumulative", "Final pick", "Pick overstated by, points")
     scores = np.array([run(Policy("thompson"), seed) for seed in range(seeds)]).T
     print_row(seeds, *(mean_and_error(score, ".3f") for score in scores))
