@@ -101,7 +101,7 @@ def main(root: Path) -> None:
     check_against_scratch(site)
     analyst.done.set()
     analyst.join()
-    print(f"{kills} kills; every recovery equalled a build from scratch")
+    print(f"{kills} kills; every recovery that was checked equalled a build from scratch")
     print(f"4 overlapping runs exited with {statuses}")
     print(f"{len(analyst.failures)} of {analyst.reads} reads failed {analyst.failures[:3]}")
     sys.exit(any(statuses) or bool(analyst.failures))

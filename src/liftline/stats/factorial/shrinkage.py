@@ -92,13 +92,13 @@ class Posterior:
         """For ranking: higher is better, after each separate variant's known cost."""
         return replace(self, coefficients=sign * (self.coefficients - np.array(costs or 0)))
 
-    def draw(self, rng: np.random.Generator, widths: Floats) -> Floats:
-        """Coefficients, two columns for each width by which the uncertainty is scaled.
+    def draw(self, rng: np.random.Generator, pairs: int, width: float) -> Floats:
+        """Pairs of columns of coefficients, with the uncertainty scaled by `width`.
 
-        The second is the first's mirror image, which halves the work and the noise.
+        A pair's second is its first's mirror image, which halves the work and the noise.
         """
-        normals = rng.standard_normal((len(widths), len(self.root)))
-        normals *= widths[:, None]
+        normals = rng.standard_normal((pairs, len(self.root)))
+        normals *= width
         steps = blas.dtrmm(1, self.root, normals.T, overwrite_b=True).T
         return np.vstack([self.coefficients + steps, self.coefficients - steps]).T
 

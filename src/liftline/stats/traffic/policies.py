@@ -27,10 +27,9 @@ SAMPLED_PATTERNS = 1_000
 
 _PROTECTED = 0.25
 """The part of its starting share that a creative keeps until its first users have matured."""
-_NARROWEST, _WIDEST_SEPARATE, _WIDEST_FACTORIAL = 0.2, 1.13, 1.15
-"""Among listed patterns, Thompson's draws scale the uncertainty by factors spread over this range.
-The narrow ones earn now, and the few wide ones keep a better pattern from being missed. A
-factorial model may leave out interactions, so it looks further."""
+_LISTED_WIDTH, _CLIMBING_WIDTH = 0.88, 1.15
+"""How Thompson's draws scale the uncertainty. Over a test of finite length, draws a little too
+narrow earn more. In a space too large to list they would settle on the first peak found."""
 _NORMALS = 40_000
 _STARTS = 100
 
@@ -123,14 +122,12 @@ def _winners(
     """The best pattern under each of at least a thousand draws."""
     basis = posterior.evidence.basis
     pairs = max(SAMPLED_PATTERNS // 2, _NORMALS // max(basis.size, len(patterns), 8))
-    if not space.is_listed:
-        # Narrow draws would settle on the first peak found, so all of these are wide.
-        draws = posterior.draw(rng, np.full(pairs, exploration * _WIDEST_FACTORIAL))
-        starts = np.vstack([patterns[:_STARTS], most_served(posterior.evidence.sample, space)])
-        return climb(basis, space, starts[best_listed(basis, starts, draws)], draws)
-    widest = _WIDEST_SEPARATE if basis.separate else _WIDEST_FACTORIAL
-    draws = posterior.draw(rng, exploration * np.linspace(_NARROWEST, widest, pairs))
-    return patterns[best_listed(basis, patterns, draws)]
+    width = exploration * (_LISTED_WIDTH if space.is_listed else _CLIMBING_WIDTH)
+    draws = posterior.draw(rng, pairs, width)
+    if space.is_listed:
+        return patterns[best_listed(basis, patterns, draws)]
+    starts = np.vstack([patterns[:_STARTS], most_served(posterior.evidence.sample, space)])
+    return climb(basis, space, starts[best_listed(basis, starts, draws)], draws)
 
 
 def _with_floor(patterns: Ints, weights: Floats, control: Ints, floor: float) -> Split:
