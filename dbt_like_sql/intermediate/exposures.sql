@@ -24,12 +24,23 @@ earlier_clicks as materialized (
     where earlier.outcome <> 'crossed'
 ),
 
+-- A click on the variant that its user is already enrolled in changes nothing.
+news as materialized (
+    select new_clicks.*
+    from new_clicks
+    anti join earlier_clicks
+        on
+            new_clicks.user_id = earlier_clicks.user_id
+            and new_clicks.experiment = earlier_clicks.experiment
+            and new_clicks.variant = earlier_clicks.variant
+),
+
 history as not materialized (
     select
         *,
         if(variant is null, null, { 'day': day, 'variant': variant, 'segments': segments }) as valid
     from (
-        select * from new_clicks
+        select * from news
         union all by name
         select * from earlier_clicks
     ) as clicks

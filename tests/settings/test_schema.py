@@ -17,7 +17,10 @@ def validate(name, text):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("liftline", "sources: {clicks: {path: a}, spend: [{path: b}]}\nmetrics: {m: {event: buy}}"),
+        (
+            "liftline",
+            "sources: {clicks: {path: a}, spend: [{path: b}]}\nmetrics: {m: {event: buy}}",
+        ),
         ("experiments", "variants: [A, B]\nguardrails: [refunds]\nchecks: {rollout: 2026-04-01}"),
         ("experiments", "variants: {A: , B: {weight: 2}}"),
         ("studies", "kind: campaign\nexposure: lp\nend: 2026-03-09\npre_days: 30"),

@@ -1,5 +1,7 @@
 """The `liftline` command. Its modules import heavy libraries late, to keep start-up short."""
 
+import atexit
+import gc
 import logging
 import sys
 
@@ -30,6 +32,9 @@ app.command()(erase.erase)
 
 
 def main() -> None:
+    # Imports make many objects that live to the end; tracing them costs a fifth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     progress = logging.getLogger("liftline")
     progress.setLevel(logging.INFO)
     progress.addHandler(logging.StreamHandler())

@@ -1,23 +1,24 @@
-"""Loads experiments' cohorts and converters, in one query each for all of them."""
+"""Loads experiments' cohorts and converters, in one query for many small ones."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from liftline.analysis.contract import NEVER, Observations
 from liftline.errors import InputError
 from liftline.logs.cleaned import CleanedLog
+from liftline.relation import batches
 from liftline.results.arrow import split_by_first_column
 from liftline.settings.base import nearest
 from liftline.settings.experiments import Experiment
 from liftline.sql import Connection, literal
 
 _NO_VALUE = "(none)"
+_USERS_AT_ONCE = 20_000_000
 
 
 def _day(column: str) -> str:
@@ -33,12 +34,15 @@ _COHORTS = f"""
     order by all
 """
 
+# A short key sorts much faster, so ids are hashed. Two converters of one day share a hash
+# in under one of ten million experiments with a million converters.
 _EVENTS = f"""
     select rules.number, variant, segments, {_day("day")} as day,
         {_day("valid_from")} as valid_from, {_LEFT_ON.format(", valid_until")} as left_on,
-        lag, elapsed_days, event, revenue, user_id
+        lag, elapsed_days, event, revenue, hash(user_id) as user_hash
     from converter_events join rules using (experiment)
-    order by number, user_id, valid_from, elapsed_days, revenue, event
+    order by (number * 32768::bigint + (valid_from - rules.start))::uinteger,
+        user_hash, elapsed_days
 """
 
 
@@ -46,16 +50,27 @@ class ObservationLoader:
     def __init__(
         self, db: Connection, clicks: CleanedLog, experiments: Sequence[Experiment]
     ) -> None:
+        self._db = db
         self._clicks = clicks
         self._numbers = {e.name: number for number, e in enumerate(experiments)}
+        self._cohorts = self._query(_COHORTS, experiments)
+        groups = batches(experiments, self._users, _USERS_AT_ONCE)
+        self._groups = {experiment.name: group for group in groups for experiment in group}
+        self._events: Mapping[int, pa.Table] = {}
+        self._events_of: Sequence[Experiment] = ()
+        self._loaded: dict[str, Observations] = {}
+
+    def _users(self, experiment: Experiment) -> int:
+        return int(self._cohorts[self._numbers[experiment.name]]["users"].to_numpy().sum())
+
+    def _query(self, query: str, experiments: Sequence[Experiment]) -> Mapping[int, pa.Table]:
         rows = ", ".join(
-            f"({number}, {literal(e.name)}, date '{e.start}', {e.has_one_even_split})"
-            for number, e in enumerate(experiments)
+            f"({self._numbers[e.name]}, {literal(e.name)}, "
+            f"date '{e.start}', {e.has_one_even_split})"
+            for e in experiments
         )
         rules = f"with rules (number, experiment, start, drops_crossovers) as (values {rows})"
-        self._cohorts = split_by_first_column(db.sql(rules + _COHORTS).to_arrow_table())
-        self._events = split_by_first_column(db.sql(rules + _EVENTS).to_arrow_table())
-        self._loaded: dict[str, Observations] = {}
+        return split_by_first_column(self._db.sql(rules + query).to_arrow_table())
 
     def __contains__(self, experiment: Experiment) -> bool:
         return experiment.name in self._numbers
@@ -64,10 +79,12 @@ class ObservationLoader:
         if experiment.name not in self._loaded:
             self._check_columns(experiment)
             number = self._numbers[experiment.name]
+            if (group := self._groups[experiment.name]) is not self._events_of:
+                self._events, self._events_of = self._query(_EVENTS, group), group
             events = self._events[number]
             self._loaded[experiment.name] = Observations(
                 _frame(self._cohorts[number], experiment),
-                _frame(events.drop_columns("user_id"), experiment, user=_user_numbers(events)),
+                _frame(events.drop_columns("user_hash"), experiment, user=_user_numbers(events)),
             )
         return self._loaded[experiment.name]
 
@@ -86,10 +103,9 @@ class ObservationLoader:
 
 
 def _user_numbers(events: pa.Table) -> np.ndarray[Any, Any]:
-    ids, spans = events["user_id"], events["valid_from"].to_numpy()
+    users, spans = events["user_hash"].to_numpy(), events["valid_from"].to_numpy()
     is_new = np.zeros(len(events), dtype=bool)
-    if len(events) > 1:
-        is_new[1:] = pc.not_equal(ids[1:], ids[:-1]).to_numpy() | (spans[1:] != spans[:-1])
+    is_new[1:] = (users[1:] != users[:-1]) | (spans[1:] != spans[:-1])
     return np.cumsum(is_new)
 
 

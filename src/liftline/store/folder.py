@@ -12,6 +12,8 @@ from liftline.sql import Connection, literal, literals
 
 # Ids are nearly all distinct, so a large dictionary or a Bloom filter only slows the write.
 _OPTIONS = "format parquet, dictionary_size_limit 4096, write_bloom_filter false"
+# Day partitions are scanned daily. These encodings are as small as Snappy, and quicker to read.
+_BY_DAY = "parquet_version v2, compression uncompressed, partition_by (day)"
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class DataFolder:
         written = db.execute(
             f"""
             copy ({query}\n) to {literal(self.path / table)} (
-                {_OPTIONS}, partition_by (day), write_partition_columns, append, return_stats
+                {_OPTIONS}, {_BY_DAY}, write_partition_columns, append, return_stats
             )
             """
         ).fetchall()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from liftline.analysis.contract import Inputs
 from liftline.analysis.experiments.evidence import gather
@@ -10,10 +11,11 @@ from liftline.analysis.experiments.metrics import ReportedMetric
 from liftline.analysis.experiments.valuation import value_metric
 from liftline.analysis.multivariate.daily_rows import Stretch, stretches
 from liftline.analysis.multivariate.patterns import Patterns
-from liftline.stats.arrays import Bools, Floats
+from liftline.stats.arrays import Bools, Floats, Ints
 from liftline.stats.factorial.sample import Outcomes, Sample, renumber, tally
 
 ADDITIVE = ("rate", "sum", "count", "retention")
+_YES_OR_NO = ("rate", "retention")
 
 
 class History:
@@ -41,6 +43,7 @@ class History:
         fixed = experiment.traffic.policy == "fixed"
         self._stratum = np.searchsorted(changes, self._day, side="right") if fixed else self._day
         self._amounts: dict[str, tuple[float | None, Floats]] = {}
+        self._converters: dict[str, tuple[Ints, Floats]] = {}
 
     def stretches(self) -> list[Stretch]:
         """The days asked for, grouped by the last day on which anything changed."""
@@ -68,8 +71,13 @@ class History:
         cells = np.flatnonzero(users)
         shown, pattern = renumber(self._pattern[cells], len(self._patterns))
         amounts = self._amounts_of(metric, day)
-        known = (events.known_on <= day) & (day < events.left_on) & event_picked
-        rows = np.flatnonzero(known & (amounts != 0))
+        if among is None and metric.definition.kind in _YES_OR_NO:
+            rows, copies = self._alike(metric.name, amounts)
+        else:
+            rows = np.flatnonzero((amounts != 0) & event_picked)
+            copies = np.ones(len(rows))
+        known = (events.known_on[rows] <= day) & (day < events.left_on[rows])
+        rows, copies = rows[known], copies[known]
         is_first = np.diff(self._observed.events.user[rows], prepend=-1) != 0
         cell = (np.cumsum(users > 0) - 1)[self._event_cell[rows[is_first]]]
         return Sample(
@@ -81,9 +89,23 @@ class History:
             age=np.minimum(day - self._day[cells], self._observed.window),
             users=users[cells],
             outcomes=Outcomes(
-                cell, np.ones(len(cell)), is_first.cumsum() - 1, events.lag[rows], amounts[rows]
+                cell, copies[is_first], is_first.cumsum() - 1, events.lag[rows], amounts[rows]
             ),
         )
+
+    def _alike(self, metric: str, amounts: Floats) -> tuple[Ints, Floats]:
+        """One row for the converters who differ in nothing, and how many it stands for."""
+        if metric not in self._converters:
+            events, rows = self._observed.cells, np.flatnonzero(amounts)
+            never = (self._asked[-1] - self._start).days + 1
+            days = (np.minimum(days[rows], never) for days in (events.known_on, events.left_on))
+            traits = (self._event_cell[rows], events.lag[rows], *days)
+            sizes = (len(self._day) + 1, self._observed.window + 1, never + 1, never + 1)
+            group, keys = pd.factorize(np.ravel_multi_index(traits, sizes), sort=True)
+            examples = np.empty(len(keys), np.int64)
+            examples[group] = rows
+            self._converters[metric] = examples, np.bincount(group).astype(float)
+        return self._converters[metric]
 
     def _amounts_of(self, metric: ReportedMetric, day: int) -> Floats:
         definition, observed = metric.definition, self._observed
