@@ -31,9 +31,9 @@ class Scenario:
 
 SCENARIOS = {
     "`thompson`": Scenario(THOMPSON, seed_share=1),
-    "`thompson`, rates drift by 4 points": Scenario(THOMPSON, drift=0.04, seed_share=0.5),
-    "`thompson`, 7-day delays": Scenario(THOMPSON, window=7, seed_share=0.15),
-    "The same on plain counts": Scenario(THOMPSON, window=7, plain_counts=True, seed_share=0.15),
+    "`thompson`, rates drift by 4 points": Scenario(THOMPSON, drift=0.04, seed_share=0.4),
+    "`thompson`, 7-day delays": Scenario(THOMPSON, window=7, seed_share=0.1),
+    "The same on plain counts": Scenario(THOMPSON, window=7, plain_counts=True, seed_share=0.1),
     "`prune`": Scenario(Policy("prune")),
     "`fixed`": Scenario(Policy("fixed")),
 }

@@ -59,7 +59,8 @@ class Library:
     def observations(self, experiment: Experiment, peers: Sequence[Subject]) -> Observations:
         if not any(experiment in loader for loader in self._loaders):
             experiments = [peer for peer in peers if isinstance(peer, Experiment)]
-            self._loaders.append(ObservationLoader(self.db, self.logs["clicks"], experiments))
+            db, clicks = self.workspace.db, self.logs["clicks"]
+            self._loaders.append(ObservationLoader(db, self._relations, clicks, experiments))
         return next(loader for loader in self._loaders if experiment in loader).load(experiment)
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import pyarrow as pa
 from liftline.analysis.contract import NEVER, Observations
 from liftline.errors import InputError
 from liftline.logs.cleaned import CleanedLog
-from liftline.relation import batches
+from liftline.relation import Relation, batches
 from liftline.results.arrow import split_by_first_column
 from liftline.settings.base import nearest
 from liftline.settings.experiments import Experiment
@@ -48,16 +49,26 @@ _EVENTS = f"""
 
 class ObservationLoader:
     def __init__(
-        self, db: Connection, clicks: CleanedLog, experiments: Sequence[Experiment]
+        self,
+        db: Connection,
+        relations: Mapping[str, Relation],
+        clicks: CleanedLog,
+        experiments: Sequence[Experiment],
     ) -> None:
-        self._db = db
+        self._db = db.cursor()
+        self._marts = ", ".join(
+            f"{name} as ({relations[name].select()})" for name in ("cohorts", "converter_events")
+        )
         self._clicks = clicks
         self._numbers = {e.name: number for number, e in enumerate(experiments)}
         self._cohorts = self._query(_COHORTS, experiments)
-        groups = batches(experiments, self._users, _USERS_AT_ONCE)
-        self._groups = {experiment.name: group for group in groups for experiment in group}
-        self._events: Mapping[int, pa.Table] = {}
-        self._events_of: Sequence[Experiment] = ()
+        # The next group is fetched while Python, on one core, works on the last.
+        fetcher = ThreadPoolExecutor(1)
+        self._events: dict[str, Future[Mapping[int, pa.Table]]] = {}
+        for group in batches(experiments, self._users, _USERS_AT_ONCE):
+            fetched = fetcher.submit(self._query, _EVENTS, group)
+            self._events |= {experiment.name: fetched for experiment in group}
+        fetcher.shutdown(wait=False)
         self._loaded: dict[str, Observations] = {}
 
     def _users(self, experiment: Experiment) -> int:
@@ -69,8 +80,10 @@ class ObservationLoader:
             f"date '{e.start}', {e.has_one_even_split})"
             for e in experiments
         )
-        rules = f"with rules (number, experiment, start, drops_crossovers) as (values {rows})"
-        return split_by_first_column(self._db.sql(rules + query).to_arrow_table())
+        rules = f"rules (number, experiment, start, drops_crossovers) as (values {rows})"
+        return split_by_first_column(
+            self._db.sql(f"with {self._marts}, {rules} {query}").to_arrow_table()
+        )
 
     def __contains__(self, experiment: Experiment) -> bool:
         return experiment.name in self._numbers
@@ -79,9 +92,7 @@ class ObservationLoader:
         if experiment.name not in self._loaded:
             self._check_columns(experiment)
             number = self._numbers[experiment.name]
-            if (group := self._groups[experiment.name]) is not self._events_of:
-                self._events, self._events_of = self._query(_EVENTS, group), group
-            events = self._events[number]
+            events = self._events.pop(experiment.name).result()[number]
             self._loaded[experiment.name] = Observations(
                 _frame(self._cohorts[number], experiment),
                 _frame(events.drop_columns("user_hash"), experiment, user=_user_numbers(events)),
