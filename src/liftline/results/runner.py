@@ -9,6 +9,7 @@ from typing import Any
 
 import duckdb
 import pyarrow as pa
+from threadpoolctl import ThreadpoolController
 
 from liftline.analysis.catalog import ANALYSES
 from liftline.analysis.contract import Analysis
@@ -60,6 +61,7 @@ class ResultTable:
 class Runner:
     def __init__(self, library: Library) -> None:
         self._library = library
+        self._thread_pools = ThreadpoolController()
         self._workspace = library.workspace
         self._failed: dict[str | None, set[str]] = defaultdict(set)
         for problem in self._workspace.project.problems:
@@ -79,7 +81,9 @@ class Runner:
                 days = Period(max(cut, staleness.first_day(subject)), self._workspace.through)
                 if days.first <= days.last:
                     stale[subject.name] = (subject, days)
-        rows, problems = self._compute(analysis, stale)
+        # NumPy and SciPy each bring a pool of BLAS threads, and on small matrices they fight.
+        with self._thread_pools.limit(limits=1, user_api="blas"):
+            rows, problems = self._compute(analysis, stale)
         failed.update(problem.name for problem in problems)
         if cuts := {name: cut for name, cut in cuts.items() if name not in failed}:
             stored.replace(cuts, rows)
