@@ -8,7 +8,7 @@ import pytest
 from scripts.reference import DOCS, pages
 from tests.support import COMMAND
 
-PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.rglob("*.md"))]
 
 
 def test_the_reference_pages_are_current():
