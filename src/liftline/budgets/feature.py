@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 from liftline.project.feature import SubjectKind
 
 if TYPE_CHECKING:
+    from liftline.budgets.settings import Budget
     from liftline.common.sql import Connection
     from liftline.engine.analysis import Analysis
     from liftline.report.content import Page
+    from liftline.store.manifest import Change
 
 
 class Budgets(SubjectKind):
@@ -38,3 +40,6 @@ class Budgets(SubjectKind):
         from liftline.budgets.page import budget_pages
 
         return budget_pages(warehouse)
+
+    def is_affected(self, subject: Budget, change: Change) -> bool:
+        return bool(subject.attribute_by) or change.source in ("spend", "exchange_rates")

@@ -31,7 +31,8 @@ def forget(project: Project, paths: Sequence[str]) -> int:
             file = state.files.pop(key)
             days = state.logs[file.log].contents.days if file.log else {}
             if first_day := min(days, default=file.promised_day):
-                manifest.changes.append(Change(f"{file.name} was forgotten", first_day))
+                change = Change(f"{file.name} was forgotten", first_day, source=kind)
+                manifest.changes.append(change)
     return len(chosen)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 from liftline.project.feature import SubjectKind
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from liftline.experiments.settings import Experiment
     from liftline.project.project import Project
     from liftline.report.content import Page
+    from liftline.store.manifest import Change
 
 
 class Experiments(SubjectKind):
@@ -64,6 +66,15 @@ class Experiments(SubjectKind):
         from liftline.experiments.page.summary import experiment_pages
 
         return experiment_pages(warehouse)
+
+    def is_affected(self, subject: Experiment, change: Change) -> bool:
+        first = subject.start - timedelta(subject.cuped_days)
+        last = subject.end and subject.end + timedelta(subject.followed.window_days)
+        if change.source == "clicks" and subject.name not in (change.experiments or [subject.name]):
+            return False
+        if change.source in ("clicks", "conversions"):
+            return change.overlaps(first, last)
+        return change.source != "spend"
 
     def check(self, subject: Experiment, project: Project) -> None:
         from liftline.experiments.roles import reported_metrics

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from liftline.engine.analysis import Analysis
     from liftline.project.project import Project
     from liftline.report.content import Page
+    from liftline.store.manifest import Change
 
 
 class Feature(ABC):
@@ -41,6 +42,10 @@ class SubjectKind(Feature):
     @abstractmethod
     def pages(self, warehouse: Connection) -> Sequence[Page]:
         """A page of the report for each subject."""
+
+    @abstractmethod
+    def is_affected(self, subject: Any, change: Change) -> bool:
+        """Whether a change in a log is among those that may have restated the subject."""
 
     def check(self, subject: Any, project: Project) -> None:
         """For `liftline check`: raises InputError for a fault that the file alone cannot show."""

@@ -17,6 +17,7 @@ from liftline.engine.results.arrow import schema
 from liftline.engine.results.runner import ResultTable
 from liftline.engine.workspace import Workspace
 from liftline.project.project import Problem
+from liftline.publish.causes import Causes
 from liftline.publish.decision_log import DECISION_LOG, append_decisions, select_decision_log
 from liftline.sources.feeds import source_days
 from liftline.sources.logs.accounts import INGEST_LOG, REJECTED_ROWS, ingest_log, rejected_rows
@@ -43,6 +44,7 @@ WAREHOUSE_INFO = Table(
         "liftline_version": text("The release that wrote it."),
         "through": day("The last day that has results."),
         "timezone": text("The zone that defines a day."),
+        "currency": text("Of the conversions' revenue, if the settings or the logs name one."),
     },
 )
 
@@ -68,7 +70,8 @@ def publish(
     manifest, settings = workspace.manifest, workspace.project.settings
     results = {name: ResultTable(workspace, table) for name, table in RESULT_TABLES.items()}
     views = {kind: log.select_for_analysts() for kind, log in logs.items()}
-    info = (FORMAT, version("liftline"), workspace.through, settings.timezone)
+    currency = logs["conversions"].money.currency
+    info = (FORMAT, version("liftline"), workspace.through, settings.timezone, currency)
     listed = {
         INGEST_LOG: list(ingest_log(manifest)),
         source_days.TABLE: days.rows,
@@ -84,12 +87,14 @@ def publish(
     if path.exists() and manifest.published.version == fingerprint(content, path.stat().st_size):
         return False
 
-    append_decisions(workspace, results["decisions"].select())
+    causes = Causes(workspace)
+    append_decisions(workspace, results["decisions"].select(), causes)
     queries[DECISION_LOG.name] = f"from ({select_decision_log(workspace)}) order by all"
     for table, rows in listed.items():
         workspace.db.register(f"new_{table.name}", pa.Table.from_pylist(rows, schema(table)))
         queries[table.name] = f"from new_{table.name}"
     draft = _build(workspace, queries, views, rejections)
+    causes.mark_published()
 
     # Committed first, so that a crash cannot show a decision that the log lacks, or vacuum a
     # file that either warehouse views.

@@ -174,10 +174,20 @@ class AnalysisState(BaseModel):
 
 
 class Change(NamedTuple):
-    """A cause of restatement that has not been published yet."""
+    """A cause of restatement whose effect has not been published yet."""
 
     text: str
     first_day: date = date.min
+    last_day: date = date.max
+    source: str | None = None
+    """The log that it is in; None if it may be in any."""
+    experiments: tuple[str, ...] = ()
+    """Those that a file of clicks names."""
+    awaited_by: tuple[str, ...] = ()
+    """Once it is published: the settings files of the subjects that failed to take it in."""
+
+    def overlaps(self, first: date, last: date | None) -> bool:
+        return first <= self.last_day and self.first_day <= (last or date.max)
 
 
 class Publication(BaseModel):
@@ -189,7 +199,7 @@ class Publication(BaseModel):
     results: dict[str, dict[str, str]] = {}
     """Each analysis's tables, which a subject that fails falls back to."""
     settings: dict[str, str] = {}
-    """A fingerprint by settings file."""
+    """A fingerprint of each settings file, and of each file that a subject names."""
     viewed_until: dict[str, float | None] = {}
     """Files that warehouses have views of, and when the last such warehouse was replaced."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from datetime import date
 from typing import TYPE_CHECKING, Any
 
 from liftline.project.feature import SubjectKind
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from liftline.engine.analysis import Analysis
     from liftline.project.project import Project
     from liftline.report.content import Page
+    from liftline.store.manifest import Change
 
 
 class Studies(SubjectKind):
@@ -48,6 +50,12 @@ class Studies(SubjectKind):
         from liftline.studies.page import study_pages
 
         return study_pages(warehouse)
+
+    def is_affected(self, subject: Subject, change: Change) -> bool:
+        from liftline.studies.settings import CampaignStudy
+
+        reads_it = isinstance(subject, CampaignStudy) and change.overlaps(date.min, subject.end)
+        return change.source is None or (reads_it and change.source != "spend")
 
     def check(self, subject: Subject, project: Project) -> None:
         from liftline.studies.kinds import KINDS

@@ -69,23 +69,15 @@ class Staleness:
             _code_version(),
             settings.model_dump_json(exclude=unrelated),
             [bool(settings.sources.blocks(kind)) for kind in kinds],
+            [inputs.logs[kind].money.currency for kind in kinds],
         )
 
     def target(self, subject: Subject) -> Computed:
         forms = {form.path: form for analysis in self._lineage for form in analysis.files(subject)}
-        files = [self._content(form) for form in forms.values()]
+        files = [content_version(self._workspace.project.root, form) for form in forms.values()]
         erased = len(self._workspace.manifest.erased) if forms else 0
         settings = fingerprint(self._shared, subject.model_dump_json(), files, erased)
         return Computed(settings, self._workspace.through)
-
-    def _content(self, form: FileFormat) -> str | None:
-        """An absent file is for the analysis to report, or to do without."""
-        try:
-            return content_hash(
-                locate(self._workspace.project.root, form.path, form.storage_options)
-            )
-        except InputError:
-            return None
 
     def first_stale_day(self, subject: Subject, target: Computed) -> date | None:
         """The day from which stored rows must be replaced, if any must."""
@@ -102,6 +94,14 @@ class Staleness:
         if self._analysis.every_day and isinstance(subject, Experiment):
             return subject.start
         return self._workspace.through
+
+
+def content_version(root: Path, form: FileFormat) -> str | None:
+    """An absent file is for the analysis to report, or to do without."""
+    try:
+        return content_hash(locate(root, form.path, form.storage_options))
+    except InputError:
+        return None
 
 
 def _rows_by_day(inputs: SharedInputs, table: str) -> list[tuple[date, str]]:

@@ -246,13 +246,16 @@ class Ingest:
                 f.log if f else None for f in (self._state.files.get(key), files.get(key))
             )
             if before != after:
-                verb = "arrived" if not before else "changed" if after else "was deleted"
-                first_day = self._first_difference(before, after, files.get(key))
-                self._workspace.manifest.changes.append(Change(f"{key.strip()} {verb}", first_day))
+                change = self._change(key.strip(), before, after, files.get(key))
+                self._workspace.manifest.changes.append(change)
 
-    def _first_difference(
-        self, before: str | None, after: str | None, file: TrackedFile | None
-    ) -> date:
+    def _change(
+        self, name: str, before: str | None, after: str | None, file: TrackedFile | None
+    ) -> Change:
+        verb = "arrived" if not before else "changed" if after else "was deleted"
         old, new = (self._state.logs[key].contents.days if key else {} for key in (before, after))
         days = [day for day in old.keys() | new.keys() if old.get(day) != new.get(day)]
-        return min(days, default=(file and file.promised_day) or date.max)
+        days = days or [(file and file.promised_day) or date.max]
+        logs = [self._state.logs[key] for key in (before, after) if key]
+        named = sorted({experiment for log in logs for experiment in log.contents.experiments})
+        return Change(f"{name} {verb}", min(days), max(days), self._kind, tuple(named))
