@@ -41,7 +41,7 @@ def test_bounds_are_on_by_default_and_a_plan_that_they_hold_says_so():
     assert list(even["spend"]) == pytest.approx(list(1.3 * even["usual_spend"]))
     assert set(even["bound"]) == {"upper"}
     assert tables.strategies["status"]["break_even"] == "held_back"
-    assert "held back by max_change (30%" in tables.strategies["reason"]["break_even"]
+    assert "held back by the limit on change (30%" in tables.strategies["reason"]["break_even"]
 
 
 @pytest.mark.parametrize("max_change", [0.3, None])

@@ -1,6 +1,7 @@
 """The `budget_plans` analysis."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date
 
 import pandas as pd
@@ -21,11 +22,14 @@ from liftline.engine.analysis import Analysis, Inputs, Results
 from liftline.sources.feeds.findings import SOURCE_DAYS
 
 
-def plan_budget(budget: Budget, logs: Mapping[str, ChannelLog], as_of: date) -> Results:
+def plan_budget(
+    budget: Budget, logs: Mapping[str, ChannelLog], as_of: date, currency: str | None = None
+) -> Results:
     """Every table of one budget, from the channels' logs up to `as_of`."""
     outlook = build_outlook(budget, logs, as_of)
     if outlook is None:
         return _without_plan(budget, "no_data", NO_DATA)
+    outlook = replace(outlook, currency=currency)
     plans = [make_plan(outlook, strategy, target) for strategy, target in targets(budget).items()]
     summaries = [
         head | summary_row(outlook, plan, plans)
@@ -33,7 +37,7 @@ def plan_budget(budget: Budget, logs: Mapping[str, ChannelLog], as_of: date) -> 
     ]
     return {
         tables.PLANS: pd.concat([daily_rows(outlook, plan) for plan in plans], ignore_index=True),
-        tables.STRATEGIES: pd.DataFrame(summaries),
+        tables.STRATEGIES: pd.DataFrame(summaries).assign(currency=currency),
         tables.WARNINGS: pd.DataFrame(cautions(outlook, plans, as_of)),
         tables.CHANNELS: pd.DataFrame(channel_rows(outlook)),
         tables.FRONTIER: frontier_rows(outlook, plans),
@@ -76,7 +80,7 @@ def _run(budget: Budget, inputs: Inputs) -> Results:
             f"{file}: the spend log has no revenue; give it that column, or set `attribute_by` "
             "to the click attribute that names the channel"
         )
-    return plan_budget(budget, logs, inputs.days[-1])
+    return plan_budget(budget, logs, inputs.days[-1], inputs.currency("spend"))
 
 
 BUDGET_PLANS = Analysis(

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from liftline.budgets.outlook import Outlook
-from liftline.budgets.reasons import money
 from liftline.budgets.stats.backtest import Backtest, relative_error, summed
 from liftline.budgets.stats.channel import Channel
 from liftline.budgets.stats.fitting import FEWEST_ROWS
@@ -19,9 +18,11 @@ _FAR_AHEAD_DAYS = 120
 _MOSTLY = 0.9
 _VAGUE_ELASTICITY_SD = 0.15
 
+_HOW_TO_VARY = "Set `jitter` to get such amounts."
 _NO_CURVE = {
     "never_varied": "Spend has hardly varied from its pattern, so nothing shows what more or less "
-    "would earn. It keeps that pattern. Set `jitter` to find out.",
+    "would earn. It keeps that pattern. Moving it up and down at random would show that. "
+    + _HOW_TO_VARY,
     "too_short": f"Fewer than {FEWEST_ROWS} rows have spend and settled revenue, which is too few "
     "for a curve. It keeps its usual pattern.",
     "no_revenue": "No revenue is logged for it, so it gets the least allowed. If it earns in ways "
@@ -81,20 +82,22 @@ def _about_curve(channel: Channel) -> Iterator[Caution]:
     elif channel.jitter_disagrees:
         yield Caution(
             "jitter_disagrees",
-            "Jitter moves revenue on later days in a way that its curve does not explain, so the "
-            "curve does not count as randomised. If `carry_over_days` is set, remove it.",
+            "Its random moves in spend shift revenue on later days in a way that its curve does "
+            "not explain, so the curve does not count as randomised. If `carry_over_days` is set, "
+            "remove it.",
         )
     elif channel.discount > 0.02:
         yield Caution(
             "follows_demand",
             "Revenue rises almost in step with spend, as it does when spend follows demand. The "
-            "return on extra spend has been marked down. Set `jitter` to measure it.",
+            "return on extra spend has been marked down. Moving spend up and down at random "
+            f"would measure it. {_HOW_TO_VARY}",
         )
     elif not channel.group and channel.elasticity[1] > _VAGUE_ELASTICITY_SD:
         yield Caution(
             "uncertain_curve",
-            "The history says little about what extra spend earns. Keep the bounds on, and set "
-            "`jitter` to learn more.",
+            "The history says little about what extra spend earns. Keep the bounds on, and move "
+            f"spend up and down at random to learn more. {_HOW_TO_VARY}",
         )
 
 
@@ -139,9 +142,9 @@ def _about_plan(outlook: Outlook, plan: StrategyPlan) -> Iterator[Caution]:
     for name, spend, usual in zip(outlook.logs, plan.spend, outlook.portfolio.usual, strict=True):
         channel = outlook.channels.get(name)
         if channel and (days := np.count_nonzero(channel.unseen(spend) & (usual > 0))):
-            least, most = channel.habit.seen
+            least, most = map(outlook.money, channel.habit.seen)
             detail = (
-                f"On {days} of the days, spend is outside the range seen ({money(least)} to "
-                f"{money(most)} a day). Revenue there rests on the curve's assumed shape."
+                f"On {days} of the days, spend is outside the range seen ({least} to "
+                f"{most} a day). Revenue there rests on the curve's assumed shape."
             )
             yield Caution("extrapolation", detail, name, plan.strategy)

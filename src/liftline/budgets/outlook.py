@@ -18,6 +18,7 @@ from liftline.budgets.stats.history import ChannelHistory
 from liftline.budgets.stats.portfolio import Portfolio
 from liftline.common.errors import InputError
 from liftline.common.settings import nearest
+from liftline.common.wording import amount
 from liftline.sources.settings import MARKET_PREFIX
 from liftline.stats.arrays import Ints, stack
 from liftline.stats.calendar import day_number, days_off
@@ -40,6 +41,10 @@ class Outlook:
     portfolio: Portfolio
     groups: Mapping[str, str]
     """By channel, for those that the budget puts in one."""
+    currency: str | None = None
+
+    def money(self, value: float) -> str:
+        return amount(value, self.currency)
 
 
 def build_outlook(budget: Budget, logs: Mapping[str, ChannelLog], as_of: date) -> Outlook | None:

@@ -8,7 +8,7 @@ from liftline.budgets.outlook import Outlook
 from liftline.budgets.stats.gain import NEGLIGIBLE
 from liftline.budgets.stats.portfolio import CEILING
 from liftline.budgets.strategies import StrategyPlan
-from liftline.common.wording import gain, significant, span
+from liftline.common.wording import gain_scale, span
 
 NO_DATA = "The spend log shows no spend for this budget yet, so there is nothing to plan from."
 
@@ -33,13 +33,9 @@ _PINNED = _BOUNDED | {
 }
 
 
-def money(amount: float) -> str:
-    return significant(amount, 4)
-
-
 def explain(outlook: Outlook, plan: StrategyPlan, plans: Sequence[StrategyPlan]) -> str:
     """`plans` are all of the budget's."""
-    portfolio = outlook.portfolio
+    portfolio, money = outlook.portfolio, outlook.money
     spend, revenue = float(plan.spend.sum()), portfolio.curves.total(plan.spend)
     if plan.status == "ended":
         return f"The period is over. It cost {money(spend)} and earned about {money(revenue)}."
@@ -49,7 +45,7 @@ def explain(outlook: Outlook, plan: StrategyPlan, plans: Sequence[StrategyPlan])
     sentences = [
         f"Spend {money(spend)}{rest} for an expected revenue of {money(revenue)}.",
         _aim(outlook, plan) if reached else _miss(outlook, plan, spend, revenue),
-        _gain(plan, revenue, outlook.budget.confidence),
+        _gain(outlook, plan, revenue),
         _restraint(outlook, plan),
         *(_outdone(outlook, plan, other) for other in plans if other.strategy == "fixed_total"),
         _change(plan),
@@ -67,7 +63,7 @@ def _aim(outlook: Outlook, plan: StrategyPlan) -> str:
 
 
 def _miss(outlook: Outlook, plan: StrategyPlan, spend: float, revenue: float) -> str:
-    target = plan.target or 0
+    target, money = plan.target or 0, outlook.money
     match plan.strategy:
         case "fixed_total" if plan.status == "overspent":
             return f"The total of {money(target)} is used up, and exceeded."
@@ -87,14 +83,15 @@ def _miss(outlook: Outlook, plan: StrategyPlan, spend: float, revenue: float) ->
             return "No spend pays for itself."
 
 
-def _gain(plan: StrategyPlan, revenue: float, level: float) -> str:
+def _gain(outlook: Outlook, plan: StrategyPlan, revenue: float) -> str:
     if plan.keeps_usual_split:
         return "No other split can be expected to earn more, so keep the usual split."
     if plan.gain.estimate <= NEGLIGIBLE * abs(revenue):
         return ""
+    ends = span(*plan.gain.interval(outlook.budget.confidence), gain_scale(outlook.currency).text)
     return (
-        f"It should earn {money(plan.gain.estimate)} more than the same total in the usual "
-        f"pattern (plausibly {span(*plan.gain.interval(level), gain)})."
+        f"It should earn {outlook.money(plan.gain.estimate)} more than the same total in the usual "
+        f"pattern (plausibly {ends})."
     )
 
 
@@ -104,9 +101,9 @@ def _restraint(outlook: Outlook, plan: StrategyPlan) -> str:
     held = np.count_nonzero(plan.bounds == "held")
     rules = [f"the ceiling of {CEILING} times the channel's highest day"]
     if budget.max_change is not None:
-        bound = f"max_change ({budget.max_change:.0%} of usual spend)"
+        bound = f"the limit on change ({budget.max_change:.0%} of usual spend)"
         rules = [bound] if budget.max_change <= CEILING - 1 else [bound, *rules]
-    rule = " or ".join([*rules, *(["daily_limits"] if budget.daily_limits else [])])
+    rule = " or ".join([*rules, *(["your daily limits"] if budget.daily_limits else [])])
     sentences = [
         bounded and f"{bounded} of its {cells} daily amounts are held back by {rule}.",
         held
@@ -123,7 +120,7 @@ def _outdone(outlook: Outlook, plan: StrategyPlan, fixed: StrategyPlan) -> str:
     target, missed = plan.target or 0, plan.status == "unreachable"
     match plan.strategy:
         case "max_profit" if theirs - own > NEGLIGIBLE * abs(revenue[0]):
-            feat = f"should make {money(theirs - own)} more profit"
+            feat = f"should make {outlook.money(theirs - own)} more profit"
         case "break_even" if missed and theirs > 0:
             feat = "should make a profit"
         case "target_revenue" if missed and revenue[1] >= target:
@@ -132,7 +129,7 @@ def _outdone(outlook: Outlook, plan: StrategyPlan, fixed: StrategyPlan) -> str:
             feat = "should reach the target"
         case _:
             return ""
-    return f"The fixed_total plan {feat}, because its bounds move with the stated total."
+    return f"The plan for your stated total {feat}, because its bounds move with that total."
 
 
 def _change(plan: StrategyPlan) -> str:
@@ -140,6 +137,6 @@ def _change(plan: StrategyPlan) -> str:
         return ""
     return (
         f"It is {abs(plan.change):.0%} {'above' if plan.change > 0 else 'below'} usual spend. "
-        "Treat that as a step to test, not as a gain: without logged jitter, what spend causes "
-        "cannot be told from the demand that draws it out."
+        "Treat that as a step to test, not as a gain: until spend is varied at random, what it "
+        "causes cannot be told from the demand that draws it out."
     )

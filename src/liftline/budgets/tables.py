@@ -65,6 +65,7 @@ STRATEGIES = result_table(
     keep_usual_split=flag("No other split can be expected to earn more, so the plan keeps it."),
     step_to_test=flag("The total changes, and no logged jitter shows what that would cause."),
     **_ERRORS,
+    currency=text("Of every amount, if the settings or the spend log name one."),
 )
 
 WARNINGS = result_table(

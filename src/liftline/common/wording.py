@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cache, partial
 from math import floor, log10
 
 MISSING = "–"
@@ -16,11 +17,37 @@ def significant(value: float, digits: int, sign: str = "") -> str:
     return f"{value:{sign},.0f}" if is_large else f"{value:{sign},.{digits}g}"
 
 
-def money(value: float, digits: int) -> str:
+def money(value: float, digits: int, currency: str | None = None) -> str:
     """With cents while the whole part has at most so many digits; a tiny sum keeps that many."""
-    if abs(value) >= 10**digits:
-        return f"{value:,.0f}"
-    return f"{value:.2f}" if abs(value) >= 10.0 ** (digits - 3) else f"{value:.{digits}g}"
+    size = abs(value)
+    if size >= 10**digits or not size:
+        return fixed(value, 0, currency)
+    if size >= 10.0 ** (digits - 3):
+        return fixed(value, 2, currency)
+    return f"{'-' * bool(value < 0)}{currency_sign(currency)}{size:.{digits}g}"
+
+
+def fixed(value: float, decimals: int, currency: str | None = None) -> str:
+    return f"{'-' * bool(value < 0)}{currency_sign(currency)}{abs(value):,.{decimals}f}"
+
+
+@cache
+def currency_sign(currency: str | None) -> str:
+    """What goes before an amount, such as "$", "CA$" or "CHF "."""
+    if currency is None:
+        return ""
+    from babel.numbers import get_currency_symbol
+
+    sign = get_currency_symbol(currency, "en")
+    return f"{sign} " if sign[-1].isalpha() else sign
+
+
+def currency_decimals(currency: str | None) -> int:
+    if currency is None:
+        return 2
+    from babel.numbers import get_currency_precision
+
+    return get_currency_precision(currency)
 
 
 def as_precise_as(value: float, other: float | None, sign: str = "") -> str:
@@ -29,8 +56,8 @@ def as_precise_as(value: float, other: float | None, sign: str = "") -> str:
     return f"{value:{sign},.{decimals}f}"
 
 
-def amount(value: float | None) -> str:
-    return MISSING if value is None else _minus(money(value + 0, 2))
+def amount(value: float | None, currency: str | None = None) -> str:
+    return MISSING if value is None else _minus(money(value, 2, currency))
 
 
 def count(value: float | None) -> str:
@@ -49,8 +76,8 @@ def lift(value: float | None) -> str:
     return MISSING if value is None else _minus(f"{value:+,.1%}")
 
 
-def gain(value: float | None) -> str:
-    return f"+{amount(value)}" if value is not None and value > 0 else amount(value)
+def gain(value: float | None, currency: str | None = None) -> str:
+    return "+" * bool(value is not None and value > 0) + amount(value, currency)
 
 
 def points(value: float | None) -> str:
@@ -78,6 +105,15 @@ def plausibly(low: float | None, high: float | None, form: Format) -> str:
 
 def day(value: date | None) -> str:
     return MISSING if value is None else f"{value.day} {value:%b %Y}"
+
+
+def period(first: date, last: date) -> str:
+    """Such as "1 to 14 Mar 2026": what both ends share is said once."""
+    if first == last:
+        return day(last)
+    if first.year != last.year:
+        return f"{day(first)} to {day(last)}"
+    return f"{first.day}{f' {first:%b}' * (first.month != last.month)} to {day(last)}"
 
 
 def plural(number: int, noun: str, nouns: str = "") -> str:
@@ -118,3 +154,12 @@ RATE = Scale(rate, "~%", ".2%")
 SHARE = Scale(share, "~%", ".1%")
 LIFT = Scale(lift, "+~%", "+.1%")
 POINTS = Scale(points, "+~%", "+.2%")
+
+
+def money_scale(currency: str | None) -> Scale:
+    """On a chart, d3 turns `$` into the sign of the page's currency."""
+    return Scale(partial(amount, currency=currency), "$,~r", "$,.4~r") if currency else AMOUNT
+
+
+def gain_scale(currency: str | None) -> Scale:
+    return Scale(partial(gain, currency=currency), "$,~r", "+$,.3~r") if currency else GAIN

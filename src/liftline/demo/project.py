@@ -25,6 +25,7 @@ LOG_DAYS = PRE_DAYS + PERIOD_DAYS
 _MARK = "# `liftline demo` wrote this project, and starts it afresh while this line is here.\n"
 _SETTINGS = """\
 start: {start}
+currency: USD
 sources:
   clicks: {{path: logs/clicks/*.csv}}
   conversions: {{path: logs/conversions/*.csv}}

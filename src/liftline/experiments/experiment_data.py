@@ -43,6 +43,7 @@ def _load(experiment: Experiment, inputs: Inputs) -> ExperimentData:
         served_weights(experiment, inputs),
         inputs.days,
         has_conversions=bool(settings.sources.conversions),
+        currency=inputs.currency("conversions"),
     )
 
 
@@ -57,6 +58,7 @@ class ExperimentData:
     """As `served_weights` gives them."""
     days: Sequence[date]
     has_conversions: bool = True
+    currency: str | None = None
 
     @cached_property
     def variants(self) -> pd.Index:

@@ -11,6 +11,7 @@ from liftline.experiments.columns import challengers, comparison_reasons, labels
 from liftline.experiments.experiment_data import RECENT_DAYS, ExperimentData
 from liftline.experiments.metric_result import MetricResult
 from liftline.experiments.timeline import Block, block, first_that_applies
+from liftline.experiments.wording import ENDS_TOO_SOON
 from liftline.stats.arrays import Bools, Floats, divide
 from liftline.stats.power import days_needed, days_worth, detectable_effect, power_at
 from liftline.stats.sequential import boundary
@@ -32,7 +33,7 @@ def power_rows(data: ExperimentData, primary: MetricResult) -> Block:
     stopped = (idle[:, None] >= RECENT_DAYS) & (days_left != 0)
     own_reason = first_that_applies(
         (stopped, "No users have enrolled for a week."),
-        (np.isnan(days_left), "At this traffic the test ends before it can show such a lift."),
+        (np.isnan(days_left), ENDS_TOO_SOON),
     )
     reason = comparison_reasons(data, primary)
     columns = {

@@ -62,6 +62,7 @@ class Caller:
         self, patterns: Patterns, data: ExperimentData, inputs: Inputs, first_day: int
     ) -> None:
         self._patterns, self._experiment = patterns, patterns.experiment
+        self._currency = data.currency
         self._enrolled_from = data.first_enrolment_day
         self._last_day = data.last_enrolment_day + self._experiment.window_days
         self._timing = PatternTiming(patterns, data, inputs)
@@ -97,7 +98,7 @@ class Caller:
             if not np.isnan(expected):
                 words.append(f"Allowing for luck, expect {expected:+.1%}.")
                 if gain := self._prospects.gain(verdict, expected * control, day):
-                    words.append(f"{gain_in_words('revenue', gain)}.")
+                    words.append(f"{gain_in_words('revenue', gain, self._currency)}.")
         elif call.decision == "keep_control":
             why = ENDED_WITHOUT_WINNER if call.ground is Ground.ENDED else _FRUITLESS
             opening = f"Keep {names[0]}: {why}."

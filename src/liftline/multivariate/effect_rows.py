@@ -35,6 +35,7 @@ class EffectRows:
             margin = self._z * vs_mean.error
             yield {
                 "factor": factor,
+                "factor_number": number + 1,
                 "level": list(levels),
                 "users": self.sample.users_by_level[number],
                 **self._effect((number,), effect, vs_mean),

@@ -21,6 +21,7 @@ _EFFECT = {
     "aliased_with": text("Interactions that the patterns mix into this effect, if they exist."),
     "provisional": _PROVISIONAL,
     "reason": text("Why a figure is missing."),
+    "factor_number": count("The factor's place in a pattern's name, from 1."),
 }
 
 FACTOR_EFFECTS = result_table(

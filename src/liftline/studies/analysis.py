@@ -15,9 +15,11 @@ from liftline.studies.tables import TABLES
 
 
 def run_study(study: Subject, inputs: Inputs) -> Results:
-    parts, kind = defaultdict(list), study.model_dump()["kind"]
-    for found in KINDS[type(study)].findings(study, inputs):
-        rows = summary_rows(found, kind) | (people_rows(found.people) if found.people else {})
+    parts, kind = defaultdict(list), KINDS[type(study)]
+    start, end = kind.period(study)
+    about = study.model_dump(include={"kind", "outcome"}) | {"start": start, "end": end}
+    for found in kind.findings(study, inputs):
+        rows = summary_rows(found, about) | (people_rows(found.people) if found.people else {})
         for table, frame in rows.items():
             parts[table].append(frame.assign(arm=found.arm))
     return {table: pd.concat(frames, ignore_index=True) for table, frames in parts.items()}

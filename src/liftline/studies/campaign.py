@@ -36,17 +36,20 @@ def study_campaign(study: CampaignStudy, inputs: Inputs) -> list[Findings]:
     unconverted = "select 1 from conversions where _unconverted is not null and day between ? and ?"
     if study.outcome == "revenue" and inputs.db.execute(unconverted, list(span)).fetchone():
         return [_no_figure(study, run_day, NO_RATE)]
+    currency = inputs.currency("conversions") if study.outcome == "revenue" else None
     with open_logs(study, inputs, span) as logs:
-        return [_study(study, logs, _check_logs(study, inputs, span))]
+        return [_study(study, logs, _check_logs(study, inputs, span), currency)]
 
 
-def _study(study: CampaignStudy, logs: CampaignLogs, checks: list[Diagnostic]) -> Findings:
+def _study(
+    study: CampaignStudy, logs: CampaignLogs, checks: list[Diagnostic], currency: str | None
+) -> Findings:
     users = logs.units()
     methods, same_day = campaign_methods(
         users, logs.visits(), logs.daily_totals, logs.pre_days, logs.days
     )
     checks = [*checks, *_check_users(study, logs)]
-    verdict = judge(methods, _unit(study))
+    verdict = judge(methods, _unit(study) + f" in {currency}" * bool(currency))
     is_under_way = logs.span.last < study.end
     verdict = verdict.so_far() if is_under_way else verdict
     if users.treated.any():

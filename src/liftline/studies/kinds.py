@@ -3,10 +3,17 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from datetime import date
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from liftline.common.settings import Subject, by_kind
-from liftline.studies.settings import CampaignStudy, PanelStudy, SeriesStudy, TableStudy
+from liftline.studies.settings import (
+    CampaignStudy,
+    PanelStudy,
+    SeriesStudy,
+    StudyOverTime,
+    TableStudy,
+)
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -25,6 +32,17 @@ class StudyKind(ABC):
     def check(self, study: Any, root: Path) -> None:  # noqa: B027 (a campaign has no file)
         """Raises InputError if the study's file cannot be used."""
 
+    def period(self, study: Any) -> tuple[date | None, date | None]:
+        """The first and the last treated day, where they are known."""
+        return None, None
+
+
+class _OverTime(StudyKind):
+    def period(self, study: StudyOverTime) -> tuple[date | None, date | None]:
+        if study.is_numbered:
+            return None, None
+        return date.fromordinal(study.first), date.fromordinal(study.last) if study.last else None
+
 
 class _Campaign(StudyKind):
     settings = CampaignStudy
@@ -33,6 +51,9 @@ class _Campaign(StudyKind):
         from liftline.studies.campaign import study_campaign
 
         return study_campaign(study, inputs)
+
+    def period(self, study: CampaignStudy) -> tuple[date, date]:
+        return study.start, study.end
 
 
 class _Table(StudyKind):
@@ -49,7 +70,7 @@ class _Table(StudyKind):
         read_units(study, root)
 
 
-class _Series(StudyKind):
+class _Series(_OverTime):
     settings = SeriesStudy
 
     def findings(self, study: SeriesStudy, inputs: Inputs) -> list[Findings]:
@@ -63,7 +84,7 @@ class _Series(StudyKind):
         read_series(study, root)
 
 
-class _Panel(StudyKind):
+class _Panel(_OverTime):
     settings = PanelStudy
 
     def findings(self, study: PanelStudy, inputs: Inputs) -> list[Findings]:

@@ -1,5 +1,6 @@
 """Turns an arm's findings into rows of the published tables."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from itertools import zip_longest
 
@@ -20,9 +21,9 @@ def interval(estimate: Effect | None) -> dict[str, float]:
     return {"estimate": estimate.value, "ci_low": estimate.low, "ci_high": estimate.high}
 
 
-def summary_rows(found: Findings, kind: str) -> dict[Table, pd.DataFrame]:
+def summary_rows(found: Findings, about: Mapping[str, object]) -> dict[Table, pd.DataFrame]:
     rows = {
-        tables.STUDY_VERDICTS: _verdict(found).assign(kind=kind),
+        tables.STUDY_VERDICTS: _verdict(found).assign(**about),
         tables.CAUSAL_ESTIMATES: _estimates(found),
         tables.STUDY_DIAGNOSTICS: pd.DataFrame(map(asdict, found.diagnostics)).rename(
             columns={"name": "check_name"}

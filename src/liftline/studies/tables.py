@@ -56,6 +56,9 @@ STUDY_VERDICTS = _study_table(
     total=number("The effect over all treated units and periods."),
     total_low=number("The lower end of the total's interval."),
     total_high=number("The upper end of the total's interval."),
+    outcome=text("What is measured."),
+    start=day("The first treated day; NULL if the study has no dates."),
+    end=day("The last, if one is set."),
 )
 
 CAUSAL_ESTIMATES = _study_table(

@@ -174,7 +174,6 @@ class SubjectInputs:
         return self.common.run.logs[source].gaps
 
     def currency(self, source: SourceKind) -> str | None:
-        self.common.allow(source)
         return self.common.run.logs[source].money.currency
 
     def feeds(self) -> Feeds:

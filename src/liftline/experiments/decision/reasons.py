@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from liftline.common.wording import listed, money
+from liftline.common.wording import amount, listed
 from liftline.experiments.columns import comparison_reasons, unvalued
 from liftline.experiments.decision.money import expectations
 from liftline.experiments.decision.rule import Call, Ground, Scorecard
@@ -22,8 +22,6 @@ from liftline.experiments.stats.lift_prior import LiftPrior
 ENDED_WITHOUT_WINNER = "the test reached its planned end without a clear, safe winner"
 
 _TAIL_TO_MENTION = 0.01
-
-_amount = partial(money, digits=3)
 
 
 @dataclass(frozen=True)
@@ -151,7 +149,8 @@ class Explanation:
         metric, at = self.primary.metric, (self.place, arm)
         control = self.primary.estimates.control.estimate.mean[at]
         value = self.primary.estimates.variant.estimate.mean[at]
-        show = "{:.2%}".format if metric.is_rate else _amount
+        currency = self.data.currency if metric.name in ("revenue", "profit") else None
+        show = "{:.2%}".format if metric.is_rate else partial(amount, currency=currency)
         so_far = "" if self.primary.is_firm[at] else " so far"
         words = f"On {metric.name}, {name} has {show(value)}{so_far} against {show(control)}"
         low, high = (end[at] for end in self.primary.decisive_lift)
@@ -208,18 +207,20 @@ class Explanation:
         return " ".join(filter(None, words))
 
     def _gain(self) -> str:
-        words = gain_in_words(money_result(self.data, self.results).metric.name, self.money)
+        metric = money_result(self.data, self.results).metric.name
+        words = gain_in_words(metric, self.money, self.data.currency)
         is_clear = self.money["gain_low"] > 0 or self.money["gain_high"] < 0
         if is_clear:
             return f"{words}."
         return f"{words}, though that may be chance." if self.call.decision == "ship" else ""
 
 
-def gain_in_words(metric: str, expected: Mapping[str, float]) -> str:
+def gain_in_words(metric: str, expected: Mapping[str, float], currency: str | None) -> str:
     gain, month = expected["gain_per_user"], expected["gain_per_30_days"]
     return (
-        f"Shipping it {'gains' if gain >= 0 else 'loses'} an estimated {_amount(abs(gain))} "
-        f"in {metric} per user, or {_amount(abs(month))} over 30 days at the test's traffic"
+        f"Shipping it {'gains' if gain >= 0 else 'loses'} an estimated "
+        f"{amount(abs(gain), currency)} in {metric} per user, or "
+        f"{amount(abs(month), currency)} over 30 days at the test's traffic"
     )
 
 

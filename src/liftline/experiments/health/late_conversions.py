@@ -13,7 +13,7 @@ from liftline.metrics.sample import Sample
 
 _LARGE_SHARE = 0.1
 _LEAST_SHARE = 0.005
-_ADVICE = f"A merely faster variant can win such a test; window_days: {FOLLOWED_DAYS} is safer."
+_ADVICE = f"A merely faster variant can win such a test; a {FOLLOWED_DAYS}-day window is safer."
 _NEXT_TO_NONE = Finding("pass", "Next to nothing has come after the window.", 0)
 
 

@@ -142,14 +142,15 @@ def _described(data: ExperimentData, ids: list[str], users: Users, day: date) ->
     who = (
         f"The user {ids[0]} has" if len(ids) == 1 else f"The users {listed(ids, _MOST_USERS)} have"
     )
-    worth = f" worth {amount(total)}" if (total := events["revenue"].sum()) else ""
+    worth = f" worth {amount(total, data.currency)}" if (total := events["revenue"].sum()) else ""
     return f"{who} {plural(len(events), 'conversion')}{worth}, far beyond anyone else."
 
 
 def _finding(described: str, everyone: Explanation, rest: Explanation) -> Finding:
     call, other = _call(everyone), _call(rest)
     money = rest.money.get("gain_per_30_days")
-    worth = "" if money is None else f", with the leader worth {gain(money)} over 30 days"
+    currency = rest.data.currency
+    worth = "" if money is None else f", with the leader worth {gain(money, currency)} over 30 days"
     detail = f"{described} Without them the call is to {other}{worth}."
     if call == other and (everyone.call.decision == "continue" or not _moves_money(everyone, rest)):
         return Finding("warn", detail)
