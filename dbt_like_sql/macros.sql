@@ -36,6 +36,53 @@
     end
 {%- endmacro %}
 
+{% macro unit_value() -%}
+    case
+        {% for experiment in experiments if experiment.unit -%}
+        when clicks.experiment = {{ experiment.name | literal }}
+            then nullif(trim({{ attribute(experiment.unit) }}), '')
+        {% else -%}
+        when false then null::varchar
+        {% endfor -%}
+    end
+{%- endmacro %}
+
+{# A user enrols once or, in an experiment with a unit, once in each unit. #}
+{% macro same_enrolment(one, other, id="user_id") -%}
+    {{ one }}.experiment = {{ other }}.experiment and {{ one }}.{{ id }} = {{ other }}.{{ id }}
+    {%- if has_units %} and {{ one }}.unit is not distinct from {{ other }}.unit{% endif %}
+{%- endmacro %}
+
+{# Follows a join of `enrolled` and `converted`. Of a user's units, a conversion belongs to that of
+   their latest click: under the enrolled id, or another that was known by then to be theirs.
+   One with a bare date comes at the end of its day. #}
+{% macro in_latest_unit(clicks) -%}
+    {%- set converted_at -%}
+        converted.timestamp + to_seconds(if(converted._date_only, 86399, 0))
+    {%- endset -%}
+    {%- for name, id, known in [
+        ("own", "user_id", "true"), ("linked", "_person", "coalesce(_linked_on <= day, true)")
+    ] %}
+    asof left join (
+        select experiment, {{ id }}, timestamp, arg_max(unit, (_line, unit)) as unit
+        from {{ with_person(clicks) }}
+        where unit is not null and variant is not null and {{ known }}
+        group by all
+    ) as {{ name }}
+        on enrolled.experiment = {{ name }}.experiment and enrolled.{{ id }} = {{ name }}.{{ id }}
+        and {{ converted_at }} >= {{ name }}.timestamp
+    {%- endfor %}
+    where
+        enrolled.unit is null
+        or {{ converted_at }} < enrolled.timestamp
+        or enrolled.unit = if(
+            linked.timestamp > own.timestamp
+            and coalesce(enrolled._linked_on <= {{ known_on("enrolled", "converted") }}, true),
+            linked.unit,
+            own.unit
+        )
+{%- endmacro %}
+
 {# Days from a click to a conversion: elapsed time or, if either is a bare date, calendar days. #}
 {% macro elapsed_days(click, conversion) -%}
     case

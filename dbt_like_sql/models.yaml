@@ -35,6 +35,7 @@ exposures:
     enrolled_on: &enrolled_on [DATE, The day of the user's first valid click.]
     variant: &variant [VARCHAR, The variant of the user's first valid click.]
     segments: &segments [VARCHAR, "That click's segment values, as a JSON list."]
+    unit: &unit [VARCHAR, "That click's `unit`, if the experiment has one."]
     exclusion: &exclusion [VARCHAR, "Why the user is excluded or, with a variant, was until now."]
   tests:
     only_the_excluded_lack_a_variant: {holds: "(variant is null) = (outcome = 'excluded')"}
@@ -51,6 +52,7 @@ crossovers:
     enrolled_on: *enrolled_on
     variant: *variant
     segments: *segments
+    unit: *unit
   tests:
     follows_enrolment: {holds: day >= enrolled_on}
 
@@ -65,10 +67,11 @@ departures:
     enrolled_on: *enrolled_on
     variant: *variant
     segments: *segments
+    unit: *unit
     crossed_on: [DATE, The day from which the user is known to have seen two variants.]
     merged_on: [DATE, The day from which the id is known to be of a user who enrolled earlier.]
   tests:
-    one_row_a_user: {unique: [experiment, user_id]}
+    one_row_a_user: {unique: [experiment, user_id, unit]}
 
 attributed_conversions:
   materialized: daily
@@ -78,6 +81,7 @@ attributed_conversions:
     user_id: *user_id
     variant: *variant
     segments: *segments
+    unit: *unit
     event: [VARCHAR, The kind of conversion.]
     revenue: [DOUBLE, Its value.]
     unconverted_sign: [INTEGER, "The sign of a value that has no exchange rate, and otherwise 0."]
@@ -96,6 +100,7 @@ after_window_conversions:
     enrolled_on: *enrolled_on
     variant: *variant
     segments: *segments
+    unit: *unit
     event: [VARCHAR, The kind of conversion.]
     revenue: [DOUBLE, Its value.]
     elapsed_days: [DOUBLE, The time since the first click.]
@@ -113,6 +118,7 @@ exposure_counts:
     experiment: *experiment
     variant: *variant
     segments: *segments
+    unit: *unit
     exclusion: *exclusion
     users: [BIGINT, How many users.]
   tests:

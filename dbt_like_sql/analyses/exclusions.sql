@@ -14,6 +14,7 @@ select
     experiment,
     day,
     sum(if(exclusion = 'outside_period', users, 0))::bigint as outside_period,
-    sum(if(exclusion = 'undeclared_variant', users, 0))::bigint as undeclared_variant
+    sum(if(exclusion = 'undeclared_variant', users, 0))::bigint as undeclared_variant,
+    sum(if(exclusion = 'no_unit', users, 0))::bigint as no_unit
 from changes
 group by all

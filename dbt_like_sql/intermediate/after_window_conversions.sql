@@ -18,6 +18,7 @@ paired as (
         enrolled.day as enrolled_on,
         enrolled.variant,
         enrolled.segments,
+        enrolled.unit,
         converted.event,
         converted.revenue,
         rules.window_days,
@@ -27,6 +28,7 @@ paired as (
     inner join {{ ref('attribution_rules', days_before=followed_days) }} as rules
         on enrolled.experiment = rules.experiment and rules.window_days < {{ followed_days }}
     inner join converted on enrolled._person = converted._person
+    {{ in_latest_unit(ref('stg_clicks', days_before=followed_days)) if has_units }}
 )
 
 select * exclude (window_days) from paired

@@ -22,6 +22,7 @@ paired as (
         enrolled.user_id,
         enrolled.variant,
         enrolled.segments,
+        enrolled.unit,
         converted.event,
         converted.revenue,
         if(converted._unconverted is null, 0, sign(converted.original_revenue)) as unconverted_sign,
@@ -30,6 +31,7 @@ paired as (
         {{ known_on('enrolled', 'converted') }} as known_on
     from enrolled
     inner join converted on enrolled._person = converted._person
+    {{ in_latest_unit(ref('stg_clicks', days_after=longest_window + 1)) if has_units }}
 )
 
 select
@@ -38,6 +40,7 @@ select
     paired.user_id,
     paired.variant,
     paired.segments,
+    paired.unit,
     paired.event,
     paired.revenue,
     paired.unconverted_sign,

@@ -4,6 +4,7 @@ with turning_points as (
     select distinct
         experiment,
         user_id,
+        unit,
         unnest([day, known_late_on]) as valid_from
     from {{ ref('attributed_conversions') }}
     where known_late_on is not null
@@ -11,5 +12,7 @@ with turning_points as (
 
 select
     *,
-    lead(valid_from) over (partition by experiment, user_id order by valid_from) as valid_until
+    lead(valid_from) over (
+        partition by experiment, user_id, unit order by valid_from
+    ) as valid_until
 from turning_points

@@ -5,6 +5,7 @@ select distinct
     user_id,
     enrolled_on,
     variant,
-    segments
+    segments,
+    unit
 from {{ ref('exposures') }}
 where outcome = 'crossed'

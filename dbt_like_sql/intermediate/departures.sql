@@ -6,6 +6,7 @@ with crossed as (
         enrolled_on,
         variant,
         segments,
+        unit,
         min(day) as crossed_on
     from {{ ref('crossovers') }}
     group by all
@@ -18,13 +19,13 @@ linked as materialized (
 twins as (
     select
         earlier.experiment,
+        earlier.unit,
         earlier.user_id as earlier_id,
-        later.user_id as later_id,
+        later.user_id,
         earlier.variant = later.variant as same_variant,
         greatest(earlier.known_on, later.known_on) as known_on
     from linked as earlier
-    inner join linked as later
-        on earlier.experiment = later.experiment and earlier.person = later.person
+    inner join linked as later on {{ same_enrolment('earlier', 'later', 'person') }}
     where (earlier.timestamp, earlier.user_id) < (later.timestamp, later.user_id)
 ),
 
@@ -32,16 +33,18 @@ twins as (
 consequences as (
     select
         experiment,
-        later_id as user_id,
+        user_id,
+        unit,
         known_on as merged_on
     from twins
     union all by name
     select
         twins.experiment,
         twins.earlier_id as user_id,
+        twins.unit,
         greatest(twins.known_on, if(twins.same_variant, crossed.crossed_on, null)) as crossed_on
     from twins
-    left join crossed on twins.experiment = crossed.experiment and twins.later_id = crossed.user_id
+    left join crossed on {{ same_enrolment('twins', 'crossed') }}
     where not twins.same_variant or crossed.crossed_on is not null
 ),
 
@@ -54,8 +57,7 @@ facts as (
         linked.variant,
         linked.segments
     from consequences
-    inner join linked
-        on consequences.experiment = linked.experiment and consequences.user_id = linked.user_id
+    inner join linked on {{ same_enrolment('consequences', 'linked') }}
 )
 
 select
@@ -64,6 +66,7 @@ select
     enrolled_on,
     variant,
     segments,
+    unit,
     min(crossed_on) as crossed_on,
     min(merged_on) as merged_on
 from facts

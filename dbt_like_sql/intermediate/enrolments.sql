@@ -1,4 +1,4 @@
--- One row a user in an experiment: the first click in its period on a declared variant.
+-- One row a user in an experiment, or in each of its units: the first click that can enrol.
 select
     day,
     experiment,
@@ -6,6 +6,7 @@ select
     variant,
     timestamp,
     _date_only,
-    from_json(segments, '["varchar"]') as segments
+    from_json(segments, '["varchar"]') as segments,
+    unit
 from {{ ref('exposures') }}
 where outcome = 'enrolled'

@@ -1,9 +1,10 @@
--- One row a day, experiment, variant, set of segment values and exclusion.
+-- One row a day, experiment, variant, set of segment values, unit and exclusion.
 select
     day,
     experiment,
     variant,
     segments,
+    unit,
     exclusion,
     count(*) as users
 from {{ ref('exposures') }}

@@ -18,7 +18,9 @@ earlier_clicks as materialized (
         earlier.timestamp,
         earlier.variant,
         earlier.segments,
-        earlier.in_period
+        earlier.unit,
+        earlier.in_period,
+        earlier.exclusion
     from {{ earlier() }} as earlier
     semi join new_clicks on earlier.user_hash = new_clicks.user_hash
     where earlier.outcome <> 'crossed'
@@ -30,8 +32,7 @@ news as materialized (
     from new_clicks
     anti join earlier_clicks
         on
-            new_clicks.user_id = earlier_clicks.user_id
-            and new_clicks.experiment = earlier_clicks.experiment
+            {{ same_enrolment('new_clicks', 'earlier_clicks') }}
             and new_clicks.variant = earlier_clicks.variant
 ),
 
@@ -58,7 +59,8 @@ placed as (
         history.*,
         1 as clicks,
         (history.variant is not null)::bigint as valid_clicks,
-        history.in_period as began_in_period,
+        (history.variant is not null)::bigint as valid_clicks_in_unit,
+        history.exclusion as first_exclusion,
         history.valid as enrolment
     from history
     anti join repeaters on history.user_hash = repeaters.user_hash
@@ -67,13 +69,18 @@ placed as (
         history.*,
         row_number() over so_far as clicks,
         count(history.variant) over so_far as valid_clicks,
-        first_value(history.in_period) over so_far as began_in_period,
-        first_value(history.valid ignore nulls) over so_far as enrolment
+        count(history.variant) over in_unit as valid_clicks_in_unit,
+        first_value(history.exclusion) over so_far as first_exclusion,
+        first_value(history.valid ignore nulls) over in_unit as enrolment
     from history
     semi join repeaters on history.user_hash = repeaters.user_hash
     window so_far as (
         partition by history.experiment, history.user_id
-        order by history.timestamp, history._line, history.variant, history.segments
+        order by history.timestamp, history._line, history.variant, history.segments, history.unit
+        rows unbounded preceding
+    ), in_unit as (
+        partition by history.experiment, history.user_id{{ ', history.unit' if has_units }}
+        order by history.timestamp, history._line, history.variant, history.segments, history.unit
         rows unbounded preceding
     )
 ),
@@ -83,7 +90,7 @@ judged as (
         *,
         case
             when variant is null then if(clicks = 1, 'excluded', null)
-            when valid_clicks = 1 then 'enrolled'
+            when valid_clicks_in_unit = 1 then 'enrolled'
             when variant <> enrolment.variant then 'crossed'
         end as outcome
     from placed
@@ -101,10 +108,7 @@ select
     enrolment.day as enrolled_on,
     enrolment.variant,
     enrolment.segments,
-    case
-        when outcome = 'crossed' or clicks = valid_clicks then null
-        when began_in_period then 'undeclared_variant'
-        else 'outside_period'
-    end as exclusion
+    unit,
+    if(valid_clicks <= 1, first_exclusion, null) as exclusion
 from judged
 where outcome is not null

@@ -22,6 +22,7 @@ select
     exposures.enrolled_on,
     exposures.variant,
     exposures.segments,
+    exposures.unit,
     greatest(exposures.day, ids.linked_on) as known_on
 from {{ ref('exposures') }} as exposures
 inner join ids on exposures.user_id = ids.id

@@ -5,6 +5,7 @@ with departed as (
         enrolled_on as day,
         variant,
         segments,
+        unit,
         crossed_on,
         merged_on,
         count(*) as users
@@ -29,6 +30,7 @@ select
     day,
     variant,
     segments,
+    unit,
     crossed_on,
     merged_on,
     sum(users)::bigint as users

@@ -7,7 +7,7 @@ select
     coalesce(spans.valid_from, conversions.day) as valid_from
 from {{ ref('attributed_conversions') }} as conversions
 left join {{ ref('converter_spans') }} as spans
-    on conversions.experiment = spans.experiment and conversions.user_id = spans.user_id
+    on {{ same_enrolment('conversions', 'spans') }}
 left join {{ ref('departures') }} as departures
-    on conversions.experiment = departures.experiment and conversions.user_id = departures.user_id
+    on {{ same_enrolment('conversions', 'departures') }}
 where conversions.known_late_on is null or conversions.known_late_on <= spans.valid_from

@@ -6,6 +6,7 @@ select
     late.user_id,
     late.variant,
     late.segments,
+    late.unit,
     late.event,
     late.revenue,
     late.elapsed_days,
@@ -17,6 +18,6 @@ select
     coalesce(spans.valid_from, late.enrolled_on) as valid_from
 from {{ ref('after_window_conversions') }} as late
 left join {{ ref('converter_spans') }} as spans
-    on late.experiment = spans.experiment and late.user_id = spans.user_id
+    on {{ same_enrolment('late', 'spans') }}
 left join {{ ref('departures') }} as departures
-    on late.experiment = departures.experiment and late.user_id = departures.user_id
+    on {{ same_enrolment('late', 'departures') }}

@@ -10,6 +10,8 @@ with shown as (
         rules.is_multivariate,
         {{ variant_shown() }} as variant,
         {{ segment_values() }} as segments,
+        {{ unit_value() }} as unit,
+        rules.has_unit,
         clicks.day between rules.first_day and rules.last_day as in_period
     from {{ ref('clicks') }} as clicks
     inner join {{ ref('enrolment_rules') }} as rules on clicks.experiment = rules.experiment
@@ -18,7 +20,12 @@ with shown as (
 checked as (
     select
         shown.*,
-        if(shown.is_multivariate, shown.variant, declared.variant) as declared_variant
+        case
+            when not shown.in_period then 'outside_period'
+            when if(shown.is_multivariate, shown.variant, declared.variant) is null
+                then 'undeclared_variant'
+            when shown.has_unit and shown.unit is null then 'no_unit'
+        end as exclusion
     from shown
     left join {{ ref('declared_variants') }} as declared
         on shown.experiment = declared.experiment and shown.variant = declared.variant
@@ -33,5 +40,7 @@ select
     _date_only,
     segments,
     in_period,
-    if(in_period, declared_variant, null) as variant
+    exclusion,
+    if(exclusion is null, unit, null) as unit,
+    if(exclusion is null, variant, null) as variant
 from checked

@@ -13,12 +13,13 @@ USER_RECONCILIATION = result_table(
     "One row an experiment and day: the users in its log, and what became of them.",
     "experiment",
     users_in_log=count("Distinct ids with a click on the experiment: the sum of the rest."),
-    users_analysed=count("Users in the estimates."),
+    users_analysed=count("Users in the estimates. With a `unit`, a user counts in each of theirs."),
     outside_period=count("Not enrolled, and first seen before `start` or after `end`."),
     undeclared_variant=count("Not enrolled, and first seen on a blank or undeclared variant."),
     multiple_exposure=count("Left out for seeing two variants under one even split."),
     same_user=count("Ids that a login showed to be of a user who had already enrolled."),
     skipped=count("Left out because their results need one of `skip_days`."),
+    no_unit=count("Not enrolled, and first seen with a blank `unit`."),
 )
 
 
@@ -43,7 +44,7 @@ def reconcile(experiment: Experiment, inputs: Inputs) -> Results:
     }
     changes = inputs.query("exclusions")
     changes = changes[changes["experiment"] == experiment.name]
-    for reason in ("outside_period", "undeclared_variant"):
+    for reason in ("outside_period", "undeclared_variant", "no_unit"):
         counts[reason] = so_far(changes["day"], changes[reason])
     rows = {"as_of": inputs.days, "users_in_log": sum(counts.values()), **counts}
     return {USER_RECONCILIATION: pd.DataFrame(rows)}

@@ -108,6 +108,8 @@ class Experiment(Subject):
     """The variants by name, or a plain list for an even split."""
     factors: dict[str, tuple[str, ...]] = {}
     """In a multivariate test, each factor's levels; the first is its control."""
+    unit: str | None = Field(None, min_length=1)
+    """The click attribute that was randomised, such as an account or a block of time."""
     splits: dict[date, dict[str, NonNegativeFloat]] = {}
     """Weights by variant, from a day on. A variant that is left out gets no traffic."""
     primary: str | None = None
@@ -151,6 +153,7 @@ class Experiment(Subject):
             if not any(weights.values()):
                 raise ValueError(f"splits, {day}: no variant has a weight above zero")
         self._check_traffic()
+        self._check_unit()
         _refuse_repeats((name.lower() for name in self.segments), "the segment")
         if self.primary_metric in self.guardrails:
             raise ValueError(f"guardrails: '{self.primary_metric}' is already the primary metric")
@@ -190,6 +193,12 @@ class Experiment(Subject):
         from_start = bool(self.splits) and min(self.splits) <= self.start
         listed = max(map(len, self.splits.values())) if from_start else 0
         self.traffic.check(self.levels_by_factor, control, listed)
+
+    def _check_unit(self) -> None:
+        if not self.unit:
+            return
+        if self.unit.lower() in ("variant", *map(str.lower, self.factors)):
+            raise ValueError(f"unit: '{self.unit}' is what was shown, not what was randomised")
 
     def _check_declared(self, name: str, place: str) -> None:
         if self.declares(name):

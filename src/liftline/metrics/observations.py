@@ -26,6 +26,7 @@ class Observations:
     `day + lag <= d`. Both frames have `variant` (categorical; undeclared ones never appear),
     `day` (of the first click), `left_on` (NEVER for most), and a categorical column
     `segment:NAME` for each of the experiment's segments, where a blank is `(none)`.
+    With a `unit`, both have it as a categorical column, and a user counts once in each of theirs.
     """
 
     cohorts: pd.DataFrame

@@ -11,6 +11,7 @@ import pandas as pd
 from liftline.metrics.measures import Measure
 from liftline.metrics.metric import Metric
 from liftline.metrics.observations import Observations
+from liftline.metrics.units import Units
 from liftline.sources.refunds import names_a_refund
 from liftline.stats.arrays import Bools, Floats, Ints, pick
 from liftline.stats.triangle import Cells, Cohorts, Triangle, build_triangle
@@ -42,6 +43,8 @@ class Sample:
     event_names: pd.Index
     late_by: Mapping[int, int]
     """As in `Observations`."""
+    units: Units | None = None
+    """None where users were randomised one by one."""
 
     @classmethod
     def of(
@@ -78,17 +81,19 @@ class Sample:
             Cells(arm, day, lag, known_on, integers(events["left_on"])),
             names.categories,
             observations.late_by,
+            Units.of(observations) if "unit" in cohorts else None,
         )
 
     def regrouped(self, arms: int, of_cohorts: Ints, of_events: Ints) -> Sample:
         """Gives every row a new arm, and drops those whose arm is negative."""
-        kept = _where(of_events >= 0)
+        enrolled, kept = _where(of_cohorts >= 0), _where(of_events >= 0)
         return replace(
             self,
             arms=arms,
-            cohorts=pick(replace(self.cohorts, arm=of_cohorts), _where(of_cohorts >= 0)),
+            cohorts=pick(replace(self.cohorts, arm=of_cohorts), enrolled),
             events=pick(self.events, kept),
             cells=pick(replace(self.cells, arm=of_events), kept),
+            units=self.units and self.units.only(enrolled, kept),
         )
 
     def merged(self, arms: int, of_arms: Ints) -> Sample:

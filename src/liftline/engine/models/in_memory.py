@@ -20,10 +20,13 @@ def observe(
 ) -> list[Observations]:
     """Both queries give `day`, `timestamp`, `_date_only` and a `user_id` that is a person's.
 
-    Clicks also have `experiment` and `variant`, and conversions `event` and `revenue`.
+    Clicks also have `experiment` and `variant`, and conversions `event` and `revenue`. If an
+    experiment has a unit, the clicks give it as `unit`.
     """
     models, context = built_in_models(), TemplateContext(experiments)
-    padding = "0 as _line, null::varchar as segments, true as in_period"
+    padding = "0 as _line, null::varchar as segments, true as in_period, null::varchar as exclusion"
+    if not any(experiment.unit for experiment in experiments):
+        padding += ", null::varchar as unit"
     tables = {
         "stg_clicks": f"select *, {padding} from ({clicks})",
         "conversions": f"from ({conversions}) union all by name {no_rows(_CURRENCY)}",

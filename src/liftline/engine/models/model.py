@@ -68,6 +68,7 @@ class TemplateContext:
             "longest_cuped": max((e.cuped_days for e in self.experiments), default=0),
             "followed_days": FOLLOWED_DAYS,
             "experiments": self.experiments,
+            "has_units": any(e.unit for e in self.experiments),
             "attribute": self._attribute,
         }
 

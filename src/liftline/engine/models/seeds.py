@@ -35,9 +35,14 @@ class SeedShape:
 
 SEEDS = {
     "enrolment_rules": SeedShape(
-        {"first_day": "DATE", "last_day": "DATE", "is_multivariate": "BOOLEAN"},
-        lambda e: [(e.start, e.end or date.max, bool(e.factors))],
-        lambda e: (e.factors, e.segments),
+        {
+            "first_day": "DATE",
+            "last_day": "DATE",
+            "is_multivariate": "BOOLEAN",
+            "has_unit": "BOOLEAN",
+        },
+        lambda e: [(e.start, e.end or date.max, bool(e.factors), bool(e.unit))],
+        lambda e: (e.factors, e.segments, e.unit),
     ),
     "declared_variants": SeedShape(
         {"variant": "VARCHAR"},

@@ -29,7 +29,7 @@ def _day(column: str) -> str:
 _LEFT_ON = _day("least(merged_on, if(rules.drops_crossovers, crossed_on, null){})")
 
 _COHORTS = f"""
-    select rules.number, variant, segments, {_day("day")} as day, users,
+    select rules.number, variant, segments, unit, {_day("day")} as day, users,
         {_day("crossed_on")} as crossed_on, {_LEFT_ON.format("")} as left_on
     from mart join rules using (experiment)
     order by all
@@ -38,12 +38,12 @@ _COHORTS = f"""
 # A short key sorts much faster, so ids are hashed. Two converters of one day share a hash
 # in under one of ten million experiments with a million converters.
 _EVENTS = f"""
-    select rules.number, variant, segments, {_day("day")} as day,
+    select rules.number, variant, segments, unit, {_day("day")} as day,
         {_day("valid_from")} as valid_from, {_LEFT_ON.format(", valid_until")} as left_on,
         lag, elapsed_days, event, revenue, unconverted_sign, hash(user_id) as user_hash
     from mart join rules using (experiment)
     order by (number * 32768::bigint + (valid_from - rules.start))::uinteger,
-        user_hash, elapsed_days
+        user_hash, {{}} elapsed_days
 """
 
 
@@ -86,10 +86,11 @@ class ObservationLoader:
     def load(self, experiment: Experiment) -> Observations:
         if experiment.name not in self._loaded:
             group = self._groups[experiment.name]
-            events = self._query(self._events, _EVENTS, group)
+            by_unit = "unit," if any(member.unit for member in group) else ""
+            events = self._query(self._events, _EVENTS.format(by_unit), group)
             for member in group:
                 number = self._numbers[member.name]
-                rows, users = events[number], _user_numbers(events[number])
+                rows, users = events[number], _user_numbers(events[number], member)
                 self._loaded[member.name] = Observations(
                     _frame(self._cohorts[number], member),
                     _frame(rows, member, user=users),
@@ -98,9 +99,9 @@ class ObservationLoader:
 
 
 def check_columns(experiment: Experiment, clicks: CleanedLog) -> None:
-    """A segment or a factor that no file has would silently be blank."""
+    """A segment, a unit or a factor that no file has would silently be blank."""
     logs = [log for log in clicks.logs if experiment.name in log.contents.experiments]
-    needed = list(experiment.segments)
+    needed = [*experiment.segments, *filter(None, [experiment.unit])]
     if not any(log.has_variant_column for log in logs):
         needed += experiment.factors or ["variant"]
     for name in needed if logs else ():
@@ -112,10 +113,12 @@ def check_columns(experiment: Experiment, clicks: CleanedLog) -> None:
             )
 
 
-def _user_numbers(events: pa.Table) -> np.ndarray[Any, Any]:
+def _user_numbers(events: pa.Table, experiment: Experiment) -> np.ndarray[Any, Any]:
     users, spans = events["user_hash"].to_numpy(), events["valid_from"].to_numpy()
     is_new = np.zeros(len(events), dtype=bool)
     is_new[1:] = (users[1:] != users[:-1]) | (spans[1:] != spans[:-1])
+    if experiment.unit:
+        is_new[1:] |= np.diff(_categorical(events["unit"]).codes) != 0
     return np.cumsum(is_new)
 
 
@@ -124,6 +127,8 @@ def _frame(rows: pa.Table, experiment: Experiment, **more: object) -> pd.DataFra
     for name in rows.column_names[1:]:
         if name == "segments":
             columns |= _segments(rows[name], experiment.segments)
+        elif name == "unit":
+            columns |= {name: _categorical(rows[name])} if experiment.unit else {}
         elif name in ("variant", "event"):
             columns[name] = _categorical(rows[name])
         else:

@@ -34,6 +34,7 @@ _CALLS = {
 _USERS = {
     "users_in_log": "In the log",
     "outside_period": "First seen outside the test's days",
+    "no_unit": "First seen with no unit",
     "undeclared_variant": "On a blank or undeclared variant",
     "multiple_exposure": "Left out for seeing two variants",
     "same_user": "The same person under another id",
