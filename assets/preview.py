@@ -11,7 +11,7 @@ from liftline.engine.run import Engine
 from liftline.engine.stages.models import TeamModelStage
 from liftline.engine.stages.stage import Stage
 from liftline.resources.history import for_history
-from liftline.sources.schema import EVENT_KINDS, LOGS, SourceKind
+from liftline.sources.schema import LOGS, PERSONAL_KINDS, SourceKind
 
 _ROWS = 10
 _LONGEST_CELL = 500
@@ -56,8 +56,8 @@ def _shown(text: str | None, personal: Collection[str]) -> str | None:
 def _logs_behind(engine: Engine, stage: Stage) -> Mapping[SourceKind, list[date] | None]:
     """A log shows its latest day. A project's own model may hold anything, under any name."""
     if isinstance(stage, TeamModelStage):
-        return dict.fromkeys(EVENT_KINDS)
-    return {k: list(engine.logs[k].versions)[-1:] for k in EVENT_KINDS if k == stage.name}
+        return dict.fromkeys(PERSONAL_KINDS)
+    return {k: list(engine.logs[k].versions)[-1:] for k in PERSONAL_KINDS if k == stage.name}
 
 
 def _personal_values(

@@ -7,9 +7,9 @@ from liftline.engine.models.model import built_in_models
 from liftline.engine.workspace import Workspace
 from liftline.sources.logs.erasing import without_erased
 from liftline.sources.logs.stored import stored_rows
-from liftline.sources.schema import EVENT_KINDS, stored_types
+from liftline.sources.schema import EVENT_KINDS, PERSONAL_KINDS, stored_types
 from liftline.store.erasure import Erased
-from liftline.store.manifest import Change, Duplicates, SourceState
+from liftline.store.manifest import Change, Duplicates, SourceState, UserHistory
 
 _ID_COLUMNS = ("user_id", "unit_id")
 _PROSE_COLUMNS = ("reason", "detail")
@@ -55,13 +55,13 @@ def erase_linked_devices(workspace: Workspace) -> None:
 
 
 def _scrub_logs(workspace: Workspace, erased: Erased) -> None:
-    for kind in EVENT_KINDS:
+    for kind in PERSONAL_KINDS:
         state = workspace.manifest.sources.get(kind, SourceState())
         for key, log in state.logs.items():
             state.logs[key] = without_erased(workspace.db, workspace.data, kind, log, erased)
         for file in state.files.values():
             file.refusal = file.refusal and erased.redact_message(file.refusal)
-        state.duplicates = Duplicates()
+        state.duplicates, state.history = Duplicates(), UserHistory()
 
 
 def _scrub_results(workspace: Workspace, erased: Erased) -> None:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from liftline.common.tables import Table, day, instant, number, text
 
-SourceKind = Literal["clicks", "conversions", "identities", "spend", "exchange_rates"]
+SourceKind = Literal["clicks", "conversions", "identities", "users", "spend", "exchange_rates"]
 
 
 class Grain(Enum):
@@ -19,6 +19,8 @@ class Grain(Enum):
     """A channel's amounts on a date. They add up, and a later export replaces them."""
     STANDING_VALUE = auto()
     """Positive numbers that hold from a date, even one before `start`, until their key's next."""
+    PROFILE = auto()
+    """A user's attributes, which hold from an instant, or always, until the user's next."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,6 +139,22 @@ KINDS: Mapping[SourceKind, Kind] = {
         required=("timestamp", "user_id", "anonymous_id"),
         same_row="timestamp, user_id",
     ),
+    "users": Kind(
+        table=Table(
+            "users",
+            "One row a user and a time from which their attributes, as text, held.",
+            {
+                "timestamp": instant("From when the row holds; NULL if it always has."),
+                "day": day("That day in the project's time zone, or `start` if that is later."),
+                "user_id": text("The user's id."),
+            },
+        ),
+        grain=Grain.PROFILE,
+        required=("user_id",),
+        same_row="timestamp, user_id",
+        has_attributes=True,
+        summary="select format('{:,} users', count(distinct user_id)) from log",
+    ),
     "spend": Kind(
         table=Table(
             "spend",
@@ -183,6 +201,8 @@ LOGS: Mapping[SourceKind, Table] = {name: kind.table for name, kind in KINDS.ite
 COLUMNS: Mapping[SourceKind, tuple[str, ...]] = {name: kind.columns for name, kind in KINDS.items()}
 
 EVENT_KINDS = tuple(name for name, kind in KINDS.items() if kind.grain is Grain.EVENT)
+"""The logs of what users did."""
+PERSONAL_KINDS = tuple(name for name, kind in KINDS.items() if "user_id" in kind.table.columns)
 """The logs whose rows have a user."""
 
 

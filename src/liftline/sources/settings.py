@@ -183,6 +183,8 @@ class Sources(Settings):
     """Purchases and other outcomes."""
     identities: Blocks = ()
     """Logins that link an anonymous id to a user id."""
+    users: Blocks = ()
+    """`user_id` and attributes. With `timestamp`, the row in force at a user's first click."""
     spend: Blocks = ()
     """Daily cost, and optionally revenue, by channel."""
     exchange_rates: Blocks = ()

@@ -119,6 +119,19 @@ class Duplicates(BaseModel):
     """What only a setting can settle."""
 
 
+class UserHistory(BaseModel):
+    file: str | None = None
+    """The rows of a users table's exports that said something new."""
+    exports: list[str] = []
+    """A fingerprint of each file that it covers, in order."""
+    series: list[list[str]] = []
+    """The attributes of each table that was exported."""
+    days: dict[date, DayRows] = {}
+    notes: list[str] = []
+    doubts: dict[str, str] = {}
+    """By file, what only a setting can settle."""
+
+
 class Arrivals(BaseModel):
     """What runs have seen of rows that reach the log late."""
 
@@ -132,6 +145,7 @@ class SourceState(BaseModel):
     files: dict[str, TrackedFile] = {}
     logs: dict[str, StoredLog] = {}
     duplicates: Duplicates = Field(default_factory=Duplicates)
+    history: UserHistory = Field(default_factory=UserHistory)
     reprocessed: dict[date, int] = {}
     """How often each day was backfilled. It is part of the day's version."""
     is_unreachable: bool = False
@@ -150,8 +164,7 @@ class SourceState(BaseModel):
     def viewed_files(self) -> Iterator[str]:
         """What the warehouse's view of this source reads."""
         yield from (log.file for log in self.logs.values())
-        if self.duplicates.file:
-            yield self.duplicates.file
+        yield from filter(None, (self.duplicates.file, self.history.file))
 
 
 class Partition(BaseModel):

@@ -10,6 +10,8 @@ from liftline.engine.stages.stage import ROWS, CheckResult, DailyFigures, Stage,
 from liftline.sources.logs.cleaned import CleanedLog
 from liftline.sources.logs.duplicates import update_duplicates
 from liftline.sources.logs.ingest import Ingest
+from liftline.sources.logs.users.cleaned import CleanedUsers
+from liftline.sources.logs.users.history import update_history
 from liftline.sources.schema import LOGS, SourceKind
 
 if TYPE_CHECKING:
@@ -61,9 +63,13 @@ class LogFilesStage(Stage):
             engine.workspace.store.commit()
         erase_linked_devices(engine.workspace)
         for kind in LOGS:
-            engine.problems += update_duplicates(engine.workspace, kind)
+            if kind == "users":
+                engine.problems += update_history(engine.workspace)
+                engine.logs[kind] = CleanedUsers(engine.workspace)
+            else:
+                engine.problems += update_duplicates(engine.workspace, kind)
+                engine.logs[kind] = CleanedLog(engine.workspace, kind)
             engine.workspace.store.commit()
-            engine.logs[kind] = CleanedLog(engine.workspace, kind)
         for kind, log in engine.logs.items():
             for note in log.notes():
                 logger.warning("warning: %s: %s", kind, note)

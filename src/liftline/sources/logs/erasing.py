@@ -2,7 +2,7 @@
 
 from liftline.common.sql import Connection, identifier
 from liftline.sources.logs.contents import rewritten
-from liftline.sources.schema import EVENT_KINDS, SourceKind, stored_types
+from liftline.sources.schema import PERSONAL_KINDS, SourceKind, stored_types
 from liftline.store.erasure import SHORTEST_TELLING_ID, Erased
 from liftline.store.folder import DataFolder
 from liftline.store.manifest import StoredLog
@@ -12,7 +12,7 @@ def without_erased(
     db: Connection, data: DataFolder, kind: SourceKind, log: StoredLog, erased: Erased
 ) -> StoredLog:
     """The log less the erased users' rows, which count as filtered, and less their ids."""
-    if kind not in EVENT_KINDS or not erased.hashes:
+    if kind not in PERSONAL_KINDS or not erased.hashes:
         return log
     changes: dict[str, object] = {}
     if log.rejections_file:
@@ -21,7 +21,8 @@ def without_erased(
         changes["rejections_file"], _ = data.write(db, "rejections", query)
     scan, is_theirs = data.scan([log.file]), erased.matches("user_id")
     attributes = [name for name in log.contents.columns if name not in stored_types(kind)]
-    mentions = {"anonymous_id": erased.matches("anonymous_id")} | {
+    devices = [name for name in stored_types(kind) if name == "anonymous_id"]
+    mentions = {name: erased.matches(name) for name in devices} | {
         column: f"length({column}) >= {SHORTEST_TELLING_ID} and {erased.matches(column)}"
         for column in map(identifier, attributes)
     }
@@ -32,7 +33,7 @@ def without_erased(
             f"from (select distinct {column} from {scan}) where {condition} limit 1"
         ).fetchall()
     ]
-    if found:
+    if found and devices:
         logins = db.execute(
             f"""
             select {erased.hash_of("anonymous_id")}, epoch_us(min(timestamp)) from {scan}
@@ -41,10 +42,9 @@ def without_erased(
             """
         )
         changes["erased_logins"] = dict(logins.fetchall()) | log.erased_logins
+    if found:
         blanked = ", ".join(
-            f"if({condition}, null, {column}) as {column}"
-            for column, condition in mentions.items()
-            if column in (*found, "anonymous_id")
+            f"if({mentions.get(column, 'false')}, null, {column}) as {column}" for column in found
         )
         query = f"select * replace ({blanked}) from {scan} where not {is_theirs}"
         log = rewritten(db, data, kind, log, query)

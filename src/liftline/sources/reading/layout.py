@@ -169,6 +169,8 @@ class _Designer:
         ours = {name: value for name, value in found.items() if value}
         if "anonymous_id" in ours and "anonymous_id" not in self.traits.required:
             ours.setdefault("user_id", ABSENT)
+        if self.traits.grain is Grain.PROFILE:
+            ours.setdefault("timestamp", ABSENT)
         return ours
 
     def _own_column(self, name: str) -> Value | None:

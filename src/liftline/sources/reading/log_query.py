@@ -200,6 +200,30 @@ class EventQuery(LogQuery):
         return f"coalesce({self._cell('user_id')}, {self._cell('anonymous_id')})"
 
 
+class ProfileQuery(EventQuery):
+    """A row whose time is blank, or a placeholder from long ago, has always held."""
+
+    def _moment(self) -> str:
+        return f"if(iso >= '{_FIRST_DAY}', {super()._moment()}, null)"
+
+    def _day(self) -> str:
+        is_timeless = f"{numbers.is_missing(_text('timestamp'))} or iso < '{_FIRST_DAY}'"
+        return f"if({is_timeless}, date '{_FIRST_DAY}', {super()._day()})"
+
+    def _is_early(self) -> str:
+        return "false"
+
+    def _is_anonymous(self) -> str:
+        """Such as a lead who has no account yet."""
+        return f"({self._person()} is null)"
+
+    def _cells(self) -> dict[str, str]:
+        return {"timestamp": "moment", "_date_only": _IS_BARE_DATE, "user_id": self._person()}
+
+    def _person(self) -> str:
+        return self._cell("user_id")
+
+
 class DailyQuery(LogQuery):
     """Rows that are about a day."""
 
@@ -290,6 +314,7 @@ class DailyTotalQuery(DailyQuery):
 
 QUERIES: Mapping[Grain, type[EventQuery | DailyTotalQuery | StandingValueQuery]] = {
     Grain.EVENT: EventQuery,
+    Grain.PROFILE: ProfileQuery,
     Grain.DAILY_TOTAL: DailyTotalQuery,
     Grain.STANDING_VALUE: StandingValueQuery,
 }

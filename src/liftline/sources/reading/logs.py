@@ -26,7 +26,7 @@ from liftline.sources.reading.log_query import (
 from liftline.sources.reading.midnights import dates_zone
 from liftline.sources.reading.rows import Rejection, Request, Rows, file_literal
 from liftline.sources.reading.unpacking import unpack
-from liftline.sources.schema import EVENT_KINDS, KINDS, SourceKind
+from liftline.sources.schema import KINDS, PERSONAL_KINDS, SourceKind
 from liftline.sources.settings import Source
 
 _LISTED_WHEN_REFUSED = 1_000
@@ -83,7 +83,7 @@ def read_log(
         job = _Job(request, source, kind, timezone, start, file_id)
         with refusing_damage(request):
             content = unpack(request, file)
-            query = job.query(open_rows(request, content, presume=kind in EVENT_KINDS))
+            query = job.query(open_rows(request, content, presume=kind in PERSONAL_KINDS))
             reading = job.read_plainly(query)
             if reading is None:
                 if query.rows.is_presumed:
@@ -156,7 +156,7 @@ class _Job:
         times = f"from read_parquet({file_literal(self.output)}, hive_partitioning = false)"
         if not written:  # West of Greenwich, the first day's midnight in UTC is before the start.
             times = query.early_times()
-        if self.kind in EVENT_KINDS and (zone := dates_zone(self.request.db, times, query)):
+        if self.kind in PERSONAL_KINDS and (zone := dates_zone(self.request.db, times, query)):
             query = replace(query, dates_zone=zone)
             written = self._write(query)
         return query, written

@@ -11,7 +11,8 @@ from liftline.engine.workspace import Workspace
 from liftline.sources.logs.stored import stored_rows
 from liftline.sources.logs.vanished.overwritten import Overwritten
 from liftline.sources.logs.vanished.retention import Files, Retention, Vanished
-from liftline.sources.schema import KINDS, SourceKind, stored_types
+from liftline.sources.logs.vanished.series import date_in
+from liftline.sources.schema import KINDS, Grain, SourceKind, stored_types
 from liftline.store.manifest import TrackedFile
 
 logger = logging.getLogger(__name__)
@@ -22,7 +23,9 @@ def vanished_files(
 ) -> Vanished:
     """`settings` has a fingerprint for each block."""
     absent = _absent(workspace, known, present)
-    absent |= Overwritten(workspace, kind, known, present).lost_versions()
+    is_table = KINDS[kind].grain is Grain.PROFILE
+    if not is_table:
+        absent |= Overwritten(workspace, kind, known, present).lost_versions()
     unmounted: Files = {}
     contents = {file.content_hash for file in known.values() if file.log and not file.refusal}
     kept = {key: f for key, f in absent.items() if f.block >= len(settings) and f.gone}
@@ -36,7 +39,8 @@ def vanished_files(
         # A file's new version stands for its old one, and for no other file.
         new_names = [f for key, f in arrived.items() if key not in known or not known[key].log]
         retention = Retention(workspace, kind, [*here.values()], [*arrived.values()], new_names)
-        files, away = retention.judge({key: f for key, f in absent.items() if f.block == block})
+        judge = _dated_exports if is_table else retention.judge
+        files, away = judge({key: f for key, f in absent.items() if f.block == block})
         unmounted |= away
         kept |= files
         if here and all(file.refusal for file in here.values()):
@@ -55,6 +59,16 @@ def vanished_files(
             newly[0],
         )
     return Vanished(kept, unmounted)
+
+
+def _dated_exports(absent: Files) -> Vanished:
+    """Each is the only record of how a table stood on its day."""
+    kept = {
+        key: file.model_copy(update={"gone": True, "refusal": None})
+        for key, file in absent.items()
+        if file.log and (file.promised_day or date_in(file.name))
+    }
+    return Vanished(kept, {})
 
 
 def _absent(workspace: Workspace, known: Files, present: Files) -> Files:

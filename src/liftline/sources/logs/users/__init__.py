@@ -1,0 +1,1 @@
+"""The users table: from its exports to each user's attributes over time."""

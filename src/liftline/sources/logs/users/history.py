@@ -1,0 +1,162 @@
+"""Boils the exports of a users table down to the rows that say something new."""
+
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+from liftline.common import wording
+from liftline.common.fingerprint import code_fingerprint, fingerprint
+from liftline.common.sql import identifier, literal
+from liftline.engine.compute import rows_in_memory
+from liftline.engine.workspace import Workspace
+from liftline.project.project import Problem
+from liftline.sources.logs.vanished.series import date_in, unnumbered
+from liftline.sources.reading.moments import local_day
+from liftline.sources.reading.paths import download_order
+from liftline.sources.schema import stored_types
+from liftline.store.manifest import DayRows, SourceState, StoredLog, UserHistory
+from liftline.store.relation import batches, no_rows
+
+_DOUBTFUL_SHARE = 0.01
+"""With more of a file's users than this in several different rows, it is no table of users."""
+
+
+class _Export(NamedTuple):
+    day: date | None
+    """The date in the file's name."""
+    series: int
+    """The same for one table's files of every day."""
+    name: str
+    log: StoredLog
+
+
+def attribute_names(logs: Sequence[StoredLog]) -> list[str]:
+    columns = {column for log in logs for column in log.contents.columns}
+    return sorted(columns - stored_types("users").keys())
+
+
+def update_history(workspace: Workspace) -> list[Problem]:
+    """Where exports have only been added, the earlier ones are not read again."""
+    state, settings = workspace.manifest.sources["users"], workspace.project.settings
+    exports = _exports(state)
+    rules = fingerprint(code_fingerprint(Path(__file__).parent), settings.timezone, settings.start)
+    keys = [fingerprint(rules, *export[:3], export.log.file) for export in exports]
+    history = state.history
+    if keys[: len(history.exports)] != history.exports:
+        history = UserHistory()
+    if new := list(enumerate(exports))[len(history.exports) :]:
+        history = history.model_copy(update={"exports": keys}, deep=True)
+        for batch in batches(new, lambda pair: pair[1].log.rows, rows_in_memory(workspace.db)):
+            query = _with_exports(workspace, history.file, batch, exports)
+            history.file, _ = workspace.data.write(workspace.db, "users", query)
+        _describe(workspace, history, exports)
+        for _, export in new:
+            _note_conflicts(workspace, history, export)
+    state.history = history
+    return [Problem("users", name, message) for name, message in history.doubts.items()]
+
+
+def _exports(state: SourceState) -> list[_Export]:
+    """From the first to the last."""
+    files = sorted(
+        (
+            (file.promised_day or date_in(file.name), file.block, file.name, state.logs[file.log])
+            for file in state.files.values()
+            if file.log
+        ),
+        key=lambda file: (file[0] or date.min, file[1], download_order(file[2])),
+    )
+    numbers: dict[tuple[int, str], int] = {}
+    return [
+        _Export(day, numbers.setdefault((block, unnumbered(name)), len(numbers)), name, log)
+        for day, block, name, log in files
+    ]
+
+
+def _with_exports(
+    workspace: Workspace,
+    earlier: str | None,
+    batch: Sequence[tuple[int, _Export]],
+    exports: Sequence[_Export],
+) -> str:
+    """Of rows with one user and time, the last counts. A row with no time is dated by its file.
+
+    A file may show what happened on its own day, so a change in it holds from the next. A user's
+    first row holds from that day, and those of a table's first export have always held.
+    """
+    names = attribute_names([export.log for export in exports])
+    first_days = {export.series: export.day for export in reversed(exports)}
+    parts = [no_rows(dict.fromkeys(names, "VARCHAR") | {"user_id": "VARCHAR"})]
+    parts += [f"from {workspace.data.scan([earlier])}"] if earlier else []
+    for place, (day, series, _, log) in batch:
+        exported = "null" if day == first_days[series] else literal(day)
+        parts.append(
+            f"""
+            select * exclude (_file, day), {series} as _series, {place} as _place,
+                if(timestamp is null, {exported}::date, null) as _exported_on
+            from {workspace.data.scan([log.file])}
+            """
+        )
+    values = f"[{', '.join(map(identifier, names))}]::varchar[]"
+    return f"""
+        with latest as (
+            select distinct on (_series, user_id, timestamp, _exported_on) *
+            from ({" union all by name ".join(f"({part})" for part in parts)})
+            order by _place desc, _line desc
+        )
+        select columns(lambda name: name <> '_holds_from'),
+            coalesce(timestamp, timezone(
+                {literal(workspace.project.settings.timezone)},
+                (_exported_on + (row_number() over exports > 1)::integer)::timestamp
+            )) as _holds_from
+        from latest
+        window exports as (
+            partition by _series, user_id, timestamp order by _exported_on nulls first
+        )
+        qualify {values} is distinct from lag({values}) over exports
+    """
+
+
+def known_on(workspace: Workspace) -> str:
+    """SQL for the day of a row of the history. What is older than the project has its first."""
+    settings = workspace.project.settings
+    return f"greatest({local_day('_holds_from', settings.timezone)}, date '{settings.start}')"
+
+
+def _describe(workspace: Workspace, history: UserHistory, exports: Sequence[_Export]) -> None:
+    """A day's digest ignores the order of rows, so an export that says nothing new is free."""
+    logs = [export.log for export in exports]
+    values = ["user_id", "_holds_from", "_series", *map(identifier, attribute_names(logs))]
+    days = workspace.db.execute(
+        f"""
+        select {known_on(workspace)}, count(*), sum(hash({", ".join(values)}))::varchar
+        from {workspace.data.scan([str(history.file)])} group by all order by all
+        """
+    ).fetchall()
+    history.days = {day: DayRows(rows, digest) for day, rows, digest in days}
+    history.series = [
+        attribute_names([export.log for export in exports if export.series == series])
+        for series in sorted({export.series for export in exports})
+    ]
+
+
+def _note_conflicts(workspace: Workspace, history: UserHistory, export: _Export) -> None:
+    names = ", ".join(map(identifier, attribute_names([export.log])))
+    [(users, conflicts)] = workspace.db.execute(
+        f"""
+        select count(*), count(*) filter (differ) from (
+            select min(hash([{names}])) < max(hash([{names}])) as differ
+            from {workspace.data.scan([export.log.file])} group by user_id, timestamp
+        )
+        """
+    ).fetchall()
+    message = (
+        f"{export.name}: different rows for the same user and time "
+        f"({wording.plural(conflicts, 'case')}); the last counts."
+    )
+    if conflicts > _DOUBTFUL_SHARE * users:
+        advice = "If a column says from when a row holds, map it: `columns: {timestamp: THEIRS}`."
+        history.doubts[export.name] = f"{message} {advice}"
+    elif conflicts:
+        history.notes.append(message)
