@@ -57,7 +57,8 @@ def _logs_behind(engine: Engine, stage: Stage) -> Mapping[SourceKind, list[date]
     """A log shows its latest day. A project's own model may hold anything, under any name."""
     if isinstance(stage, TeamModelStage):
         return dict.fromkeys(PERSONAL_KINDS)
-    return {k: list(engine.logs[k].versions)[-1:] for k in PERSONAL_KINDS if k == stage.name}
+    kinds = [kind for kind in PERSONAL_KINDS if LOGS[kind].name == stage.name]
+    return {kind: list(engine.logs[kind].versions)[-1:] for kind in kinds}
 
 
 def _personal_values(

@@ -18,7 +18,9 @@ def project(root, users="{path: 'users/*'}"):
 
 def history(site, columns="plan"):
     since = "strftime(timezone('Asia/Tokyo', timestamp), '%m-%d %H')"
-    return site.rows(f"select user_id, {since}, {columns} from users order by 1, 2 nulls first")
+    return site.rows(
+        f"select user_id, {since}, {columns} from user_attributes order by 1, 2 nulls first"
+    )
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,8 @@ def logs_behind(table: str) -> frozenset[SourceKind]:
         reads = model.refs
     else:
         reads = [name for analysis in writers(table) for name in analysis.reads]
-    return frozenset(kind for kind in LOGS if kind == table).union(*map(logs_behind, reads))
+    own = frozenset(kind for kind, log in LOGS.items() if log.name == table)
+    return own.union(*map(logs_behind, reads))
 
 
 ANALYSES = tuple(TopologicalSorter({a: analyses_read_by(a) for a in _DECLARED}).static_order())

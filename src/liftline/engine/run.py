@@ -56,7 +56,9 @@ class Engine:
     @cached_property
     def models(self) -> ModelGraph:
         results = {n: ResultTable(self.workspace, table) for n, table in RESULT_TABLES.items()}
-        return ModelGraph(self.workspace, self.logs, results)
+        return ModelGraph(
+            self.workspace, self.logs, results | {"user_attributes": self.logs["users"]}
+        )
 
     @cached_property
     def runner(self) -> Runner:

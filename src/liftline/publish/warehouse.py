@@ -69,7 +69,7 @@ def publish(
     """Gives whether there was anything new to publish."""
     manifest, settings = workspace.manifest, workspace.project.settings
     results = {name: ResultTable(workspace, table) for name, table in RESULT_TABLES.items()}
-    views = {kind: log.select_for_analysts() for kind, log in logs.items()}
+    views = {LOGS[kind]: log.select_for_analysts() for kind, log in logs.items()}
     currency = logs["conversions"].money.currency
     info = (FORMAT, version("liftline"), workspace.through, settings.timezone, currency)
     listed = {
@@ -82,7 +82,7 @@ def publish(
     queries |= {name: table.select() for name, table in team_tables.items()}
     rejections = list(rejected_rows(manifest, workspace.data))
     root = str(workspace.project.root)
-    content = fingerprint(views, list(listed.values()), queries, rejections, root)
+    content = fingerprint([*views.values()], list(listed.values()), queries, rejections, root)
     path = workspace.project.root / WAREHOUSE_FILE
     if path.exists() and manifest.published.version == fingerprint(content, path.stat().st_size):
         return False
@@ -115,7 +115,7 @@ def publish(
 def _build(
     workspace: Workspace,
     queries: Mapping[str, str],
-    views: Mapping[SourceKind, str],
+    views: Mapping[Table, str],
     rejections: Sequence[str],
 ) -> Path:
     db, draft = workspace.db, workspace.store.spill_folder / WAREHOUSE_FILE
@@ -125,9 +125,9 @@ def _build(
     first, *rest = rejections
     statements.append(f"create table draft.{REJECTED_ROWS.name} as {first}")
     statements += [f"insert into draft.{REJECTED_ROWS.name} {query}" for query in rest]
-    for kind, query in views.items():
-        statements.append(f"create view draft.{kind} as {query}")
-        statements.append(f"comment on view draft.{kind} is {literal(LOGS[kind].description)}")
+    for view, query in views.items():
+        statements.append(f"create view draft.{view.name} as {query}")
+        statements.append(f"comment on view draft.{view.name} is {literal(view.description)}")
     for table in TABLES:
         statements.append(f"comment on table draft.{table.name} is {literal(table.description)}")
     statements += ["commit", "checkpoint draft", "detach draft"]

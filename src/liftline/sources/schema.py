@@ -141,7 +141,7 @@ KINDS: Mapping[SourceKind, Kind] = {
     ),
     "users": Kind(
         table=Table(
-            "users",
+            "user_attributes",
             "One row a user and a time from which their attributes, as text, held.",
             {
                 "timestamp": instant("From when the row holds; NULL if it always has."),
@@ -197,6 +197,8 @@ KINDS: Mapping[SourceKind, Kind] = {
 }
 
 LOGS: Mapping[SourceKind, Table] = {name: kind.table for name, kind in KINDS.items()}
+
+LOG_NAMES = tuple(table.name for table in LOGS.values())
 
 COLUMNS: Mapping[SourceKind, tuple[str, ...]] = {name: kind.columns for name, kind in KINDS.items()}
 

@@ -33,6 +33,7 @@ class Contents(BaseModel):
     days: dict[date, DayRows]
     experiments: list[str]
     has_event_ids: bool
+    has_refunds: bool = False
     currencies: list[CurrencySeen] | None = None
     """None in a log of format 1, until it is described again."""
     devices: dict[str, list[str]] = {}

@@ -22,11 +22,11 @@ from liftline.engine.stages.publishing import ReportsStage, WarehouseStage
 from liftline.engine.stages.stage import Stage
 from liftline.publish.warehouse import TABLES
 from liftline.sources.feeds.findings import SOURCE_DAYS
-from liftline.sources.schema import LOGS
+from liftline.sources.schema import LOG_NAMES, LOGS
 
 
 def team_models(root: Path) -> TeamModels:
-    tables = {*LOGS, *SEEDS, *built_in_models(), *RESULT_TABLES}
+    tables = {*LOG_NAMES, *SEEDS, *built_in_models(), *RESULT_TABLES}
     own = build_stages(TeamModels({}, [])).values()
     assets = {name for stage in own for name in output_names(stage.name, stage.checks)}
     return read_team_models(root, tables, tables | assets | {table.name for table in TABLES})
@@ -43,7 +43,7 @@ def build_stages(team: TeamModels) -> dict[str, Stage]:
         *(AnalysisStage(each, _makers([SETTINGS, *each.reads])) for each in ANALYSES),
         *(TeamModelStage(model, _team_reads(model)) for model in team.models.values()),
         WarehouseStage(
-            [LOG_FILES, *LOGS, SOURCE_DAYS, *(each.name for each in ANALYSES), *team.models]
+            [LOG_FILES, *LOG_NAMES, SOURCE_DAYS, *(each.name for each in ANALYSES), *team.models]
         ),
         ReportsStage(),
     ]

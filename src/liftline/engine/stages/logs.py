@@ -91,7 +91,7 @@ class LogFilesStage(Stage):
 class CleanedLogStage(Stage):
     def __init__(self, kind: SourceKind) -> None:
         super().__init__(
-            name=kind,
+            name=LOGS[kind].name,
             group="logs",
             description=LOGS[kind].description,
             reads=[LOG_FILES],

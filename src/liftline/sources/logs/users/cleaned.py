@@ -1,4 +1,4 @@
-"""Each user's attributes over time, as the table `users`."""
+"""Each user's attributes over time, as the table `user_attributes`."""
 
 from collections.abc import Collection, Iterator
 from datetime import date
