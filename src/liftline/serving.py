@@ -46,13 +46,9 @@ def choose(
     """A user's variant, and the version to remember for them and to pass in when they return.
 
     The version may be text, as a cookie gives it. Without one that the file has, as few users
-    change variant as the change of shares allows for.
+    change variant as the change of shares allows for. `choose.js` must give the same answers.
     """
-    splits = {split["version"]: split for split in document["splits"]}
-    try:
-        split = splits[int(version or 0)]
-    except (KeyError, ValueError):
-        split = splits[document["version"]]
+    split = _split_for(document, version)
 
     def uniform(*parts: str) -> float:
         text = "\n".join([document["experiment"], str(user_id), *parts])
@@ -76,6 +72,17 @@ def choose(
         )
         variant = "/".join(levels.values())
     return variant, split["version"]
+
+
+def _split_for(document: Mapping[str, Any], version: int | str | None) -> Document:
+    """An outcome holds for returning users too, and only while it is the newest split."""
+    splits: dict[int, Document] = {split["version"]: split for split in document["splits"]}
+    current = splits[document["version"]]
+    try:
+        stored = splits[int(version or 0)]
+    except (KeyError, ValueError):
+        return current
+    return current if stored.get("everyone") or current.get("everyone") else stored
 
 
 def _split(experiment: Experiment, day: date, shares: dict[str, float]) -> Document:

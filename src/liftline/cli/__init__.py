@@ -10,6 +10,7 @@ import typer
 
 from liftline.cli import (
     check,
+    choose_js,
     compare,
     demo,
     erase,
@@ -42,6 +43,7 @@ app.command()(simulate.simulate)
 app.command()(ui.ui)
 app.command()(compare.compare)
 app.command()(plan.plan)
+app.command()(choose_js.choose_js)
 app.command()(erase.erase)
 app.command()(forget.forget)
 app.command()(forget.keep)
