@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from liftline.sources.feeds.like_days import Day
-from liftline.sources.feeds.measuring import LOOKBACK_DAYS
-from liftline.store.day_figures import Amounts, Clicked, DayFigures, Share
+from liftline.store.day_figures import LOOKBACK_DAYS, Amounts, Clicked, DayFigures, Share
 from tests.simulators.shop import day, shop
 
 DAYS = 60

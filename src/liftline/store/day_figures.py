@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
+LOOKBACK_DAYS = 7
+"""A conversion is matched with the clicks, logins and orders of this many days before its own."""
+
 
 class Clicked(NamedTuple):
     """One experiment's clicks."""
@@ -62,5 +65,11 @@ class DayFigures(BaseModel):
     fresh_by_experiment: dict[str, int] = {}
     early_by_experiment: dict[str, int] = {}
     """Users whose only clicks came later on the day than their conversions."""
+    spelt_alike: Share = Share(0, 0)
+    """Of the users who clicked and converted on the day, those whose id both logs spell alike."""
+    respelt_length: int = 0
+    """The median length of the others' ids, less any prefix and punctuation."""
+    numbered: Share = Share(0, 0)
+    """Of a sample of order ids, those whose number follows another of that day or week."""
     totals: dict[str, float] = {}
     """Of spend, the sum of each amount."""

@@ -10,14 +10,13 @@ from liftline.common.fingerprint import code_fingerprint, fingerprint
 from liftline.common.sql import identifier, literal
 from liftline.engine.compute import rows_in_memory
 from liftline.engine.workspace import Workspace
+from liftline.sources.feeds import ids
 from liftline.sources.logs.cleaned import CleanedLog
 from liftline.sources.schema import LOGS, SourceKind
-from liftline.store.day_figures import DayFigures
+from liftline.store.day_figures import LOOKBACK_DAYS, DayFigures
 from liftline.store.relation import Relation, batches
 
 MODELS = ("stg_clicks", "link_sightings")
-LOOKBACK_DAYS = 7
-"""A conversion is matched with the clicks and logins of this many days before its own."""
 _MOST_NAMES = 200
 """Experiments and events are counted by name up to this many a day, the commonest first."""
 
@@ -77,7 +76,7 @@ class Measurer:
         if kind == "clicks":
             versions.append(self._shown.version(day))
         elif kind == "conversions":
-            read = (self._logs["clicks"], self._links)
+            read = (self._logs["clicks"], self._logs["conversions"], self._links)
             versions += [table.version(d) for d in sorted(_with_lookback([day])) for table in read]
         return fingerprint(self._code, self._hour, versions)
 
@@ -93,6 +92,7 @@ class Measurer:
             yield from self._events(rows)
             yield from self._values(rows)
             yield from self._matches(rows, _with_lookback(days))
+            yield from self._ids(rows, days)
 
     def _query(self, query: str) -> Measured:
         """Its first column is the day, and the others are named as figures."""
@@ -215,6 +215,12 @@ class Measurer:
             left join matches using (day) left join fresh using (day) left join early using (day)
             """
         )
+
+    def _ids(self, conversions: str, days: Sequence[date]) -> Measured:
+        week = _with_lookback(days)
+        clicks, links = self._logs["clicks"], self._links.select(week)
+        yield from self._query(ids.spellings(conversions, clicks, links, days))
+        yield from self._query(ids.numbering(conversions, self._logs["conversions"].select(week)))
 
     def _spend(self, rows: str) -> Measured:
         sums = "fsum(columns(lambda c: c = 'cost' or starts_with(c, 'revenue')) order by channel)"

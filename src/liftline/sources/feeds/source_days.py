@@ -14,12 +14,12 @@ from liftline.sources.feeds.files import SourceFiles
 from liftline.sources.feeds.findings import SOURCE_DAYS, Feeds, Finding
 from liftline.sources.feeds.judging import CHECKS, judge, with_accepted
 from liftline.sources.feeds.like_days import Day
-from liftline.sources.feeds.measuring import LOOKBACK_DAYS, Measurer
+from liftline.sources.feeds.measuring import Measurer
 from liftline.sources.feeds.settings import accepted_days
 from liftline.sources.logs.cleaned import CleanedLog
 from liftline.sources.logs.silence import silent_days
 from liftline.sources.schema import SourceKind
-from liftline.store.day_figures import DayFigures
+from liftline.store.day_figures import LOOKBACK_DAYS, DayFigures
 
 TABLE = Table(
     SOURCE_DAYS,
