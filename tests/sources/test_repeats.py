@@ -56,7 +56,29 @@ def shop(tmp_path_factory):
         "2026-03-01 10:00,delivered twice,8,purchase,30,,,10:02\n"
         "2026-03-01 10:00,edited,9,purchase,30,,,\n"
         "2026-03-01 10:00,one shop,10,purchase,30,,,\n"
-        "2026-03-01 10:00,another shop,10,purchase,30,,,\n"
+        "2026-03-01 10:00,another shop,10,purchase,31,,,\n"
+        "2026-03-01 10:00,long cookie,18,purchase,30,,,\n"
+        "2026-03-01 10:02,account,18,purchase,30,,,\n"
+        "2026-03-01 10:00:00,one by one,19,purchase,10,hat,,\n"
+        "2026-03-01 10:00:01,one by one,19,purchase,25,coat,,\n"
+        "2026-03-01 10:00:05,one by one,19,purchase,10,hat,,\n"
+        "2026-03-01 10:00:00,prices one by one,20,purchase,10,,,\n"
+        "2026-03-01 10:00:01,prices one by one,20,purchase,10,,,\n"
+        "2026-03-01 10:00:02,prices one by one,20,purchase,25,,,\n"
+        "2026-03-01 23:59:59,over midnight,21,purchase,10,hat,,\n"
+        "2026-03-01 10:00,priced later,22,purchase,0,,,\n"
+        "2026-03-01 10:00,by status,23,purchase,40,,paid,\n"
+        "2026-03-02 10:00,by status,23,purchase,40,,Refunded,\n"
+        "2026-03-01 10:00,in place,24,purchase,40,,paid,\n"
+        "2026-03-01 10:00,told twice,25,purchase,40,,paid,\n"
+        "2026-03-02 10:00,told twice,25,refund,15,,,\n"
+        "2026-03-03 10:00,told twice,25,purchase,40,,refunded,\n"
+        "2026-03-01 10:00,cancelled,26,,40,,paid,\n"
+        "2026-03-02 10:00,cancelled,26,,,,cancelled,\n"
+        "2026-03-01 10:00,one item back,27,purchase,10,hat,refunded,\n"
+        "2026-03-01 10:00,one item back,27,purchase,25,coat,paid,\n"
+        "2026-03-01 10:00,status and row,28,purchase,40,,refunded,\n"
+        "2026-03-02 10:00,status and row,28,refund,40,,,\n"
         "2026-03-01 10:00,device,11,purchase,30,,,\n"
         "2026-03-01 10:01,logged in,11,purchase,30,,,\n"
         "2026-03-01 10:00,no id,,purchase,5,,,\n"
@@ -65,6 +87,10 @@ def shop(tmp_path_factory):
     first += "".join(f"2026-03-01 1{n}:00,buyer {n // 2},TBD,purchase,9,,,\n" for n in range(6))
     second = ORDERS + (
         "2026-03-04 10:00,new status,7,purchase,30,,shipped,\n"
+        "2026-03-02 00:00:00,over midnight,21,purchase,25,coat,,\n"
+        "2026-03-04 10:00,priced later,22,purchase,30,,,\n"
+        "2026-03-04 10:00,by status,23,purchase,40,,refunded,\n"
+        "2026-03-01 10:00,in place,24,purchase,40,,refunded,\n"
         "2026-03-04 10:00,edited,9,purchase,25,,,\n"
         "2026-03-04 10:00,items,5,purchase,0.1,hat,arrived,\n"
         "2026-03-04 10:00,items,5,purchase,0.2,coat,arrived,\n"
@@ -117,7 +143,19 @@ def shop(tmp_path_factory):
         ("delivered twice", [30]),
         ("edited", [30]),
         ("one shop", [30]),
-        ("another shop", [30]),
+        ("another shop", [31]),
+        ("account", [30]),
+        ("long cookie", []),
+        ("one by one", [35]),
+        ("prices one by one", [45]),
+        ("over midnight", [35]),
+        ("priced later", [30]),
+        ("by status", [-40, 40]),
+        ("in place", [-40, 40]),
+        ("told twice", [-25, -15, 40]),
+        ("cancelled", [-40, 40]),
+        ("one item back", [25]),
+        ("status and row", [-40, 40]),
         ("device", [30]),
         ("logged in", []),
         ("buyer 0", [9, 9]),
@@ -152,6 +190,54 @@ def test_a_total_that_may_be_repeated_needs_the_key(tmp_path):
     for amounts, revenue in (("per_item", [60]), ("per_order", [30])):
         logs.update(settings % f", amounts: {amounts}")
         assert (logs.revenue("u"), logs.problems) == (revenue, "")
+
+
+def test_one_order_under_two_ids_ties_them(shop):
+    [order] = shop.rows["conversions"].query("conversion_id == '18'").itertuples()
+    assert (order.anonymous_id, order.timestamp.minute) == ("long cookie", 0)
+    assert "in 1 order, two user ids have the same order id and amount" in shop.notes
+
+
+def test_an_order_sent_again_as_refunded_is_a_refund_of_that_day(shop):
+    rows = shop.rows["conversions"].query("user_id == 'by status'")
+    assert list(zip(rows["event"], rows["day"].dt.day, strict=True)) == [
+        ("purchase", 1),
+        ("refund", 2),
+    ]
+
+
+def test_what_the_rows_leave_open_is_named(tmp_path):
+    rows = [
+        "2026-03-01 10:00:00,quick,1,purchase,30,,,",
+        "2026-03-01 10:00:01,quick,1,purchase,25,,,",
+        "2026-03-01 10:00,partly,2,purchase,30,,paid,",
+        "2026-03-02 10:00,partly,2,purchase,30,,partially_refunded,",
+        "2026-03-01 10:00,snapshot,3,purchase,30,,refunded,",
+        *(f"2026-03-01 10:00,{u}{n},{n},purchase,9,,," for u in "ab" for n in (4, 5, 6)),
+    ]
+    settings = "sources: {conversions: {path: orders.csv%s}}"
+    logs = Logs(tmp_path, settings % "", {"orders.csv": ORDERS + "\n".join(rows)})
+    assert "rows that are seconds apart" in logs.problems
+    assert "partly refunded" in logs.notes
+    assert "in 3 orders, two user ids have the same order id within an hour" in logs.notes
+    assert [logs.revenue(user) for user in ("quick", "snapshot", "a4", "b4")] == [
+        [30],
+        [0],
+        [9],
+        [9],
+    ]
+    assert logs.update(settings % ", amounts: per_item").revenue("quick") == [55]
+
+
+def test_amounts_that_vary_and_agree_show_one_order_however_late_unless_the_shops_differ(tmp_path):
+    rows = [
+        f"2026-03-0{day} 10:00,{user}{n},{n},{10 + n},{user if n == 6 else ''}"
+        for day, user in ((1, "cookie"), (3, "u"))
+        for n in range(7)
+    ]
+    orders = "\n".join(["timestamp,user_id,conversion_id,revenue,store", *rows])
+    logs = Logs(tmp_path, "sources: {conversions: {path: orders.csv}}", {"orders.csv": orders})
+    assert sorted(logs.rows["conversions"]["user_id"]) == ["cookie6", *(f"u{n}" for n in range(7))]
 
 
 def test_a_placeholder_is_known_by_its_devices_across_files_and_sources(tmp_path):
@@ -192,6 +278,19 @@ def test_a_placeholder_with_no_anonymous_id_is_known_by_its_clicks(tmp_path):
 
     (tmp_path / "clicks/2.csv").write_text(clicks(2))
     assert logs.update().revenue("logged_out") == [5]
+
+
+def test_a_placeholder_that_keeps_its_variant_is_known_by_its_name_or_its_devices(tmp_path):
+    header = "timestamp,user_id,experiment,variant,device_type\n"
+    row = "2026-03-01 {:02}:30,{},lp,A,{}\n".format
+    files = {
+        f"clicks/{hour}.csv": header + row(hour, hour, "pc") + 3 * row(hour, "Not logged in", "pc")
+        for hour in range(10)
+    }
+    rows = [row(11, user, "pc") for user in [*range(10), *["bot"] * 30]]
+    files["clicks/large.csv"] = "".join([header, *rows, *(row(11, "x7", d) for d in "ab" * 15)])
+    logs = Logs(tmp_path, "sources: {clicks: {path: clicks}}", files)
+    assert set(logs.rows["clicks"]["user_id"]) == {*map(str, range(10)), "bot"}
 
 
 def test_alike_items_that_have_only_their_prices_need_the_key(tmp_path):

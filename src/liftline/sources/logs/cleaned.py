@@ -17,7 +17,7 @@ from liftline.sources.logs.placeholders import placeholder_ids, without_placehol
 from liftline.sources.logs.repeats.orders import amended
 from liftline.sources.logs.repeats.spend import renamed
 from liftline.sources.logs.stored import stored_rows
-from liftline.sources.refunds import IS_REFUND
+from liftline.sources.refunds import IS_REFUND, REFUNDED, reversal, status_columns
 from liftline.sources.schema import (
     EVENT_KINDS,
     EXPORTS_OWN,
@@ -65,6 +65,12 @@ class CleanedLog:
         return placeholder_ids(self._workspace.manifest) if self._kind in EVENT_KINDS else []
 
     @cached_property
+    def _statuses(self) -> list[str]:
+        """The columns that tell of refunded orders, in a log that has no rows for its refunds."""
+        is_net = not self._traits.holds_orders or any(log.contents.has_refunds for log in self.logs)
+        return [] if is_net else status_columns(self.columns)
+
+    @cached_property
     def money(self) -> Money:
         rates = CleanedLog(self._workspace, "exchange_rates")
         logs = self.logs if self._traits.money else []
@@ -97,6 +103,7 @@ class CleanedLog:
                 ),
                 self._state.reprocessed.get(day, 0),
                 self._placeholders,
+                self._statuses,
                 sorted({name for log in logs for name in self._new_channels(log)}),
                 self.money.version(day),
             )
@@ -171,7 +178,8 @@ class CleanedLog:
         # A log of an earlier release may have an attribute called `original_revenue`.
         replaced = [name for name in ("revenue", "original_revenue") if name in self._types]
         others = f"* exclude ({', '.join(replaced)})"
-        rows = f"select {others}, {signed} as revenue, {signed} as original_revenue from ({rows})"
+        net = f"if({reversal(self._statuses)} = '{REFUNDED}' and not _is_refund, 0, {signed})"
+        rows = f"select {others}, {net} as revenue, {signed} as original_revenue from ({rows})"
         ours = list(self._traits.table.columns)
         first, rest = ", ".join(map(identifier, ours)), ", ".join([*ours, *EXPORTS_OWN])
         rows = self.money.converted(rows, ["revenue"])

@@ -3,6 +3,7 @@
 from liftline.common.sql import Connection, identifier
 from liftline.sources.logs.money import currencies_seen
 from liftline.sources.logs.placeholders import suspects_clicks, suspects_devices
+from liftline.sources.refunds import IS_REFUND
 from liftline.sources.schema import EVENT_KINDS, KINDS, SourceKind
 from liftline.store.folder import DataFolder
 from liftline.store.manifest import Contents, DayRows, StoredLog
@@ -17,7 +18,7 @@ def describe(db: Connection, data: DataFolder, kind: SourceKind, file: str) -> C
     rows = db.execute(
         f"""
         select day, count(*), sum(hash({values}))::varchar, list(distinct {experiment}),
-            count({traits.row_id})
+            count({traits.row_id}), bool_or({IS_REFUND if traits.holds_orders else "false"})
         from {scan} group by day order by day
         """
     ).fetchall()
@@ -28,9 +29,12 @@ def describe(db: Connection, data: DataFolder, kind: SourceKind, file: str) -> C
         days={day: DayRows(count, digest) for day, count, digest, *_ in rows},
         experiments=sorted({name for row in rows for name in row[3] if name is not None}),
         has_event_ids=any(row[4] for row in rows),
+        has_refunds=any(row[5] for row in rows),
         currencies=currencies_seen(db, scan, columns, amounts) if amounts else [],
         devices=suspects_devices(db, scan) if kind in EVENT_KINDS else {},
-        crowded_clicks=suspects_clicks(db, scan, total) if traits.names_experiments else {},
+        crowded_clicks=suspects_clicks(db, scan, columns, total)
+        if traits.names_experiments
+        else {},
     )
 
 

@@ -13,24 +13,14 @@ from liftline.engine.workspace import Workspace
 from liftline.project.project import Problem
 from liftline.sources.logs.contents import describe
 from liftline.sources.logs.placeholders import is_nobodys, placeholder_ids
-from liftline.sources.logs.repeats import judge, orders, spend
+from liftline.sources.logs.repeats import judge, spend
+from liftline.sources.logs.repeats.doubts import review_orders
 from liftline.sources.logs.repeats.origins import Origin, origins, with_origins
 from liftline.sources.logs.repeats.search import find_candidates
 from liftline.sources.logs.stored import event_logs, stored_rows
 from liftline.sources.schema import EVENT_KINDS, KINDS, Grain, SourceKind, stored_types
 from liftline.store.manifest import DayRows, Duplicates, StoredLog
 from liftline.store.relation import batches
-
-_DOUBTFUL_SHARE = 0.01
-"""With more orders in doubt than this, the run fails until a setting settles them."""
-_ITEMS_OR_TOTALS = (
-    "several rows have the same amount, which may be each item's price or the order's total. "
-    "For now it counts once. Say which with `amounts: per_item` or `amounts: per_order`."
-)
-_ITEMS_OR_REPEATS = (
-    "rows are wholly alike, and no column tells items apart. For now they count once. "
-    "Set `amounts: per_row` if they are further items, or `amounts: per_item` if they are repeats."
-)
 
 
 def update_duplicates(workspace: Workspace, kind: SourceKind) -> list[Problem]:
@@ -95,7 +85,8 @@ def _settle(
     settled.file = judge.Judge(workspace, kind, known).store(found, before.file, is_extended)
     _count_fates(workspace, settled.file, settled)
     if KINDS[kind].holds_orders:
-        _review_orders(workspace, settled.file, sum(log.rows for log in seen), settled)
+        judged = workspace.data.scan([settled.file])
+        review_orders(workspace.db, judged, sum(log.rows for log in seen), settled)
 
 
 def _count_nobodys(workspace: Workspace, logs: Sequence[StoredLog]) -> dict[int, dict[date, int]]:
@@ -106,20 +97,6 @@ def _count_nobodys(workspace: Workspace, logs: Sequence[StoredLog]) -> dict[int,
         for log_id, day, count in workspace.db.execute(query).fetchall():
             counts.setdefault(log_id, {})[day] = count
     return counts
-
-
-def _review_orders(workspace: Workspace, file: str, rows: int, settled: Duplicates) -> None:
-    judged = workspace.data.scan([file])
-    [(same_amount, settled.has_amended)] = workspace.db.execute(
-        f"select count(*) filter (is_doubtful), count(amendment) > 0 from {judged}"
-    ).fetchall()
-    [(wholly_alike,)] = workspace.db.execute(orders.orders_with_alike_items(judged)).fetchall()
-    for doubtful, doubt in ((same_amount, _ITEMS_OR_TOTALS), (wholly_alike, _ITEMS_OR_REPEATS)):
-        message = f"in {wording.plural(doubtful, 'order')}, {doubt}"
-        if doubtful > _DOUBTFUL_SHARE * rows:
-            settled.doubt = f"sources.conversions: {message}"
-        elif doubtful:
-            settled.notes.append(message)
 
 
 def _settle_totals(

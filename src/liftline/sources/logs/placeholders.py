@@ -4,9 +4,12 @@ No person has dozens of anonymous ids, or clicks like a crowd. A file tells of i
 and all files of all sources together decide, so a small file is read like the large ones.
 """
 
+import hashlib
+import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
-from liftline.common.sql import Connection, literals
+from liftline.common.sql import Connection, identifier, literals
 from liftline.sources.logs.stored import event_logs
 from liftline.store.manifest import Manifest
 
@@ -15,8 +18,21 @@ _CROWD = 30
 _SUSPECTS_A_FILE = 5
 _TIMES_AS_BUSY = 10
 _SAMPLED_CLICKS = 50_000
-_SPELT_LIKE_NOBODY = r"(?i)0+|-1|[-_?.]+|guest|visitor|anon(ymous)?|unknown|default|none|nil|false"
+_MEANS_NOBODY = (
+    r"(?i)[\W_]*(guest|visitor|anon(ym(ous|e)?)?|unknown|unidentified|unauthenticated|default"
+    r"|no(ne|body|t.?(logged|signed).?in|t.?set|t.?available|.?user|.?id)|(logged|signed).?out"
+    r"|null|nil|undefined|missing|empty|blank|placeholder|redacted|false|gast|invitado|ゲスト|비회원)"
+    r"(.?(user|customer|visitor|id))?[\W_]*"
+)
+_SPELT_LIKE_NOBODY = "|".join(
+    [
+        r"(?i)-1|[0-]+|[f-]{8,}|9{4,}|[\W_]+",
+        # What a blank becomes in a log whose ids are hashed.
+        *(hashlib.new(name).hexdigest() for name in ("md5", "sha1", "sha256")),
+    ]
+)
 """Any of these may be a real id, so the spelling alone decides nothing."""
+_DEVICE = re.compile(r"(^|_)(device|browser|os|platform|user_agent|ip|country)(_|$)")
 
 
 def suspects_devices(db: Connection, scan: str) -> dict[str, list[str]]:
@@ -38,26 +54,29 @@ def suspects_devices(db: Connection, scan: str) -> dict[str, list[str]]:
     return dict(rows)
 
 
-def suspects_clicks(db: Connection, scan: str, rows: int) -> dict[str, int]:
-    """The ids that are far busier than the rest, and have a second sign of being nobody's.
+def suspects_clicks(db: Connection, scan: str, columns: Sequence[str], rows: int) -> dict[str, int]:
+    """The ids that say that they are nobody's, or are far busier than the rest and like a crowd.
 
-    A bot is as busy, but it keeps its variant, and the check `outliers` deals with it.
+    A bot is as busy, but it keeps its variant and its device, and the check `outliers` names it.
     """
     stride = rows // _SAMPLED_CLICKS + 1
+    device = ", ".join(["''", *map(identifier, filter(_DEVICE.search, columns))])
     found = db.execute(
         f"""
         with sample as materialized (
-            select user_id, experiment, variant from {scan}
+            select user_id, experiment, variant, concat({device}) as device from {scan}
             where anonymous_id is null and hash(_line) % {stride} = 0
         ),
+        counted as materialized (select user_id, count(*) as clicks from sample group by user_id),
         busiest as materialized (
-            select user_id, count(*) as clicks from sample
-            group by user_id order by clicks desc, user_id limit {_SUSPECTS_A_FILE + 1}
+            from counted order by clicks desc, user_id limit {_SUSPECTS_A_FILE + 1}
         )
-        select distinct user_id, clicks from busiest join sample using (user_id)
+        select user_id, clicks from busiest join sample using (user_id)
         where clicks >= {_TIMES_AS_BUSY} * (select min(clicks) from busiest)
         group by user_id, clicks, experiment
-        having min(variant) < max(variant) or regexp_full_match(user_id, '{_SPELT_LIKE_NOBODY}')
+        having min(variant) < max(variant) or min(device) < max(device)
+            or regexp_full_match(user_id, '{_SPELT_LIKE_NOBODY}')
+        union from counted where regexp_full_match(user_id, '{_MEANS_NOBODY}')
         """
     ).fetchall()
     return {user_id: clicks * stride for user_id, clicks in sorted(found)}

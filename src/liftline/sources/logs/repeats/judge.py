@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from liftline.common.sql import identifier, literals
 from liftline.engine.workspace import Workspace
 from liftline.sources.logs.placeholders import placeholder_ids, without_placeholders
-from liftline.sources.logs.repeats import events, orders
+from liftline.sources.logs.repeats import buyers, events, orders
 from liftline.sources.logs.repeats.origins import Origin, with_origins
 from liftline.sources.logs.repeats.search import candidate_types
 from liftline.sources.logs.stored import event_logs, stored_rows
@@ -27,7 +27,7 @@ class Judge:
         """
         scan = self.workspace.data.scan
         sources = [f"from {scan([file])}" for file in found]
-        itemised = self._itemised_blocks(earlier) if earlier else []
+        habits = self._habits(earlier) if earlier else orders.Habits()
         standing = None
         if earlier and is_extended:
             groups = [f"select _group from {scan([file])}" for file in found]
@@ -37,12 +37,12 @@ class Judge:
             standing = f"from {scan([earlier])} where not {is_touched}"
         elif earlier:
             sources.append(f"from {scan([earlier])}")
-        file = self._write(sources, itemised, standing)
-        if (now_itemised := self._itemised_blocks(file)) != itemised:
-            file = self._write([f"from {scan([file])}"], now_itemised)
+        file = self._write(sources, habits, standing)
+        if (shown := self._habits(file)) != habits:
+            file = self._write([f"from {scan([file])}"], shown)
         return file
 
-    def _write(self, sources: list[str], itemised: list[int], standing: str | None = None) -> str:
+    def _write(self, sources: list[str], habits: orders.Habits, standing: str | None = None) -> str:
         columns = ", ".join(map(identifier, candidate_types(self.kind)))
         rows = " union all ".join(f"select {columns} from ({source})" for source in sources)
         stored = with_origins(f"select distinct on (_file, _line) * from ({rows})", self.origins)
@@ -50,7 +50,7 @@ class Judge:
         tables = f"stored as materialized ({stored}), candidates as materialized ({people})"
         if KINDS[self.kind].holds_orders:
             tables += f", links as ({self._links(tables)})"
-        fates = " union all by name ".join(f"({rule})" for rule in self._rules(itemised))
+        fates = " union all by name ".join(f"({rule})" for rule in self._rules(habits))
         # A row that is nobody's gets no fate. It stays, in case its id proves to be a person's.
         query = f"""
             with {tables}
@@ -61,11 +61,11 @@ class Judge:
         query = f"({standing}) union all by name ({query})" if standing else query
         return self.workspace.data.write(self.workspace.db, "duplicates", query)[0]
 
-    def _rules(self, itemised: list[int]) -> list[str]:
+    def _rules(self, habits: orders.Habits) -> list[str]:
         kind = KINDS[self.kind]
         if kind.grain is Grain.STANDING_VALUE:
             return [events.same_value(kind)]
-        with_ids = orders.same_order(itemised) if kind.holds_orders else events.same_event(kind)
+        with_ids = orders.same_order(habits) if kind.holds_orders else events.same_event(kind)
         return [events.alike_in_two_files(kind), with_ids]
 
     def _people(self, rows: str) -> str:
@@ -73,8 +73,9 @@ class Judge:
 
     def _links(self, tables: str) -> str:
         """The logins that bear on an order. The logs are searched only if there can be any."""
-        users = self.workspace.db.execute(f"with {tables} {orders.CONTESTING_USERS}").fetchall()
-        is_theirs = f"anonymous_id in (select unnest({literals(user for (user,) in users)}))"
+        users = self.workspace.db.execute(f"with {tables} {buyers.CONTESTING_USERS}").fetchall()
+        ids = f"(select unnest({literals(user for (user,) in users)}))"
+        is_theirs = f"anonymous_id is not null and (anonymous_id in {ids} or user_id in {ids})"
         logs = event_logs(self.workspace.manifest) if users else []
         rows = stored_rows(self.workspace.data, logs, stored_types("identities"), is_theirs)
         return f"""
@@ -82,8 +83,7 @@ class Judge:
             from ({self._people(rows)}) group by all
         """
 
-    def _itemised_blocks(self, judged: str) -> list[int]:
+    def _habits(self, judged: str) -> orders.Habits:
         if not KINDS[self.kind].holds_orders:
-            return []
-        query = orders.itemised_blocks(self.workspace.data.scan([judged]))
-        return [block for (block,) in self.workspace.db.execute(query).fetchall()]
+            return orders.Habits()
+        return orders.habits(self.workspace.db, self.workspace.data.scan([judged]))

@@ -1,33 +1,34 @@
 """Conversions that share an id: an order's items, its repeats and its refunds."""
 
-from liftline.sources.refunds import IS_REFUND
+from typing import NamedTuple
+
+from liftline.common.sql import Connection
+from liftline.sources.logs.repeats import buyers
+from liftline.sources.logs.repeats.bursts import gathered
+from liftline.sources.refunds import CANCELLED, PARTLY_REFUNDED, REFUNDED
 from liftline.sources.schema import EXPORTS_OWN
 
-_PEOPLE_OF_A_PLACEHOLDER = 3
-"""An id that so many people share names no order."""
 _ITEMISED_SHARE = 0.25
 """If so many of a block's orders with several rows have unequal amounts, its rows are items."""
 _RETRIED_WITHIN = "interval 1 hour"
 _ALIKE = "partition by order_key, event, if(is_refund, (abs(current_total), current_content), null)"
 
 
-def _total(amount: str) -> str:
-    """Decimals add up to the same in any order."""
-    items = f"sum(try_cast({amount} as decimal(28, 9))) filter (is_item) over lines"
-    return f"if(adds_up, {items}, first({amount}) over lines)"
+class Habits(NamedTuple):
+    """What a log's judged rows show of how it is written, which decides its open cases."""
+
+    itemised: tuple[int, ...] = ()
+    """The blocks whose rows are items."""
+    twins_join: str = buyers.AT_ONCE
 
 
-CONTESTING_USERS = f"""
-    select distinct unnest(list(distinct user_id)) from candidates where conversion_id is not null
-    group by conversion_id having count(distinct user_id) between 2 and {_PEOPLE_OF_A_PLACEHOLDER}
-"""
-"""The few users whose logins decide whether two rows are one order."""
-
-
-def itemised_blocks(judged: str) -> str:
-    """SQL for the blocks whose judged rows show that they are items."""
-    return f"""select block from {judged} group by block
+def habits(db: Connection, judged: str) -> Habits:
+    blocks = db.execute(
+        f"""select block from {judged} group by block
         having avg(is_uneven::integer) >= {_ITEMISED_SHARE} order by block"""
+    ).fetchall()
+    [(twins_join,)] = db.execute(buyers.when_twins_join(judged)).fetchall()
+    return Habits(tuple(block for (block,) in blocks), twins_join)
 
 
 def orders_with_alike_items(judged: str) -> str:
@@ -40,46 +41,54 @@ def orders_with_alike_items(judged: str) -> str:
     )"""
 
 
-def same_order(itemised: list[int]) -> str:
+def same_order(known: Habits) -> str:
+    rows = f"""select *, block in {list(known.itemised)}::integer[] as is_itemised
+        from ({buyers.with_buyers(known.twins_join)})"""
+    return _with_refunds_amounts(_with_fates(gathered(_with_reversals(rows))))
+
+
+def _with_reversals(rows: str) -> str:
+    """A row that is sent again as refunded or cancelled is a refund, of an event of its own."""
+    is_live = f"not is_refund and coalesce(_reversal, '') not in ('{REFUNDED}', '{CANCELLED}')"
     return f"""
-    with counted as (
-        select *, count(distinct user_id) over (partition by conversion_id) as ids,
-            {IS_REFUND} as is_refund
-        from candidates where conversion_id is not null
-    ),
-    owned as (
-        select counted.*, coalesce(
-            if(ids <= {_PEOPLE_OF_A_PLACEHOLDER}, links.user_id, null), counted.user_id
-        ) as person
-        from counted left join links on counted.user_id = links.anonymous_id
-    ),
-    -- A refund that the shop sends under an id of its own is still its order's one buyer's.
-    buyers as (
-        select conversion_id, min(person) as buyer, min(timestamp) as bought_at,
-            arg_min(user_id, (timestamp, user_id)) as buyers_id
-        from owned where not is_refund group by conversion_id having min(person) = max(person)
-    ),
-    adopted as (
-        select owned.* replace (coalesce(buyer, person) as person), buyers_id
-        from owned left join buyers on owned.conversion_id = buyers.conversion_id
-            and is_refund and person <> buyer and timestamp >= bought_at
-    ),
-    named as (
-        select *, (conversion_id, person, case
-            when count(distinct person) over (partition by conversion_id)
-                >= {_PEOPLE_OF_A_PLACEHOLDER} then timestamp
-        end) as order_key
-        from adopted
-    ),
+    with compared as (
+        select *, bool_or(is_refund) over (partition by order_key) as has_refunds,
+            not is_refund and _reversal is not null and coalesce(
+                timestamp > min(timestamp) filter ({is_live}) over item
+                    or timestamp = min(timestamp) filter ({is_live}) over same_amount,
+                false
+            ) as is_resent,
+            is_resent and _reversal <> '{PARTLY_REFUNDED}' as is_reversal
+        from ({rows})
+        window item as (partition by order_key, event, _item),
+            same_amount as (partition by order_key, event, _item, revenue)
+    )
+    select * replace (is_refund or is_reversal as is_refund, if(is_reversal, '', event) as event),
+        if(is_reversal and event is not null, 'refund', null) as new_event,
+        _reversal = '{PARTLY_REFUNDED}' and not has_refunds
+            and bool_or(_reversal is null) over (partition by order_key) as lacks_refund
+    from compared
+    """
+
+
+def _total(amount: str) -> str:
+    """Decimals add up to the same in any order."""
+    is_paid = "is_item and not (is_partly_undone and _reversal is not null)"
+    items = f"sum(try_cast({amount} as decimal(28, 9))) filter ({is_paid}) over lines"
+    return f"if(adds_up, {items}, first({amount}) over lines)"
+
+
+def _with_fates(rows: str) -> str:
+    return f"""
     -- A sending is what one export says of an order's event at one time.
-    sent as (
+    with sent as (
         select *, dense_rank() over (order by order_key, event, is_refund, timestamp, export)
             as sending
-        from named
+        from ({rows})
     ),
     copied as (
         select *, _status = first(_status) over item as is_latest,
-            row_number() over (copies order by path, _line) as copy,
+            row_number() over (copies order by logged_at, path, _line) as copy,
             count(*) over copies as copies
         from sent
         window item as (partition by sending, _content order by path desc, _line desc),
@@ -97,15 +106,17 @@ def same_order(itemised: list[int]) -> str:
         from copied window lines as (partition by sending)
     ),
     shapes as (
-        select sending, min(block) as block, min(amounts) as amounts,
+        select sending, bool_or(is_itemised) as is_itemised, min(amounts) as amounts,
             min(_content) as first_content, min(_status) as first_status,
             min(_content) = max(_content) as is_unlabelled,
             min(amounts) = '' and min(copies) > 1 and count(revenue) > 0 as has_copies,
+            count(*) filter (_reversal = '{REFUNDED}') > 0 and bool_or(_reversal is null)
+                and not bool_or(has_refunds) as is_partly_undone,
             count(revenue) > 1 as has_items, min(revenue) < max(revenue) as is_uneven
         from versions where is_item group by sending
     ),
     readings as (
-        select * exclude (block, amounts), block in {itemised}::integer[] as is_itemised,
+        select * exclude (is_itemised, amounts),
             amounts in ('per_item', 'per_row') or (amounts = '' and (is_uneven or is_itemised))
                 as adds_up,
             amounts = '' and has_items and not adds_up as is_doubtful
@@ -116,7 +127,8 @@ def same_order(itemised: list[int]) -> str:
             {_total("revenue")} as total, {_total("_converted")} as converted_total
         from versions join readings using (sending)
         window lines as (
-            partition by sending order by is_item desc, revenue is null, path desc, _line desc
+            partition by sending order by is_item desc, revenue is null, _reversal is not null,
+                logged_at, path desc, _line desc
             rows between unbounded preceding and unbounded following
         )
     ),
@@ -146,21 +158,42 @@ def same_order(itemised: list[int]) -> str:
     ),
     ranked as (
         select *, is_current and timestamp = min(timestamp) over resent as stands,
-            arg_min(current_total, timestamp) over resent as standing_total
+            arg_min(current_total, timestamp) over resent as first_total,
+            -- An order may be sent before its amount is known.
+            arg_min({{total: total, converted: converted_total, currency: currency}}, timestamp)
+                filter (is_current and is_head and total <> 0 and not is_refund) over resent
+                as stated
         from occasions window resent as ({_ALIKE}, occasion)
     ),
-    judged as (
-        select *, case
-            when stands and is_head then 'kept'
-            when stands and is_item and (adds_up or revenue is null or is_doubtful) then 'item'
-            when stands and not adds_up and revenue <> total then 'overruled'
-            when stands and not is_item and not bool_or(is_item) over twins then 'overruled'
-            when total is not null and total is distinct from standing_total then 'overruled'
-            else 'repeat'
-        end as fate
-        from ranked window twins as (partition by sending, _content, revenue)
-    ),
-    -- A refund that gives no amount is of what is left of the order, and in its currency.
+    filled as (
+        select *, stands and coalesce(total, 0) = 0 and stated is not null as is_filled,
+            coalesce(stated.total, first_total) as standing_total
+        from ranked
+    )
+    select * replace (
+            if(is_filled, stated.total, total) as total,
+            if(is_filled, stated.converted, converted_total) as converted_total,
+            if(is_filled, stated.currency, currency) as currency
+        ), case
+        when stands and is_head then 'kept'
+        when stands and is_item and (adds_up or revenue is null or is_doubtful) then 'item'
+        when stands and not adds_up and revenue <> total then 'overruled'
+        when stands and not is_item and not bool_or(is_item) over twins then 'overruled'
+        when total is not null and total is distinct from standing_total then 'overruled'
+        else 'repeat'
+    end as fate
+    from filled window twins as (partition by sending, _content, revenue)
+    """
+
+
+def _with_refunds_amounts(rows: str) -> str:
+    """A refund that gives no amount is of what is left of the order, and in its currency.
+
+    A reversal says how much has been taken back in all, so it adds only what no other row has.
+    """
+    is_paid_back = "fate = 'kept' and is_refund and not is_reversal"
+    return f"""
+    with judged as materialized ({rows}),
     purchases as (
         select order_key, unnest(arg_max(
             {{
@@ -171,28 +204,49 @@ def same_order(itemised: list[int]) -> str:
         )), min(timestamp) as timestamp
         from judged where fate = 'kept' and not is_refund and total is not null group by order_key
     ),
+    priced as (
+        select judged.*, purchases.* exclude (order_key, timestamp),
+            sum(abs(total)) filter ({is_paid_back}) over (whole order by judged.timestamp)
+                as paid_back,
+            sum(coalesce(abs(total), price)) filter ({is_paid_back}) over whole as ever_paid_back,
+            if(is_reversal and fate = 'kept', least(coalesce(nullif(total, 0), price), price), null)
+                - coalesce(ever_paid_back, 0) as reversed
+        from judged left join purchases
+            on is_refund and judged.order_key = purchases.order_key
+                and judged.timestamp >= purchases.timestamp
+        window whole as (partition by judged.order_key)
+    ),
     refunded as (
-        select *, coalesce(total, price - least(price, coalesce(paid_back, 0))) as amount
-        from (
-            select judged.*, purchases.* exclude (order_key, timestamp),
-                sum(abs(total)) filter (fate = 'kept' and is_refund)
-                    over (partition by judged.order_key order by judged.timestamp) as paid_back
-            from judged left join purchases
-                on is_refund and judged.order_key = purchases.order_key
-                    and judged.timestamp >= purchases.timestamp
+        select *, if(
+            is_reversal,
+            least(greatest(max(reversed) over earlier, 0) - reversed, 0),
+            coalesce(total, price - least(price, coalesce(paid_back, 0)))
+        ) as amount,
+        if(is_reversal and fate = 'kept' and amount > -1e-9, 'repeat', fate) as final_fate
+        from priced window earlier as (
+            partition by order_key order by timestamp range unbounded preceding exclude group
         )
     )
-    select _file, _line, fate, is_doubtful and fate = 'kept' as is_doubtful,
+    select _file, _line, final_fate as fate, is_contested, pair,
+        case
+            when is_doubtful and fate = 'kept' then 'totals'
+            when may_be_item then 'seconds'
+            when lacks_refund then 'partly'
+        end as doubt,
         has_copies and fate = 'kept' as has_copies,
         if(is_head and has_items, is_uneven, null) as is_uneven,
         if(is_head and is_uneven, is_unlabelled, null) as is_unlabelled,
-        ids between 2 and {_PEOPLE_OF_A_PLACEHOLDER} as is_contested,
-        case when fate = 'kept' and (has_items or price is not null or buyers_id is not null)
-        then {{
+        case when final_fate = 'kept' and (
+            has_items or is_filled or is_partly_undone or price is not null or buyers_id is not null
+        ) then {{
             user_id: buyers_id,
+            anonymous_id: device,
+            event: new_event,
             revenue: amount,
             currency: coalesce(currency, paid_in),
-            _converted: coalesce(converted_total, converted_price * amount / nullif(price, 0)),
+            _converted: coalesce(
+                if(is_reversal, null, converted_total), converted_price * amount / nullif(price, 0)
+            ),
             _converted_to: coalesce(_converted_to, target)
         }} end as amendment
     from refunded
@@ -201,10 +255,11 @@ def same_order(itemised: list[int]) -> str:
 
 def amended(rows: str, judged: str) -> str:
     """An order's row gets the sum of its items, and a refund what it lacks of its order."""
-    names = ("user_id", "revenue", "currency", *EXPORTS_OWN)
+    names = ("user_id", "event", "revenue", "currency", *EXPORTS_OWN)
     values = ", ".join(f"coalesce(_amendment.{name}, {name}) as {name}" for name in names)
-    values += ", if(_amendment.user_id is null, anonymous_id, null) as anonymous_id"
+    device = "if(_amendment.user_id is null, anonymous_id, _amendment.anonymous_id)"
     return f"""
-        select * exclude (_amendment) replace ({values}) from ({rows}) left join (
+        select * exclude (_amendment) replace ({values}, {device} as anonymous_id)
+        from ({rows}) left join (
             select _file, _line, amendment as _amendment from {judged} where amendment is not null
         ) using (_file, _line)"""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from liftline.common.sql import identifier, literal
 from liftline.engine.workspace import Workspace
 from liftline.sources.logs.stored import by_shape
+from liftline.sources.refunds import reversal
 from liftline.sources.schema import EVENT_KINDS, KINDS, SourceKind, stored_types
 from liftline.store.manifest import StoredLog
 from liftline.store.relation import no_rows, on_days
@@ -18,11 +19,15 @@ _ARRIVAL = re.compile(
 """Attributes that tell how a row got here, and nothing of the event."""
 _STATUS = re.compile(r"status|(^|_)state$|updated|modified|revision|shipped|delivered|fulfil")
 """Attributes that change while an order stays the same."""
+_ITEM = re.compile(r"(^|_)(sku|item|product|article|line|asin|ean|isbn|upc)(_|s?$|id$)")
+_SHOP = re.compile(r"^(store|shop|merchant|seller|tenant|brand|site)(_?(id|name|code))?$")
+"""Attributes within which an order's number may be unique."""
 
 
 def candidate_types(kind: SourceKind) -> dict[str, str]:
     """Only rows of one `_group` can repeat each other."""
-    return stored_types(kind) | dict.fromkeys(("_group", "_content", "_status"), "UBIGINT")
+    digests = dict.fromkeys(("_group", "_content", "_status", "_item", "_shop"), "UBIGINT")
+    return stored_types(kind) | digests | {"_reversal": "VARCHAR"}
 
 
 def find_candidates(
@@ -104,6 +109,9 @@ def _candidates(
             f"{key} as _group",
             f"{_digest([name for name in attributes if not _STATUS.search(name)])} as _content",
             f"{_digest([name for name in attributes if _STATUS.search(name)])} as _status",
+            f"nullif({_digest([*filter(_ITEM.search, attributes)])}, {_digest([])}) as _item",
+            f"nullif({_digest([*filter(_SHOP.search, attributes)])}, {_digest([])}) as _shop",
+            f"{reversal(attributes)} as _reversal",
         ]
         scans.append(
             f"select {', '.join(cells)} from {workspace.data.scan(files)} where {condition}"
@@ -114,4 +122,4 @@ def _candidates(
 def _digest(names: Sequence[str]) -> str:
     """A blank attribute counts as one that the file lacks."""
     pairs = (f"{literal(f';{name}=')} || {identifier(name)}" for name in names)
-    return f"hash(concat({', '.join([literal(''), *pairs])}))"
+    return f"md5_number_lower(concat({', '.join([literal(''), *pairs])}))"
