@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from scipy.special import betainc, betaincinv, betaln, btdtria, expit, log_expit
 
 from liftline.stats.arrays import Floats, divide, each_field, pick
 from liftline.stats.estimate import FEW, Estimate
-from liftline.stats.intervals import Interval
+from liftline.stats.intervals import Interval, allowance_for_units
 
 # Nodes in standard deviations of the log odds. Skewed shapes need far tails, and unequal costs
 # put a corner in the integrand.
@@ -92,13 +92,14 @@ class Contest(NamedTuple):
 
 def posterior(arm: Estimate, prior: BetaPrior = FLAT) -> Posterior:
     """Beta for a binary outcome, at its effective sample size; else normal, on a flat prior."""
+    arm = replace(arm, variance=arm.variance * allowance_for_units(arm, arm.freedom) ** 2)
     successes = arm.rate * arm.trials
-    binary = arm.is_binary & ~np.isnan(arm.mean)
+    binary = arm.is_binary & ~np.isnan(arm.mean) & (arm.units != 1)
     return Posterior(
         np.asarray(prior.alpha + successes),
         np.asarray(prior.beta + arm.trials - successes),
         np.where(binary, arm.floor, arm.mean),
-        np.where(binary, arm.step, np.sqrt(np.where(arm.users > 1, arm.variance, np.nan))),
+        np.where(binary, arm.step, np.sqrt(np.where(arm.has_several, arm.variance, np.nan))),
     )
 
 

@@ -27,6 +27,16 @@ class Estimate:
     floor: Floats
     oldest: Floats
     """How many of the users have shown the longest lag seen."""
+    size: Floats
+    """How many independent users the users are worth: all of them, unless they come in units."""
+    units: Floats
+    """How many were randomised; NaN where that is the users themselves."""
+    freedom: Floats
+    """The degrees of freedom of `variance`; infinite for a rate of independent users."""
+    design_effect: Floats
+    """`variance`, over what it would be if users were independent."""
+    textbook: Floats
+    """The usual clustered variance, with no allowance for few units, as a share of `variance`."""
 
     @classmethod
     def of(
@@ -39,7 +49,9 @@ class Estimate:
         floor: ArrayLike = 0,
         oldest: ArrayLike | None = None,
     ) -> Estimate:
-        parts = (mean, variance, users, step, floor, users if oldest is None else oldest)
+        oldest = users if oldest is None else oldest
+        freedom = np.where(np.isnan(step), np.maximum(np.subtract(users, 1), 1), np.inf)
+        parts = (mean, variance, users, step, floor, oldest, users, np.nan, freedom, 1, 1)
         return cls(*np.broadcast_arrays(*(np.asarray(part, dtype=np.float64) for part in parts)))
 
     @classmethod
@@ -55,6 +67,15 @@ class Estimate:
     def is_binary(self) -> Bools:
         return ~np.isnan(self.step)
 
+    @property
+    def is_clustered(self) -> Bools:
+        return ~np.isnan(self.units)
+
+    @property
+    def has_several(self) -> Bools:
+        """There are at least two of whatever was randomised."""
+        return np.fmin(self.users, self.units) > 1
+
     @cached_property
     def rate(self) -> Floats:
         """The share of successes, where the outcome is binary."""
@@ -64,7 +85,7 @@ class Estimate:
     def trials(self) -> Floats:
         """The effective sample size: how many matured users would give a rate this variance."""
         trials = divide(self.rate * (1 - self.rate) * self.step**2, self.variance, 0)
-        return np.where(trials > 0, trials, self.oldest)
+        return np.where(trials > 0, trials, self.oldest * divide(self.size, self.users, 1))
 
     @property
     def has_few(self) -> Bools:

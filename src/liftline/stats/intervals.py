@@ -2,7 +2,7 @@
 
 Rates are treated as normal at ordinary counts. At small ones an arm gets Wilson's interval, a
 difference Agresti and Caffo's, and a lift one on the log scale. Means use Welch's t, with the
-pooled variance as a floor under an uneven split.
+pooled variance as a floor under an uneven split. So do rates, where users come in units.
 """
 
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ class Difference:
     centre: Floats
     se: Floats
     freedom: Floats
-    """Degrees of freedom; infinite for rates."""
+    """Degrees of freedom; infinite for rates of independent users."""
 
     def interval(self, alpha: ArrayLike) -> Interval:
         margin = critical_value(alpha, self.freedom) * self.se
@@ -67,14 +67,21 @@ def critical_value(alpha: ArrayLike, freedom: ArrayLike = np.inf) -> Floats:
     return -quantile
 
 
+def allowance_for_units(arm: Estimate, freedom: Floats, alpha: ArrayLike = 0.05) -> Floats:
+    """The factor on a standard error that lets a method for normal errors cope with few units."""
+    if not arm.is_clustered.any():
+        return np.ones(freedom.shape)
+    return critical_value(alpha, freedom) / critical_value(alpha)
+
+
 def mean_interval(arm: Estimate, alpha: float = 0.05) -> Interval:
-    quantile = critical_value(alpha, _freedom(arm))
+    quantile = critical_value(alpha, arm.freedom)
     margin = quantile * np.sqrt(np.where(arm.variance > 0, arm.variance, np.nan))
     pull = divide(quantile**2, arm.trials)
     wilson_centre = arm.floor + arm.step * (arm.rate + pull / 2) / (1 + pull)
     wilson_margin = arm.step * np.sqrt(pull * arm.rate * (1 - arm.rate) + pull**2 / 4) / (1 + pull)
     centre = np.where(arm.has_few, wilson_centre, arm.mean)
-    margin = np.where(arm.users > 1, np.where(arm.has_few, wilson_margin, margin), np.nan)
+    margin = np.where(arm.has_several, np.where(arm.has_few, wilson_margin, margin), np.nan)
     return Interval(
         np.where(arm.rate == 0, arm.floor + 0 * margin, centre - margin), centre + margin
     )
@@ -83,19 +90,18 @@ def mean_interval(arm: Estimate, alpha: float = 0.05) -> Interval:
 def difference(control: Estimate, variant: Estimate) -> Difference:
     few = control.has_few | variant.has_few
     means, variances = zip(_normal(control, few), _normal(variant, few), strict=True)
-    usable = (control.variance + variant.variance > 0) & (control.users > 1) & (variant.users > 1)
     # All against none has no spread either, yet is the clearest of results.
-    usable |= few & (control.rate != variant.rate) & (np.minimum(control.users, variant.users) > 1)
+    varies = (control.variance + variant.variance > 0) | few & (control.rate != variant.rate)
+    usable = varies & control.has_several & variant.has_several
     variance = np.where(usable, variances[0] + variances[1], np.nan)
-    noise = variances[0] ** 2 / _freedom(control) + variances[1] ** 2 / _freedom(variant)
     se = np.sqrt(variance) * _widening(control, variant)
-    return Difference(means[1] - means[0], se, divide(variance**2, noise, np.inf))
+    return Difference(means[1] - means[0], se, _freedom(control, variant, variances))
 
 
 def pooled_variance(control: Estimate, variant: Estimate) -> Floats:
     """Of the difference, if the users of both arms vary alike."""
-    total = control.variance * control.users**2 + variant.variance * variant.users**2
-    return divide(total, control.users * variant.users)
+    total = control.variance * control.size**2 + variant.variance * variant.size**2
+    return divide(total, control.size * variant.size)
 
 
 def compare(control: Estimate, variant: Estimate, alpha: float = 0.05) -> Comparison:
@@ -108,12 +114,15 @@ def compare(control: Estimate, variant: Estimate, alpha: float = 0.05) -> Compar
     small = (control.has_few | variant.has_few) & (control.floor == 0) & (variant.floor == 0)
     small &= ~np.isnan(lift_se)
     low, high = _log_lift_interval(control, variant, quantile)
+    # With units, standard errors are the textbook's, and the intervals allow for few of them.
+    usual = [arm.variance * arm.textbook for arm in (control, variant)]
+    is_usual = control.is_clustered & ~np.isnan(spread.se)
     return Comparison(
         diff,
-        spread.se,
+        np.where(is_usual, np.sqrt(usual[0] + usual[1]), spread.se),
         *spread.interval(alpha),
         lift,
-        lift_se,
+        np.where(is_usual, divide(np.sqrt(usual[1] + ratio**2 * usual[0]), base), lift_se),
         np.where(small, np.minimum(low, lift), lift - quantile * lift_se),
         np.where(small, np.maximum(high, lift), lift + quantile * lift_se),
         spread.p_value,
@@ -155,14 +164,21 @@ def holm(p_values: Floats) -> Floats:
 
 def _widening(control: Estimate, variant: Estimate) -> Floats:
     """A small arm that has missed its rare large orders looks both poor and precise."""
-    users = (control.users, variant.users)
-    at_risk = ~control.is_binary & (np.maximum(*users) > _EVEN_SPLIT * np.minimum(*users))
+    sizes = (control.size, variant.size)
+    is_uneven = np.maximum(*sizes) > _EVEN_SPLIT * np.minimum(*sizes)
+    at_risk = is_uneven & (~control.is_binary | control.is_clustered)
     ratio = divide(pooled_variance(control, variant), control.variance + variant.variance, 1)
     return np.where(at_risk & (ratio > 1), np.sqrt(ratio), 1)
 
 
-def _freedom(arm: Estimate) -> Floats:
-    return np.where(arm.is_binary, np.inf, np.maximum(arm.users - 1, 1))
+def _freedom(control: Estimate, variant: Estimate, variances: Sequence[Floats]) -> Floats:
+    """Satterthwaite's. An arm of few units may look calm by luck, so it counts by its size."""
+    first, second = (
+        np.where(arm.is_clustered, divide(1, arm.size), variance)
+        for arm, variance in zip((control, variant), variances, strict=True)
+    )
+    noise = first**2 / control.freedom + second**2 / variant.freedom
+    return divide((first + second) ** 2, noise, np.inf)
 
 
 def _ratios(mean: Floats, base: Floats, terms: Sequence[Floats | float]) -> Floats:

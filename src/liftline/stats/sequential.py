@@ -42,7 +42,7 @@ def cautious_difference(control: Estimate, variant: Estimate) -> Difference:
     arms = (control, variant)
     users = control.users + variant.users
     pooled = pooled_variance(control, variant)
-    per_user = divide(pooled * control.users * variant.users, users)
+    per_user = divide(sum(arm.variance / arm.design_effect * arm.users**2 for arm in arms), users)
     level = divide(sum(np.abs(arm.mean - arm.floor) * arm.users for arm in arms), users)
     outcome = np.where(control.is_binary, control.step, _typical_outcome(arms, per_user, level))
     thin = sum(divide(1, arm.oldest**2) - divide(1, arm.users**2) for arm in arms)
