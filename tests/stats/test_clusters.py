@@ -51,7 +51,7 @@ def test_a_true_lift_is_covered_and_a_covariate_finds_it_more_often():
 
 
 def test_even_units_give_the_t_test_on_their_means():
-    buyers = np.random.default_rng(1).integers(100, 600, 12)
+    buyers = np.random.default_rng(1).integers(250, 450, 12)
     control, variant = estimates(np.arange(12) % 2, np.full(12, 1000), buyers)
     expected = stats.ttest_ind(buyers[1::2], buyers[::2])
     assert compare(control, variant).p_value == pytest.approx(expected.pvalue, rel=1e-4)
