@@ -124,6 +124,14 @@ exposure_counts:
   tests:
     everyone_is_accounted_for: {holds: variant is not null or exclusion is not null}
 
+daily_visitors:
+  materialized: daily
+  columns:
+    day: [DATE, The day of the click.]
+    experiment: [VARCHAR, "The experiment, with or without a file."]
+    variant: [VARCHAR, "The variant shown, declared or not."]
+    visitors: [BIGINT, "Distinct users, new or returning; with a `unit`, distinct units."]
+
 cohorts:
   materialized: view
 

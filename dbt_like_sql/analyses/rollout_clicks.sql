@@ -23,4 +23,4 @@ select
 from {{ with_person(ref('clicks')) }} as clicks
 left join {{ ref('enrolments') }} as enrolled
     on clicks.experiment = enrolled.experiment and clicks.user_id = enrolled.user_id
-where clicks.experiment in {{ pages | literals }}
+where clicks.experiment in {{ pages | literals }} and clicks.day <= {{ last_day | literal }}::date

@@ -86,6 +86,8 @@ def _split_for(document: Mapping[str, Any], version: int | str | None) -> Docume
 
 
 def _split(experiment: Experiment, day: date, shares: dict[str, float]) -> Document:
+    if outcome := experiment.outcome_by(day):
+        return {"shares": {outcome.variant: 1.0}, "everyone": True}
     split: Document = {"shares": {name: float(f"{share:.9g}") for name, share in shares.items()}}
     if experiment.any_pattern in shares and not experiment.declares(experiment.any_pattern):
         first_days = experiment.traffic.first_days(experiment.factors)
@@ -108,7 +110,7 @@ def _publish(root: Path, name: str, day: date, split: Document) -> None:
     paths = [folder / ALLOCATIONS_FOLDER / f"{name}.json" for folder in (root / STATE_FOLDER, root)]
     copies = [_read(path) for path in paths]
     splits = list(max((copy["splits"] for copy in copies if copy), key=len, default=[]))
-    if not splits or not split.items() <= splits[-1].items():
+    if not splits or split != {k: v for k, v in splits[-1].items() if k not in ("version", "from")}:
         splits.append({"version": len(splits) + 1, "from": str(day), **split})
     document = {"format": FORMAT, "experiment": name, "version": len(splits), "splits": splits}
     for path, copy in zip(paths, copies, strict=True):

@@ -5,12 +5,12 @@ import pandas as pd
 from liftline.causal_checks.harmed_segments import check_segments
 from liftline.causal_checks.outcomes import Trial, matured_users, trial_of
 from liftline.causal_checks.result import Check
-from liftline.causal_checks.rollout import check_rollout
+from liftline.causal_checks.rollout import check_rollout, last_day_needed, shipment_of
 from liftline.causal_checks.tables import CAUSAL_CHECKS, CHECK_SEGMENTS, ROLLOUT_SERIES
 from liftline.common.days import Period
 from liftline.common.errors import InputError
-from liftline.engine.analysis import OBSERVED, Analysis, Inputs, Results
-from liftline.experiments.experiment_data import experiment_data
+from liftline.engine.analysis import Analysis, Inputs, Results
+from liftline.experiments.experiment_data import EXPERIMENT_DATA, experiment_data
 from liftline.experiments.roles import ReportedMetric, reported_metrics
 from liftline.experiments.settings import Experiment
 from liftline.experiments.tables import DECISIONS
@@ -24,7 +24,7 @@ def run_checks(experiment: Experiment, inputs: Inputs) -> Results:
     decisions = inputs.result(DECISIONS)
     trial = _trial(experiment, inputs, decisions)
     is_invalid = decisions["decision"].iloc[-1:].eq("invalid").any()
-    rollout = experiment.checks.rollout
+    rollout = shipment_of(experiment)
 
     results, rows = {}, []
     if experiment.checks.harmed_segments:
@@ -34,14 +34,14 @@ def run_checks(experiment: Experiment, inputs: Inputs) -> Results:
     if rollout:
         last = inputs.days[-1]
         absent = [day for log in ("clicks", "conversions") for day in inputs.gaps(log).absent]
-        since = Period(experiment.start, last)
+        since = Period(experiment.start, min(last, last_day_needed(experiment, rollout)))
         needed: dict[SourceKind, Period] = {"clicks": since, "conversions": since}
         feeds = inputs.feeds().verdict(
             needed, last, experiment=experiment.name, columns=["revenue"]
         )
         if is_invalid:
             check = _blocked()
-        elif lacking := [day for day in absent if experiment.start <= day <= last]:
+        elif lacking := [day for day in absent if since.first <= day <= since.last]:
             check = Check("warn", f"Not checked: a log file is missing for {min(lacking)}.")
         elif feeds.status == "fail":
             check = Check("warn", f"Not checked. {feeds.detail}")
@@ -57,10 +57,7 @@ def _blocked() -> Check:
 
 
 def _refuse_bad_rollout(experiment: Experiment) -> None:
-    rollout, place = (
-        experiment.checks.rollout,
-        f"experiments/{experiment.name}.yaml: checks.rollout",
-    )
+    rollout, place = shipment_of(experiment), f"experiments/{experiment.name}.yaml: checks.rollout"
     if rollout and rollout.day <= experiment.start:
         raise InputError(f"{place}: {rollout.day} is not after the start, {experiment.start}")
     named = rollout.variant if rollout else None
@@ -76,7 +73,7 @@ def _trial(experiment: Experiment, inputs: Inputs, decisions: pd.DataFrame) -> T
     )
     today = int(experiment_data(experiment, inputs).timeline.analysed[-1])
     users = matured_users(inputs.observations(), experiment, metric, today)
-    if rollout := experiment.checks.rollout:
+    if rollout := shipment_of(experiment):
         users = users[users["day"] < (rollout.day - experiment.start).days]
     variant = _winner(experiment, decisions) or _leader(experiment, metric, users)
     return trial_of(experiment, metric, variant, users)
@@ -84,7 +81,7 @@ def _trial(experiment: Experiment, inputs: Inputs, decisions: pd.DataFrame) -> T
 
 def _winner(experiment: Experiment, decisions: pd.DataFrame) -> str | None:
     shipped = decisions[decisions["decision"] == "ship"]
-    if rollout := experiment.checks.rollout:
+    if rollout := shipment_of(experiment):
         if rollout.variant:
             return rollout.variant
         shipped = shipped[shipped["as_of"] <= rollout.day]
@@ -119,7 +116,7 @@ CHECKS = Analysis[Experiment](
     tables=(CAUSAL_CHECKS, CHECK_SEGMENTS, ROLLOUT_SERIES),
     run=run_checks,
     reads=(
-        *OBSERVED,
+        *EXPERIMENT_DATA,
         "decisions",
         "clicks",
         "conversions",
@@ -131,5 +128,5 @@ CHECKS = Analysis[Experiment](
         "harmed_segments": "A winning variant harms no segment.",
         "gain_held": "The gain held after the roll-out.",
     },
-    applies=lambda experiment, project: experiment.checks.any_on,
+    applies=lambda e, project: e.checks.harmed_segments or shipment_of(e) is not None,
 )

@@ -1,6 +1,8 @@
 """Did the gain that the test measured hold once everyone got the winner?"""
 
-from datetime import timedelta
+from collections.abc import Sequence
+from datetime import date, timedelta
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -31,7 +33,25 @@ _THIN_DAY = 0.1
 """A day with under this share of the usual users is too noisy to count as one."""
 
 
-def check_rollout(trial: Trial, rollout: Rollout, inputs: Inputs) -> Check:
+class Shipment(NamedTuple):
+    day: date
+    variant: str | None
+    controls: Sequence[str]
+
+
+def shipment_of(experiment: Experiment) -> Shipment | None:
+    """The roll-out to check: as `checks.rollout` has it, and otherwise the outcome."""
+    given, outcome = experiment.checks.rollout or Rollout(), experiment.outcome
+    if outcome and outcome.variant != experiment.control_variant:
+        return Shipment(given.day or outcome.day, given.variant or outcome.variant, given.controls)
+    return Shipment(given.day, given.variant, given.controls) if given.day else None
+
+
+def last_day_needed(experiment: Experiment, rollout: Shipment) -> date:
+    return rollout.day + timedelta(_MAX_DAYS_AFTER + experiment.window_days)
+
+
+def check_rollout(trial: Trial, rollout: Shipment, inputs: Inputs) -> Check:
     experiment = trial.experiment
     first_result = rollout.day + timedelta(experiment.window_days)
     if inputs.days[-1] < first_result:
@@ -64,7 +84,7 @@ def check_rollout(trial: Trial, rollout: Rollout, inputs: Inputs) -> Check:
     return Check(status, detail, gain, series_rows(fit).assign(day=days))
 
 
-def _daily_means(trial: Trial, rollout: Rollout, inputs: Inputs, start: int) -> pd.DataFrame:
+def _daily_means(trial: Trial, rollout: Shipment, inputs: Inputs, start: int) -> pd.DataFrame:
     """The metric by day of first click, a column a page; NaN where there are too few users."""
     experiment = trial.experiment
     pages = list(dict.fromkeys([experiment.name, *rollout.controls]))
@@ -75,6 +95,7 @@ def _daily_means(trial: Trial, rollout: Rollout, inputs: Inputs, start: int) -> 
         start=experiment.start,
         pages=pages,
         rollout_day=rollout.day,
+        last_day=rollout.day + timedelta(_MAX_DAYS_AFTER - 1),
     )
     # Each page is enrolled as a test of its own, so that a metric means what it means in the test.
     # Its split is uneven, so that a user's later clicks change nothing.

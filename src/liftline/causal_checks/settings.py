@@ -9,10 +9,10 @@ from liftline.common.settings import Names, Settings
 
 
 class Rollout(Settings):
-    day: date
-    """The first day on which everyone gets the winner. Keep logging the experiment's clicks."""
+    day: date | None = None
+    """The first day on which everyone gets the winner; by default, that of the `outcome`."""
     variant: str | None = None
-    """What was rolled out; by default, the variant that the decisions named."""
+    """What was rolled out; by default, the `outcome`, or else what the decisions named."""
     controls: Names = Field((), max_length=50)
     """Other `experiment` values, whose users' results move with this page's but were untouched."""
 
@@ -27,8 +27,4 @@ class CausalChecks(Settings):
     rollout: Annotated[
         Rollout | None, BeforeValidator(_day_alone, json_schema_input_type=date | Rollout | None)
     ] = None
-    """A day, or a block: checks that the test's gain held after the roll-out."""
-
-    @property
-    def any_on(self) -> bool:
-        return self.harmed_segments or self.rollout is not None
+    """A day, or a block: checks that the gain held after the roll-out. `outcome` does so too."""

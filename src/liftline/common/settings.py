@@ -149,6 +149,12 @@ class Subject(Settings):
         """The file's name without its ending."""
         return self._name
 
+    @property
+    def notes(self) -> dict[str, Any]:
+        """The settings that only describe it, and are left out of its dump."""
+        fields = type(self).model_fields
+        return {name: getattr(self, name) for name, field in fields.items() if field.exclude}
+
     def named(self, name: str) -> Self:
         self._name = name
         return self

@@ -108,6 +108,8 @@ class Analysis(Generic[S]):
     applies: Callable[[S, Project], bool] = lambda subject, project: True
     files: Callable[[S], Sequence[FileFormat]] = lambda subject: ()
     """The users' own files that it reads."""
+    also_depends_on: Callable[[S, Project], object] = lambda subject, project: None
+    """Settings that it reads beyond the dump of its subject's."""
     checks: Mapping[str, str] = field(default_factory=dict)
     """By `check_name`, the rows of its first table that are also asset checks, described."""
     plot: str | None = None

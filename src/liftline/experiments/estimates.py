@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from liftline.engine.analysis import OBSERVED, Analysis, Inputs, Results
+from liftline.engine.analysis import Analysis, Inputs, Results
 from liftline.experiments import tables
 from liftline.experiments.columns import (
     add_adjusted_p,
@@ -13,7 +13,7 @@ from liftline.experiments.columns import (
     firmness,
     level_columns,
 )
-from liftline.experiments.experiment_data import ExperimentData, experiment_data
+from liftline.experiments.experiment_data import EXPERIMENT_DATA, ExperimentData, experiment_data
 from liftline.experiments.metric_result import MetricResult
 from liftline.experiments.power import power_rows
 from liftline.experiments.segments import segment_tables
@@ -123,7 +123,7 @@ ESTIMATES: Analysis[Experiment] = Analysis(
         tables.POWER,
     ),
     run=estimate,
-    reads=OBSERVED,
+    reads=EXPERIMENT_DATA,
     every_day=True,
     files=split_files,
     plot="""

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from itertools import groupby, product
@@ -13,10 +13,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from liftline.engine.analysis import Inputs
+from liftline.engine.analysis import OBSERVED, Inputs
 from liftline.experiments.logs_end import Silence, silences
 from liftline.experiments.metric_result import MetricResult
 from liftline.experiments.roles import ReportedMetric, reported_metrics
+from liftline.experiments.rollouts.rollout import Rollout, read_rollouts
 from liftline.experiments.settings import MAX_VARIANTS, Experiment
 from liftline.experiments.splits import served_weights
 from liftline.experiments.timeline import Timeline
@@ -26,6 +27,8 @@ from liftline.metrics.profile import ValueProfile, profile_values
 from liftline.metrics.sample import Sample, integers
 from liftline.stats.arrays import Bools, Floats, Ints, divide, pick
 
+EXPERIMENT_DATA = (*OBSERVED, "rollouts")
+"""What `experiment_data` reads."""
 TOP_PATTERNS = 100
 RECENT_DAYS = 7
 
@@ -35,16 +38,7 @@ def experiment_data(experiment: Experiment, inputs: Inputs) -> ExperimentData:
 
 
 def _load(experiment: Experiment, inputs: Inputs) -> ExperimentData:
-    settings = inputs.project.settings
-    return ExperimentData(
-        experiment,
-        reported_metrics(experiment, settings.metrics),
-        inputs.observations(),
-        served_weights(experiment, inputs),
-        inputs.days,
-        has_conversions=bool(settings.sources.conversions),
-        currency=inputs.currency("conversions"),
-    )
+    return replace(ExperimentData.of(experiment, inputs), rollouts=read_rollouts(inputs))
 
 
 @dataclass(frozen=True)
@@ -59,6 +53,26 @@ class ExperimentData:
     days: Sequence[date]
     has_conversions: bool = True
     currency: str | None = None
+    rollouts: Mapping[date, Rollout] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, experiment: Experiment, inputs: Inputs) -> ExperimentData:
+        """As if it had never been rolled out."""
+        settings = inputs.project.settings
+        return cls(
+            experiment,
+            reported_metrics(experiment, settings.metrics),
+            inputs.observations(),
+            served_weights(experiment, inputs),
+            inputs.days,
+            has_conversions=bool(settings.sources.conversions),
+            currency=inputs.currency("conversions"),
+        )
+
+    def counted_through(self, day: date) -> date:
+        """Once users are switched to another variant, what they do says nothing of their own."""
+        rollout = self.rollouts.get(day)
+        return (rollout and rollout.counted_through) or day
 
     @cached_property
     def variants(self) -> pd.Index:
@@ -113,10 +127,10 @@ class ExperimentData:
             pd.unique(sample.cells.known_on),
             pd.unique(sample.cells.left_on),
         )
-        analysed = self._asked.copy()
+        analysed = self.counted.copy()
         for silence in self._silences:
             if silence.cuts_short:
-                analysed[silence.holds(self._asked)] = silence.last_logged
+                analysed[silence.holds(self.counted)] = silence.last_logged
         return Timeline.of(self.experiment.start, self._asked, analysed, np.concatenate(changes))
 
     @cached_property
@@ -124,9 +138,14 @@ class ExperimentData:
         return (self.days[0] - self.experiment.start).days + np.arange(len(self.days))
 
     @cached_property
+    def counted(self) -> Ints:
+        """For each day asked, `counted_through`."""
+        return np.array(self.experiment.day_numbers(map(self.counted_through, self.days)))
+
+    @cached_property
     def _silences(self) -> list[Silence]:
         silent = np.array(self.observations.silent_days, np.int64)
-        return silences(self.sample, silent, int(self._asked[0]), self.last_enrolment_day)
+        return silences(self.sample, silent, int(self.counted.min()), self.last_enrolment_day)
 
     @cached_property
     def logs_end(self) -> dict[date, str]:
@@ -134,7 +153,7 @@ class ExperimentData:
         return {
             self.days[place]: silence.note(self.experiment.start)
             for silence in self._silences
-            for place in np.flatnonzero(silence.holds(self._asked)).tolist()
+            for place in np.flatnonzero(silence.holds(self.counted)).tolist()
         }
 
     def enrolled_by(self, days: Ints) -> Floats:

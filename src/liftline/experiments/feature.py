@@ -45,10 +45,12 @@ class Experiments(SubjectKind):
         from liftline.experiments.health.analysis import HEALTH_CHECKS
         from liftline.experiments.lag_weights import LAG_WEIGHTS
         from liftline.experiments.reconciliation import RECONCILIATION
+        from liftline.experiments.rollouts.analysis import ROLLOUTS
         from liftline.experiments.track_record import TRACK_RECORD
 
         return [
             DELAY_HISTORY,
+            ROLLOUTS,
             LAG_WEIGHTS,
             ESTIMATES,
             HEALTH_CHECKS,

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from liftline.engine.analysis import OBSERVED, Analysis, Inputs, Results
+from liftline.engine.analysis import Analysis, Inputs, Results
 from liftline.experiments import tables
-from liftline.experiments.experiment_data import ExperimentData, experiment_data
+from liftline.experiments.experiment_data import EXPERIMENT_DATA, ExperimentData, experiment_data
 from liftline.experiments.metric_result import MetricResult
 from liftline.experiments.settings import Experiment
 from liftline.experiments.splits import split_files
@@ -66,7 +66,7 @@ LAG_WEIGHTS: Analysis[Experiment] = Analysis(
     folder="experiments",
     tables=(tables.LAG_WEIGHTS, tables.DAILY_USERS),
     run=weigh_lags,
-    reads=OBSERVED,
+    reads=EXPERIMENT_DATA,
     every_day=True,
     files=split_files,
 )

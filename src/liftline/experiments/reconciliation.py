@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 
 from liftline.common.tables import count, result_table
-from liftline.engine.analysis import OBSERVED, Analysis, Inputs, Results
+from liftline.engine.analysis import Analysis, Inputs, Results
+from liftline.experiments.experiment_data import EXPERIMENT_DATA, experiment_data
 from liftline.experiments.settings import Experiment
 from liftline.metrics.observations import skipped_on
+from liftline.stats.arrays import Ints
 
 USER_RECONCILIATION = result_table(
     "user_reconciliation",
@@ -14,7 +16,7 @@ USER_RECONCILIATION = result_table(
     "experiment",
     users_in_log=count("Distinct ids with a click on the experiment: the sum of the rest."),
     users_analysed=count("Users in the estimates. With a `unit`, a user counts in each of theirs."),
-    outside_period=count("Not enrolled, and first seen before `start` or after `end`."),
+    outside_period=count("First seen before `start`, or after `end` or a roll-out."),
     undeclared_variant=count("Not enrolled, and first seen on a blank or undeclared variant."),
     multiple_exposure=count("Left out for seeing two variants under one even split."),
     same_user=count("Ids that a login showed to be of a user who had already enrolled."),
@@ -24,13 +26,14 @@ USER_RECONCILIATION = result_table(
 
 
 def reconcile(experiment: Experiment, inputs: Inputs) -> Results:
-    days = (np.array(inputs.days, "datetime64[D]") - np.datetime64(experiment.start)).astype(int)
+    data = experiment_data(experiment, inputs)
+    asked = data.timeline.asked
 
-    def so_far(day: pd.Series, users: pd.Series) -> np.ndarray:
-        position = np.searchsorted(days, day.to_numpy())
-        return np.bincount(position, users, minlength=len(days) + 1)[:-1].cumsum().astype(int)
+    def so_far(day: pd.Series, users: pd.Series, until: Ints = data.counted) -> np.ndarray:
+        by_day = np.bincount(day.clip(0, asked[-1] + 1).astype(int), users, asked[-1] + 1)
+        return by_day.cumsum()[until].astype(int)
 
-    cohorts = inputs.observations().cohorts
+    cohorts = data.observations.cohorts
     crossed = (cohorts["left_on"] == cohorts["crossed_on"]) & experiment.has_one_even_split
     skip_days = experiment.day_numbers(experiment.skip_days)
     skipped_day = skipped_on(cohorts["day"].to_numpy(), skip_days, experiment.window_days)
@@ -45,7 +48,10 @@ def reconcile(experiment: Experiment, inputs: Inputs) -> Results:
     changes = inputs.query("exclusions")
     changes = changes[changes["experiment"] == experiment.name]
     for reason in ("outside_period", "undeclared_variant", "no_unit"):
-        counts[reason] = so_far(changes["day"], changes[reason])
+        counts[reason] = so_far(changes["day"], changes[reason], asked)
+    # Those who came during a roll-out that is not recorded were enrolled, and do not count.
+    enrolled = cohorts["day"], cohorts["users"]
+    counts["outside_period"] += so_far(*enrolled, asked) - so_far(*enrolled)
     rows = {"as_of": inputs.days, "users_in_log": sum(counts.values()), **counts}
     return {USER_RECONCILIATION: pd.DataFrame(rows)}
 
@@ -56,6 +62,6 @@ RECONCILIATION: Analysis[Experiment] = Analysis(
     folder="experiments",
     tables=(USER_RECONCILIATION,),
     run=reconcile,
-    reads=(*OBSERVED, "exposure_counts", "enrolment_rules"),
+    reads=(*EXPERIMENT_DATA, "exposure_counts", "enrolment_rules"),
     every_day=True,
 )

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, timedelta
 from math import prod
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, model_validator
 
 from liftline.causal_checks.settings import CausalChecks
 from liftline.common.settings import Names, Settings, Subject, nearest, one_or_many
@@ -69,6 +69,19 @@ class DecisionRule(Settings):
     """The lift that power and days left are worked out for."""
     power: float = Field(0.8, ge=0.5, lt=1)
     """The chance of finding a lift that counts as enough."""
+
+
+class Outcome(Settings):
+    variant: str
+    """What everyone got: a variant that was shipped, or the control."""
+    day: date = Field(le=date(2999, 1, 1))
+    """The first day on which they got it. Enrolment and the results end on the day before."""
+
+
+def _separated(tags: Iterable[str]) -> tuple[str, ...]:
+    """`tags: a, b` is one string to YAML."""
+    parts = (part.strip() for tag in tags for part in tag.split(","))
+    return tuple(dict.fromkeys(filter(None, parts)))
 
 
 def _refuse_repeats(names: Iterable[Any], what: str) -> None:
@@ -136,6 +149,15 @@ class Experiment(Subject):
     """How tomorrow's traffic is split."""
     checks: CausalChecks = CausalChecks()
     """Causal checks to run beside the decision."""
+    outcome: Outcome | None = None
+    """What was done in the end. It closes the test, and starts the roll-out check."""
+    # A result is kept until the dump of its settings changes, so these are left out of it.
+    hypothesis: str | None = Field(None, exclude=True)
+    """What the test is meant to show."""
+    owner: str | None = Field(None, exclude=True)
+    """The person or team that answers for it."""
+    tags: Annotated[Names, AfterValidator(_separated)] = Field((), exclude=True)
+    """Words to find it by. `holdout` marks a test of all that has shipped."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -153,6 +175,7 @@ class Experiment(Subject):
             if not any(weights.values()):
                 raise ValueError(f"splits, {day}: no variant has a weight above zero")
         self._check_traffic()
+        self._check_outcome()
         self._check_unit()
         _refuse_repeats((name.lower() for name in self.segments), "the segment")
         if self.primary_metric in self.guardrails:
@@ -200,6 +223,16 @@ class Experiment(Subject):
         if self.unit.lower() in ("variant", *map(str.lower, self.factors)):
             raise ValueError(f"unit: '{self.unit}' is what was shown, not what was randomised")
 
+    def _check_outcome(self) -> None:
+        if self.outcome:
+            self._check_declared(self.outcome.variant, "outcome")
+            if self.outcome.day <= self.start:
+                raise ValueError(
+                    f"outcome: {self.outcome.day} is not after the start, {self.start}"
+                )
+        elif self.checks.rollout and not self.checks.rollout.day:
+            raise ValueError("checks, rollout: give its day, or the experiment's outcome")
+
     def _check_declared(self, name: str, place: str) -> None:
         if self.declares(name):
             return
@@ -212,6 +245,16 @@ class Experiment(Subject):
     def day_numbers(self, days: Iterable[date]) -> list[int]:
         """Counted from the start. Earlier days are left out."""
         return [(day - self.start).days for day in days if day >= self.start]
+
+    def outcome_by(self, day: date) -> Outcome | None:
+        """The outcome, if it is in force on that day."""
+        return self.outcome if self.outcome and self.outcome.day <= day else None
+
+    @property
+    def enrols_until(self) -> date | None:
+        """Unlike `end`, an outcome was not planned, so the days before it must not rest on it."""
+        eve = self.outcome.day - timedelta(1) if self.outcome else None
+        return min(filter(None, (self.end, eve)), default=None)
 
     def declares(self, variant: str) -> bool:
         if not self.factors:

@@ -178,6 +178,17 @@ HEALTH_CHECKS = result_table(
     value=number("The figure that was judged, where there is one."),
 )
 
+ROLLOUTS = result_table(
+    "rollouts",
+    "One row an experiment and day on which it had given way to one variant, or was doing so.",
+    "experiment",
+    variant=text("What everyone gets: a winner, or the control."),
+    began_on=day("The first day on which the split moved towards it."),
+    complete_on=day("The first day on which everyone got it; NULL during a ramp."),
+    counted_through=day("The last day whose events the results use; NULL if they go on."),
+    recorded=flag("Whether `outcome` says so, or only the log."),
+)
+
 TRACK_RECORD = result_table(
     "track_record",
     "One row an experiment and variant, on the day it settled. `expected_lift` learns from these.",
@@ -207,5 +218,7 @@ DECISIONS = result_table(
         "The bottom of the measured gain's interval: `comparisons.decision_low`, once it is firm."
     ),
     gain_high=number("The top."),
+    measured_gain=number("The gain per user before luck is allowed for."),
+    measured_gain_se=number("Its standard error."),
     gain_per_30_days=number("`gain_per_user` over 30 days of the test's recent traffic."),
 )

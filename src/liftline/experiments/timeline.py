@@ -40,7 +40,7 @@ class Timeline:
     start: date
     asked: Ints
     analysed: Ints
-    """For each day asked, itself or, if the logs end before it, their last day."""
+    """For each day asked, itself or, after a roll-out or the logs' end, the last that counts."""
     changes: Ints
     """The days on which a result may differ from the day before's."""
 
@@ -58,8 +58,9 @@ class Timeline:
         return np.unique(self.changes[latest])
 
     def stretches(self) -> list[Stretch]:
-        parts = np.split(self.asked, np.flatnonzero(np.diff(self.sources)) + 1)
-        return [Stretch(int(day), part) for day, part in zip(self.computed, parts, strict=True)]
+        cuts = np.flatnonzero(np.diff(self.sources)) + 1
+        days, parts = self.computed[self.sources[np.append(0, cuts)]], np.split(self.asked, cuts)
+        return [Stretch(int(day), part) for day, part in zip(days, parts, strict=True)]
 
     @property
     def sources(self) -> Ints:

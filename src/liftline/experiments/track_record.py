@@ -9,10 +9,15 @@ from datetime import date
 
 import pyarrow as pa
 
-from liftline.engine.analysis import OBSERVED, Analysis, Inputs, Results
+from liftline.engine.analysis import Analysis, Inputs, Results
 from liftline.experiments import tables
 from liftline.experiments.columns import challengers
-from liftline.experiments.experiment_data import RECENT_DAYS, ExperimentData, experiment_data
+from liftline.experiments.experiment_data import (
+    EXPERIMENT_DATA,
+    RECENT_DAYS,
+    ExperimentData,
+    experiment_data,
+)
 from liftline.experiments.health.failures import failures
 from liftline.experiments.metric_result import MetricResult
 from liftline.experiments.settings import Experiment
@@ -50,12 +55,13 @@ def record_settled(experiment: Experiment, inputs: Inputs) -> Results:
         return {}
     data, unhealthy = experiment_data(experiment, inputs), failures(inputs)
     computed = [
-        (primary, place, arms)
+        (primary, place, usable, is_at_rest)
         for primary, *_ in data.results
-        for place, arms in enumerate(_settled(data, primary))
+        for place, (usable, is_at_rest) in enumerate(zip(*_settled(data, primary), strict=True))
     ]
     for day, source in zip(data.days, data.timeline.sources, strict=True):
-        primary, place, arms = computed[source]
+        primary, place, usable, is_at_rest = computed[source]
+        arms = usable & (is_at_rest | (data.counted_through(day) < day))
         if arms.any() and day not in unhealthy:
             rows = {
                 "as_of": [day] * arms.sum(),
@@ -68,14 +74,16 @@ def record_settled(experiment: Experiment, inputs: Inputs) -> Results:
     return {}
 
 
-def _settled(data: ExperimentData, primary: MetricResult) -> Bools:
-    """It never depends on the result: a record of winners alone would flatter the next test."""
+def _settled(data: ExperimentData, primary: MetricResult) -> tuple[Bools, Bools]:
+    """Which lifts are firm, and which have stopped moving.
+
+    Neither depends on the result: a record of winners alone would flatter the next test.
+    """
     group = primary.group
     days, idle = group.days[:, None], (group.days - data.last_busy_day(group.days))[:, None]
     at_rest = primary.ended | (idle >= max(group.sample.window, RECENT_DAYS))
-    settled = primary.is_firm & (at_rest | (days >= primary.firm_on + _FIRM_DAYS))
-    usable: Bools = settled & challengers(primary) & (primary.log_lift.se > 0)
-    return usable
+    usable = primary.is_firm & challengers(primary) & (primary.log_lift.se > 0)
+    return usable, at_rest | (days >= primary.firm_on + _FIRM_DAYS)
 
 
 TRACK_RECORD: Analysis[Experiment] = Analysis(
@@ -84,7 +92,7 @@ TRACK_RECORD: Analysis[Experiment] = Analysis(
     folder="experiments",
     tables=(tables.TRACK_RECORD,),
     run=record_settled,
-    reads=(*OBSERVED, "health_checks"),
+    reads=(*EXPERIMENT_DATA, "health_checks"),
     every_day=True,
     files=split_files,
 )

@@ -10,11 +10,13 @@ import numpy as np
 from liftline.common.wording import significant
 from liftline.engine.analysis import Inputs
 from liftline.experiments.decision.held import Held
+from liftline.experiments.decision.money import MEASURED
 from liftline.experiments.decision.reasons import ENDED_WITHOUT_WINNER, gain_in_words
 from liftline.experiments.decision.rule import Call, Ground, Scorecard, decide
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.roles import ReportedMetric
 from liftline.experiments.settings import Experiment
+from liftline.experiments.timeline import Stretch
 from liftline.multivariate.daily_rows import Columns
 from liftline.multivariate.objections import Objection, Objections
 from liftline.multivariate.patterns import Patterns
@@ -27,6 +29,7 @@ from liftline.stats.arrays import Bools, Ints
 
 _FEW_PATTERNS = 32
 """Up to this many, comparing each with control is powerful enough."""
+_GAINS = ("gain_per_user", "gain_per_30_days", *MEASURED)
 _FRUITLESS = "no creative has shown a gain that is worth waiting for"
 _GUARDRAILS_UNTESTED = "There is a winner, but its guardrails need an A/B test against the control."
 
@@ -58,9 +61,7 @@ class _PooledScorecard(Scorecard):
 class Caller:
     """Puts the model's best pattern to the decision rule, day by day."""
 
-    def __init__(
-        self, patterns: Patterns, data: ExperimentData, inputs: Inputs, first_day: int
-    ) -> None:
+    def __init__(self, patterns: Patterns, data: ExperimentData, inputs: Inputs) -> None:
         self._patterns, self._experiment = patterns, patterns.experiment
         self._currency = data.currency
         self._enrolled_from = data.first_enrolment_day
@@ -68,11 +69,11 @@ class Caller:
         self._timing = PatternTiming(patterns, data, inputs)
         self._objections = Objections(data, self._timing)
         self._prospects = Prospects(data, self._timing)
-        earlier = inputs.result(PATTERN_CALLS)
-        self._held = Held.last_of(earlier[earlier["as_of"] < self._date(first_day)])
+        self._stored = inputs.result(PATTERN_CALLS)
+        self._held: dict[int, Held] = {}
 
-    def call(self, judge: Judge, best: Ints, metric: ReportedMetric, day: int) -> Columns:
-        patterns, held = self._patterns, self._held
+    def call(self, judge: Judge, best: Ints, metric: ReportedMetric, stretch: Stretch) -> Columns:
+        patterns, day, held = self._patterns, stretch.day, self._held_before(stretch.day)
         [best_name] = patterns.names(best[None])
         shipped = [held.variant] if held.decision == "ship" and held.variant else []
         names = list(dict.fromkeys([self._experiment.control_variant, best_name, *shipped]))
@@ -87,7 +88,8 @@ class Caller:
         is_ahead = any(judge.sign * each.diff > each.margin for each in verdicts)
         if call.decision == "continue" and not is_ahead and self._prospects.is_fruitless(day):
             call = Call("keep_control", Ground.FUTILE)
-        self._held = held.after(call, names, self._date(day))
+        held = held.after(call, names, self._date(day))
+        self._held |= dict.fromkeys(stretch.asked.tolist(), held)
 
         leader = names.index(best_name) if call.arm is None else call.arm
         name, verdict = names[leader], replace(verdicts[leader], wins=call.decision == "ship")
@@ -105,16 +107,21 @@ class Caller:
         else:
             reason = self._why_wait(judge, verdicts[leader], says[leader], day)
             opening = reason or _GUARDRAILS_UNTESTED
-        return self._held._asdict() | {
+        return held._asdict() | {
             "provisional": day < firm_on and call.decision != "ship",
             "firm_on": self._date(firm_on),
             "leader": name,
             "lift": verdict.diff / control if control > 0 else np.nan,
             "expected_lift": expected,
-            "gain_per_user": gain.get("gain_per_user", np.nan),
-            "gain_per_30_days": gain.get("gain_per_30_days", np.nan),
+            **{name: gain.get(name, np.nan) for name in _GAINS},
             "reason": " ".join(filter(None, [opening, *words])),
         }
+
+    def _held_before(self, day: int) -> Held:
+        """Days do not always come in order: a ramp takes the results back to its eve."""
+        if earlier := [each for each in self._held if each < day]:
+            return self._held[max(earlier)]
+        return Held.last_of(self._stored[self._stored["as_of"] < self._date(day)])
 
     def _say(
         self, judge: Judge, verdict: PatternVerdict, control: float, day: int, is_contender: bool

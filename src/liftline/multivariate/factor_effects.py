@@ -5,8 +5,9 @@ from datetime import timedelta
 
 import numpy as np
 
-from liftline.engine.analysis import OBSERVED, Analysis, Inputs, Results
+from liftline.engine.analysis import Analysis, Inputs, Results
 from liftline.experiments.decision.timing import DELAY_TABLES
+from liftline.experiments.experiment_data import EXPERIMENT_DATA
 from liftline.experiments.roles import ReportedMetric
 from liftline.experiments.settings import Experiment
 from liftline.experiments.splits import split_files
@@ -53,11 +54,10 @@ class _Analyst:
         self._alpha = experiment.decision.alpha
         self._basis = richest_basis(self._patterns.levels)
         self._allocations = inputs.result(ALLOCATIONS).query("share > 0")
-        self._stretches = self._history.timeline.stretches()
-        self._caller = Caller(self._patterns, self._history.data, inputs, self._stretches[0].day)
+        self._caller = Caller(self._patterns, self._history.data, inputs)
 
     def run(self) -> Results:
-        for stretch in self._stretches:
+        for stretch in self._history.timeline.stretches():
             for metric in self._history.data.metrics:
                 if metric.adds_up:
                     self._analyse(metric, stretch)
@@ -109,7 +109,7 @@ class _Analyst:
         if posterior and metric.role == "primary" and has_many_patterns(self._experiment):
             progress = self._history.data.progress(np.array([day]))[0]
             judge = Judge(posterior, effects, metric.sign, progress, self._alpha)
-            call = self._caller.call(judge, best, metric, day)
+            call = self._caller.call(judge, best, metric, stretch)
             self._rows.add(PATTERN_CALLS, stretch, call)
         if metric.name == "conversion":
             self._rows.add(TRAFFIC_GAINS, stretch, gain_row(self._patterns, sample, posterior))
@@ -153,7 +153,7 @@ FACTORIAL: Analysis[Experiment] = Analysis(
         TRAFFIC_GAINS,
     ),
     run=lambda experiment, inputs: _Analyst(experiment, inputs).run(),
-    reads=(*OBSERVED, *DELAY_TABLES, ALLOCATIONS.name),
+    reads=(*EXPERIMENT_DATA, *DELAY_TABLES, ALLOCATIONS.name),
     every_day=True,
     applies=lambda experiment, project: bool(experiment.factors),
     files=split_files,

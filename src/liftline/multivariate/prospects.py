@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from liftline.experiments.decision.money import expectations
+from liftline.experiments.decision.money import MEASURED, expectations
 from liftline.experiments.decision.scorecard import ODDS_TO_CLOSE, odds_of_gain
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.stats.lift_prior import DEFAULT_PRIOR
@@ -32,7 +32,7 @@ class Prospects:
         Its creatives' own gains are summed. Where money follows the primary metric, the sum is
         corrected for the rest of `diff`: interactions, and the control's own term.
         """
-        gain, worth = 0.0, []
+        gain, worth, measured = 0.0, [], []
         for factor in np.flatnonzero(verdict.pattern).tolist():
             timing = self._timing.of_factor(factor)
             at = (self._timing.place(day), int(verdict.pattern[factor]))
@@ -42,12 +42,19 @@ class Prospects:
             follows = money is primary or primary.metric.name == "conversion"
             worth.append(divide(revenue * timing.bound_of(money).growth[at], base) * follows)
             gain += expected.get("gain_per_user", np.nan)
+            measured.append([expected.get(name, np.nan) for name in MEASURED])
             diff -= expected["expected_lift"] * abs(base)
         gain += diff * float(np.mean(worth))
         if np.isnan(gain):
             return {}
         [users] = self._data.daily_users(np.array([day]))
-        return {"gain_per_user": gain, "gain_per_30_days": gain * users * 30}
+        gains, errors = np.transpose(measured)
+        return {
+            "gain_per_user": gain,
+            "gain_per_30_days": gain * users * 30,
+            "measured_gain": gains.sum(),
+            "measured_gain_se": float(np.linalg.norm(errors)),
+        }
 
     def is_fruitless(self, day: int) -> bool:
         """No gain explains the data far better than a gain from any one of the creatives."""

@@ -111,6 +111,8 @@ PATTERN_CALLS = result_table(
     lift=number("The leader's shrunk lift over the control in the primary metric."),
     expected_lift=number("The same, allowing for the control's luck too."),
     gain_per_user=number("What shipping it should add to revenue per user; only with `ship`."),
-    gain_per_30_days=number("That, over 30 days of the test's recent traffic."),
+    measured_gain=number("The sum of its creatives' own gains per user, before allowing for luck."),
+    measured_gain_se=number("Its standard error."),
+    gain_per_30_days=number("`gain_per_user`, over 30 days of the test's recent traffic."),
     reason=text("Why, in plain words."),
 )

@@ -14,7 +14,7 @@ from liftline.sources.settings import FileFormat
 
 def input_signature(project: Project) -> str:
     subjects = {
-        f"{folder}/{name}": subject.model_dump_json()
+        f"{folder}/{name}": (subject.model_dump_json(), subject.notes)
         for folder, named in project.subjects.items()
         for name, subject in named.items()
     }

@@ -4,11 +4,14 @@ from typing import NamedTuple
 
 from liftline.common.sql import Connection
 
-_FAILURES = """
+_OPEN = "not in (select experiment from rollouts where recorded)"
+"""A test with an outcome has only one thing left to tell: whether its gain held."""
+_FAILURES = f"""
     with checks as (
-        select subject, as_of, check_name, status, detail from health_checks
+        select subject, as_of, check_name, status, detail from health_checks where subject {_OPEN}
         union all
         select experiment, as_of, check_name, status, detail from causal_checks
+        where check_name = 'gain_held' or experiment {_OPEN}
         union all
         select study, as_of, check_name, status, detail from study_diagnostics
         where check_name = 'feed_break'
@@ -22,10 +25,10 @@ _FAILURES = """
     qualify as_of = max(as_of) over (partition by subject) and status = 'fail'
 """
 # Beside a failure, a warning would only distract.
-_WARNINGS = """
+_WARNINGS = f"""
     select concat_ws('/', 'check', subject, check_name) as key, status,
         concat(subject, ': the check ', check_name, ' warns. ', detail) as text, false
-    from health_checks
+    from health_checks where subject {_OPEN}
     qualify as_of = max(as_of) over (partition by subject) and status = 'warn'
         and not bool_or(status = 'fail') over (partition by subject, as_of)
 """
@@ -46,7 +49,8 @@ def standing_alerts(warehouse: Connection) -> dict[str, Alert]:
         select 'decision/' || experiment, concat(decision, '/', variant),
             concat(experiment, ': ', concat_ws(' ', decision, variant), '. ', reason),
             decision = 'continue'
-        from decisions qualify as_of = max(as_of) over (partition by experiment)
+        from decisions where experiment {_OPEN}
+        qualify as_of = max(as_of) over (partition by experiment)
         union all ({_FAILURES})
         union all ({_WARNINGS})
         union all

@@ -7,13 +7,15 @@ from itertools import repeat
 import numpy as np
 
 from liftline.common.errors import InputError
-from liftline.engine.analysis import OBSERVED, Analysis, Inputs, Results
+from liftline.engine.analysis import Analysis, Inputs, Results
 from liftline.experiments.decision.timing import DELAY_TABLES
+from liftline.experiments.experiment_data import EXPERIMENT_DATA
 from liftline.experiments.health.feed_break import findings_for
 from liftline.experiments.roles import ReportedMetric
 from liftline.experiments.settings import MAX_VARIANTS, Experiment
 from liftline.experiments.splits import split_files
 from liftline.experiments.timeline import Stretch
+from liftline.metrics.observations import NEVER
 from liftline.multivariate.daily_rows import Columns, DailyRows
 from liftline.multivariate.history import PatternHistory
 from liftline.multivariate.patterns import Patterns
@@ -81,7 +83,8 @@ class _Allocator:
             self._rows.add(TRAFFIC_DROPS, stretch.until(0), drop_row(patterns, drop))
         whole = policy.name == "fixed" and not space.is_listed
         shares = self._even_over_all() if whole else self._shares(step.split)
-        self._rows.add(ALLOCATIONS, stretch, shares)
+        testing, afterwards = self._around_outcome(stretch)
+        self._rows.add(ALLOCATIONS, testing, shares)
         status = {
             "policy": policy.name,
             "called_for": called_for,
@@ -89,7 +92,13 @@ class _Allocator:
             "patterns_recommended": step.alive if whole else len(step.split.shares),
             "reason": explain(patterns, step, sample, len(self._dropped), broken),
         }
-        self._rows.add(TRAFFIC_STATUS, stretch, status)
+        self._rows.add(TRAFFIC_STATUS, testing, status)
+        if outcome := self._experiment.outcome:
+            everyone = Split(patterns.numbers([outcome.variant]), np.ones(1))
+            self._rows.add(ALLOCATIONS, afterwards, self._shares(everyone))
+            reason = f"Everyone gets {outcome.variant}, as they have since {outcome.day}."
+            over = {"patterns_alive": 1, "patterns_recommended": 1, "reason": reason}
+            self._rows.add(TRAFFIC_STATUS, afterwards, status | over)
         # A multivariate test's gain comes from its factorial model, with its other results.
         if not self._experiment.factors:
             if metric is not self._conversion or broken:
@@ -97,6 +106,11 @@ class _Allocator:
             likelihood = weigh(sample, richest_basis(sample.levels))
             gain = gain_row(patterns, sample, unshrunk(likelihood) if likelihood else None)
             self._rows.add(TRAFFIC_GAINS, stretch, gain)
+
+    def _around_outcome(self, stretch: Stretch) -> tuple[Stretch, Stretch]:
+        outcome = self._experiment.outcome
+        last = (outcome.day - self._experiment.start).days - 1 if outcome else NEVER
+        return stretch.until(last - stretch.day), stretch.after(last - stretch.day)
 
     def _shares(self, split: Split) -> Columns:
         patterns = self._patterns
@@ -151,7 +165,7 @@ ALLOCATE: Analysis[Experiment] = Analysis(
     folder="experiments",
     tables=(ALLOCATIONS, TRAFFIC_STATUS, TRAFFIC_DROPS, TRAFFIC_SERVED, TRAFFIC_GAINS),
     run=lambda experiment, inputs: _Allocator(experiment, inputs).run(),
-    reads=(*OBSERVED, *DELAY_TABLES, SOURCE_DAYS, "health_checks"),
+    reads=(*EXPERIMENT_DATA, *DELAY_TABLES, SOURCE_DAYS, "health_checks"),
     every_day=True,
     files=split_files,
 )

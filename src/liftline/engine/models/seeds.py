@@ -41,7 +41,7 @@ SEEDS = {
             "is_multivariate": "BOOLEAN",
             "has_unit": "BOOLEAN",
         },
-        lambda e: [(e.start, e.end or date.max, bool(e.factors), bool(e.unit))],
+        lambda e: [(e.start, e.enrols_until or date.max, bool(e.factors), bool(e.unit))],
         lambda e: (e.factors, e.segments, e.unit),
     ),
     "declared_variants": SeedShape(
@@ -80,7 +80,7 @@ class Seed:
             return fingerprint(self._sql, self._bearing)
         mentioned = self._clicks.experiments(day)
         return "".join(
-            f"{bearing}{e.start <= day <= (e.end or day):d}"
+            f"{bearing}{e.start <= day <= (e.enrols_until or day):d}"
             for e, bearing in zip(self._experiments, self._bearing, strict=True)
             if e.name in mentioned
         )

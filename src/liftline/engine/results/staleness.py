@@ -76,7 +76,8 @@ class Staleness:
         forms = {form.path: form for analysis in self._lineage for form in analysis.files(subject)}
         files = [content_version(self._workspace.project.root, form) for form in forms.values()]
         erased = len(self._workspace.manifest.erased) if forms else 0
-        settings = fingerprint(self._shared, subject.model_dump_json(), files, erased)
+        more = [each.also_depends_on(subject, self._workspace.project) for each in self._lineage]
+        settings = fingerprint(self._shared, subject.model_dump_json(), files, erased, more)
         return Computed(settings, self._workspace.through)
 
     def first_stale_day(self, subject: Subject, target: Computed) -> date | None:

@@ -51,10 +51,13 @@ class AnalysisStage(Stage):
 
     def _check(self, engine: Engine, rows: str, name: str) -> CheckResult:
         subject = identifier(self._analysis.tables[0].subject_column)
+        # A test with an outcome repeats its last findings, which nobody can act on any more.
+        experiments = engine.workspace.project.experiments if self._analysis.every_day else []
+        closed = [each.name for each in experiments if each.outcome_by(engine.workspace.through)]
         found = engine.workspace.db.execute(
             f"select status, concat({subject}, ': ', detail) from ({rows}) "
-            "where check_name = ? order by all",
-            [name],
+            f"where check_name = ? and not list_contains(?, {subject}) order by all",
+            [name, closed],
         ).fetchall()
         return CheckResult(
             failures=[text for status, text in found if status == "fail"],

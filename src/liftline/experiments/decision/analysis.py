@@ -7,15 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from liftline.engine.analysis import OBSERVED, Analysis, Inputs, Results
+from liftline.engine.analysis import Analysis, Inputs, Results
 from liftline.experiments import tables
 from liftline.experiments.decision.held import Held
+from liftline.experiments.decision.money import MEASURED, expectations
 from liftline.experiments.decision.reasons import Explanation
 from liftline.experiments.decision.rule import decide
 from liftline.experiments.decision.scorecard import score
 from liftline.experiments.decision.timing import DELAY_TABLES, NO_DELAYS, Delays
-from liftline.experiments.experiment_data import ExperimentData, experiment_data
+from liftline.experiments.experiment_data import EXPERIMENT_DATA, ExperimentData, experiment_data
 from liftline.experiments.health.failures import failures
+from liftline.experiments.rollouts.rollout import Rollout
 from liftline.experiments.settings import Experiment
 from liftline.experiments.splits import split_files
 from liftline.experiments.track_record import NO_RECORD, TrackRecord
@@ -23,6 +25,9 @@ from liftline.multivariate.calls import model_calls
 from liftline.stats.arrays import pick
 
 Row = dict[str, Any]
+
+_GAINS = ("gain_per_user", "gain_low", "gain_high", "gain_per_30_days", *MEASURED)
+_OF_THE_LEADER = ("lift", "expected_lift", *_GAINS)
 
 
 class DailyCall(NamedTuple):
@@ -51,6 +56,8 @@ def make_decisions(experiment: Experiment, inputs: Inputs) -> Results:
             rows.append({"as_of": day, "metric": row["metric"], **pooled[day]})
         else:
             rows.append({"as_of": day, **row})
+        if rollout := data.rollouts.get(day):
+            rows[-1] |= _rolled_out(rows[-1], rollout, explanation)
         if day in data.logs_end:
             rows[-1]["reason"] += f" {data.logs_end[day]}"
     names = list(tables.DECISIONS.columns)[1:]
@@ -107,8 +114,28 @@ def _row(explanation: Explanation, held: Held) -> Row:
     }
     if leader is None:
         return row
-    lift = primary.comparison.lift[place, leader]
-    return row | {"leader": primary.group.variants[leader], "lift": lift, **explanation.money}
+    return row | _standing(explanation, leader) | explanation.money
+
+
+def _standing(explanation: Explanation, arm: int) -> Row:
+    primary = explanation.primary
+    lift = primary.comparison.lift[explanation.place, arm]
+    return {"leader": primary.group.variants[arm], "lift": lift}
+
+
+def _rolled_out(row: Row, rollout: Rollout, explanation: Explanation) -> Row:
+    """The figures become those of what was shipped, whether or not it led."""
+    asks = "" if rollout.recorded else " Please record the outcome."
+    changes: Row = {"reason": f"{rollout.in_words()}{asks} {row['reason']}"}
+    control, *challengers = explanation.primary.group.variants
+    if row["decision"] == "invalid" or rollout.variant in (control, row.get("leader")):
+        return changes
+    changes |= dict.fromkeys(_OF_THE_LEADER) | {"leader": rollout.variant}
+    if rollout.variant in challengers:
+        arm = challengers.index(rollout.variant) + 1
+        money = expectations(explanation.timing, (explanation.place, arm), explanation.prior)
+        changes |= _standing(explanation, arm) | money
+    return changes
 
 
 def _held(inputs: Inputs, pooled: Mapping[date, Row]) -> Held:
@@ -129,7 +156,7 @@ DECISIONS: Analysis[Experiment] = Analysis(
     folder="experiments",
     tables=(tables.DECISIONS,),
     run=make_decisions,
-    reads=(*OBSERVED, *DELAY_TABLES, "health_checks", "pattern_calls", "track_record"),
+    reads=(*EXPERIMENT_DATA, *DELAY_TABLES, "health_checks", "pattern_calls", "track_record"),
     reads_across=("track_record",),
     every_day=True,
     files=split_files,

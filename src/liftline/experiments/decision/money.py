@@ -10,6 +10,7 @@ from liftline.stats.arrays import divide
 
 Cell = tuple[int, int]
 """A day's row, and an arm."""
+MEASURED = ("measured_gain", "measured_gain_se")
 
 
 def expectations(timing: Timing, at: Cell, prior: LiftPrior) -> dict[str, float]:
@@ -27,14 +28,17 @@ def expectations(timing: Timing, at: Cell, prior: LiftPrior) -> dict[str, float]
     [users] = data.daily_users(primary.group.days[[at[0]]])
     # Costs are paid at once, and revenue is still coming.
     cost, growth = money.log_lift.extra_cost[at], timing.bound_of(money).growth[at]
-    so_far = np.array([gain, money.decisive.low[at], money.decisive.high[at]])
-    gain, low, high = so_far + (growth - 1) * (so_far + np.nan_to_num(cost))
+    low, high = (end[at] for end in money.decisive)
+    so_far = np.array([gain, money.comparison.diff[at], low, high])
+    gain, measured, low, high = so_far + (growth - 1) * (so_far + np.nan_to_num(cost))
     if timing.is_early[at]:
         low = np.fmin(low, timing.bound_of(money).least_gain.centre[at])
     return columns | {
         "gain_per_user": gain,
         "gain_low": low,
         "gain_high": high,
+        "measured_gain": measured,
+        "measured_gain_se": growth * money.cautious.se[at],
         "gain_per_30_days": gain * users * 30,
     }
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from liftline.engine.analysis import OBSERVED, Analysis, Inputs, Results
+from liftline.engine.analysis import Analysis, Inputs, Results
 from liftline.experiments import tables
-from liftline.experiments.experiment_data import experiment_data
+from liftline.experiments.experiment_data import EXPERIMENT_DATA, experiment_data
 from liftline.experiments.health.check import Finding
 from liftline.experiments.health.data_found import DATA_FOUND
 from liftline.experiments.health.delay_model import DELAY_MODEL
@@ -16,6 +16,7 @@ from liftline.experiments.health.missing_day import MISSING_DAY
 from liftline.experiments.health.multiple_exposure import MULTIPLE_EXPOSURE
 from liftline.experiments.health.outliers import OUTLIERS
 from liftline.experiments.health.rate_drop import RATE_DROP, rate_blocks
+from liftline.experiments.health.rollout import ROLLOUT
 from liftline.experiments.health.sample_ratio import SAMPLE_RATIO
 from liftline.experiments.settings import Experiment
 from liftline.experiments.splits import split_files
@@ -24,6 +25,7 @@ from liftline.sources.feeds.findings import SOURCE_DAYS
 CHECKS = (
     SAMPLE_RATIO,
     MULTIPLE_EXPOSURE,
+    ROLLOUT,
     DATA_FOUND,
     DELAY_MODEL,
     RATE_DROP,
@@ -55,7 +57,7 @@ HEALTH_CHECKS: Analysis[Experiment] = Analysis(
     folder="experiments",
     tables=(tables.HEALTH_CHECKS, tables.RATE_CHECKS),
     run=check_health,
-    reads=(*OBSERVED, "followed_events", "clicks", "conversions", "identities", SOURCE_DAYS),
+    reads=(*EXPERIMENT_DATA, "followed_events", "clicks", "conversions", "identities", SOURCE_DAYS),
     checks={check.name: check.description for check in CHECKS if check.can_fail},
     every_day=True,
     files=split_files,

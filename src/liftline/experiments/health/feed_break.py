@@ -49,7 +49,8 @@ def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
     found = [each for each in findings_for(data, inputs) if each.fault.kind != feeds.ABSENT]
     in_the_users = swapped_labels(data, inputs) | _never_matched(data, inputs)
     for day in inputs.days:
-        status, detail, days = feeds.verdict_on(found, day)
+        last = data.counted_through(day)
+        status, detail, days = feeds.verdict_on([each for each in found if each.day <= last], day)
         if status == "fail":
             yield Finding(status, f"{detail} `skip_days` leaves out the users affected.", len(days))
         else:
@@ -63,7 +64,7 @@ def _never_matched(data: ExperimentData, inputs: Inputs) -> dict[date, Finding]:
     findings = {}
     for day, number in zip(inputs.days, data.timeline.analysed, strict=True):
         if number >= first_match:
-            break
+            continue
         matured, users = data.enrolled_by(np.array([number - sample.window, number]))
         if matured < _ENOUGH_USERS and not (users and number >= data.last_enrolment_day):
             continue

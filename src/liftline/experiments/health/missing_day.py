@@ -30,7 +30,7 @@ def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
             found[source] = [day for day in days if first <= day <= last and day not in excused]
     del empty["identities"]  # A day without a login is nothing unusual.
     logs_start = inputs.project.settings.start
-    for day in inputs.days:
+    for day in map(data.counted_through, inputs.days):
         if detail := _gaps_by(day, absent, "no {} file for {}"):
             yield Finding("fail", f"There is {detail}. Results wait for the missing data.")
         elif detail := _gaps_by(day, empty, "no {} on {}"):
