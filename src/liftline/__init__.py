@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from liftline.api.counts import Summary as Summary
     from liftline.api.counts import compare as compare
     from liftline.api.designs import Design as Design
     from liftline.api.logs import analyze_logs as analyze_logs
@@ -28,6 +29,7 @@ else:
         "Rate": "api.users",
         "Ratio": "api.users",
         "Result": "api.result",
+        "Summary": "api.counts",
         "analyze": "api.users",
         "analyze_logs": "api.logs",
         "compare": "api.counts",

@@ -44,6 +44,8 @@ class Arm:
     """The chance that its true mean is above all the others'."""
     benchmark: Benchmark | None = None
     next_buyers: Forecast | None = None
+    units: int | None = None
+    """How many its users come from, where a `unit` was randomised."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,8 @@ class Result:
     profit: Result | None = None
     provisional_until: date | None = None
     """Set while a faster variant cannot yet be told from a better one."""
+    daily: bool = False
+    """The intervals and p-values hold however often the totals are looked at."""
 
     @property
     def verdict(self) -> str:
@@ -99,7 +103,7 @@ class Result:
             for key, value in asdict(arm).items():
                 if isinstance(value, dict):
                     row |= {f"{key}_{part}": figure for part, figure in value.items()}
-                elif key not in ("benchmark", "next_buyers"):
+                elif value is not None or key not in ("benchmark", "next_buyers", "units"):
                     row[key] = value
             rows.append(row | (asdict(self.comparisons[name]) if name != self.control else blank))
         return rows + (self.profit.rows() if self.profit else [])

@@ -10,6 +10,7 @@ from liftline.stats.arrays import Floats, pick
 from liftline.stats.bayes import FLAT, BetaPrior, contest, posterior, prob_best
 from liftline.stats.estimate import Estimate
 from liftline.stats.intervals import compare, holm, mean_interval
+from liftline.stats.sequential import compare_daily, sequence_alpha
 
 
 class Sides(NamedTuple):
@@ -36,9 +37,11 @@ def summarise(
     *,
     observed: Floats | None = None,
     sides: Sides | None = None,
+    progress: float | None = None,
 ) -> Result:
-    """The first arm is the control."""
-    interval, belief = mean_interval(arms, alpha), posterior(arms, prior)
+    """The first arm is the control. For daily looks, give the sequence's `progress`."""
+    level = alpha if progress is None else float(sequence_alpha(progress, alpha))
+    interval, belief = mean_interval(arms, level), posterior(arms, prior)
     credible = belief.interval(alpha)
     figures = {
         "observed": arms.mean if observed is None else observed,
@@ -51,27 +54,35 @@ def summarise(
         "credible_high": credible.high,
         "prob_best": prob_best(belief),
     }
-    comparisons = _comparisons(sides or Sides.of(arms), alpha, prior) if names[1:] else []
+    comparisons = _comparisons(sides or Sides.of(arms), alpha, prior, progress) if names[1:] else []
+    units = [None if np.isnan(count) else int(count) for count in arms.units]
     return Result(
         metric,
         is_rate=bool(np.all((arms.step == 1) & (arms.floor == 0))),
         alpha=alpha,
         control=names[0],
-        arms={name: Arm(int(arms.users[i]), **_row(figures, i)) for i, name in enumerate(names)},
+        arms={
+            name: Arm(int(arms.users[i]), **_row(figures, i), units=units[i])
+            for i, name in enumerate(names)
+        },
         comparisons=dict(zip(names[1:], comparisons, strict=True)),
         prior=None if prior == FLAT else (prior.alpha, prior.beta),
+        daily=progress is not None,
     )
 
 
-def _comparisons(sides: Sides, alpha: float, prior: BetaPrior) -> list[Comparison]:
-    fixed = compare(*sides, alpha)
+def _comparisons(
+    sides: Sides, alpha: float, prior: BetaPrior, progress: float | None
+) -> list[Comparison]:
+    fixed = compare(*sides, alpha) if progress is None else compare_daily(*sides, progress, alpha)
     bayesian = contest(*(posterior(side, prior) for side in sides))
     figures = vars(fixed) | bayesian._asdict() | {"p_adjusted": holm(fixed.p_value)}
     rows = (_row(figures, index) for index in range(len(fixed.diff)))
-    fewest = np.minimum(sides.control.users, sides.variant.users)
+    several = sides.control.has_several & sides.variant.has_several
+    what = "units" if sides.control.is_clustered.any() else "users"
     return [
-        Comparison(**row, reason=_reason(row, users))
-        for row, users in zip(rows, fewest, strict=True)
+        Comparison(**row, reason=_reason(row, enough, what))
+        for row, enough in zip(rows, several, strict=True)
     ]
 
 
@@ -80,13 +91,15 @@ def _row(figures: Mapping[str, Floats], index: int) -> dict[str, Any]:
     return {name: value if np.isfinite(value) else None for name, value in values.items()}
 
 
-def _reason(row: Mapping[str, float | None], fewest_users: float) -> str | None:
-    if fewest_users < 2:
-        return "a side has fewer than two users to compare"
+def _reason(row: Mapping[str, float | None], has_several: bool, what: str) -> str | None:
+    if not has_several:
+        return f"a side has fewer than two {what} to compare"
     if row["diff"] is None:
         return "a side's denominator is zero"
     if row["p_value"] is None:
         return "the outcome does not vary between users"
     if row["lift"] is None:
         return "the control's mean is zero, so there is no lift to state"
+    if row["lift_low"] is None:
+        return "the control's mean may yet be zero, so the lift has no range"
     return None

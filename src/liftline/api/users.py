@@ -10,10 +10,13 @@ from liftline.api import arguments
 from liftline.api.data import Data, column, opened
 from liftline.api.result import Result
 from liftline.api.summary import Sides, summarise
+from liftline.api.units import UnitTotals
 from liftline.common.errors import InputError, UsageError
+from liftline.common.sql import Connection
 from liftline.stats.adjustments import adjusted, adjusted_level, fit_covariate, ratios
 from liftline.stats.arrays import Floats, divide
 from liftline.stats.bayes import FLAT, BetaPrior
+from liftline.stats.clusters import clustered
 from liftline.stats.estimate import Estimate
 from liftline.stats.lag_weights import Moments
 
@@ -60,6 +63,7 @@ def analyze(
     metrics: str | Sequence[str] | Mapping[str, Metric | str],
     *,
     variant: str = "variant",
+    unit: str | None = None,
     control: object = None,
     prior: tuple[float, float] | None = None,
     expect: tuple[float, float] | None = None,
@@ -71,6 +75,7 @@ def analyze(
         data: One row a user: a data frame, an Arrow table, or a Parquet path or glob.
         metrics: Columns to take the mean of, or `Mean`, `Rate` and `Ratio` by name.
         variant: The column that holds the variant. Rows without one are left out.
+        unit: The column that was randomised, such as an account, if it was not each row.
         control: By default the variant named `control`, or else the first in sorted order.
         prior: The shapes of a Beta prior on rates; flat by default.
         expect: In place of `prior`: a range that you are 95% sure holds the rates.
@@ -78,9 +83,12 @@ def analyze(
     """
     declared = _declared(metrics)
     shapes, alpha = arguments.beta_prior(prior, expect), arguments.level(alpha)
-    names, aggregates = _aggregate(data, declared.values(), variant, control)
+    columns = sorted({name for metric in declared.values() for name in metric.series})
+    with opened(data=data) as db:
+        names, aggregates = _aggregate(db, declared.values(), columns, variant, control)
+        units = None if unit is None else UnitTotals.read(db, unit, variant, names, columns)
     return {
-        name: _result(name, metric, names, aggregates, shapes, alpha)
+        name: _result(name, metric, names, aggregates, units, shapes, alpha)
         for name, metric in declared.items()
     }
 
@@ -96,18 +104,16 @@ def _declared(metrics: str | Sequence[str] | Mapping[str, Metric | str]) -> dict
 
 
 def _aggregate(
-    data: Data, metrics: Collection[Metric], variant: str, control: object
+    db: Connection, metrics: Collection[Metric], columns: list[str], variant: str, control: object
 ) -> tuple[list[str], Aggregates]:
-    columns = sorted({name for metric in metrics for name in metric.series})
-    with opened(data=data) as db:
-        arm = column(db, "data", variant)
-        quoted = {name: column(db, "data", name) for name in columns}
-        terms = _terms(metrics, {name: f"{text}::double" for name, text in quoted.items()})
-        selected = [*terms.values(), *(f"count(*) - count({text})" for text in quoted.values())]
-        rows = db.execute(
-            f"select {arm}::varchar, {', '.join(selected)} from data "
-            f"group by {arm} limit {arguments.MOST_VARIANTS + 2}"
-        ).fetchall()
+    arm = column(db, "data", variant)
+    quoted = {name: column(db, "data", name) for name in columns}
+    terms = _terms(metrics, {name: f"{text}::double" for name, text in quoted.items()})
+    selected = [*terms.values(), *(f"count(*) - count({text})" for text in quoted.values())]
+    rows = db.execute(
+        f"select {arm}::varchar, {', '.join(selected)} from data "
+        f"group by {arm} limit {arguments.MOST_VARIANTS + 2}"
+    ).fetchall()
     by_name = {name: figures for name, *figures in rows if name is not None}
     names = arguments.control_first([*by_name], control)
     table = np.array([by_name[name] for name in names], dtype=np.float64).T
@@ -140,31 +146,44 @@ def _result(
     metric: Metric,
     names: Sequence[str],
     aggregates: Aggregates,
+    units: UnitTotals | None,
     prior: BetaPrior,
     alpha: float,
 ) -> Result:
     binary = isinstance(metric, Mean) and _is_binary(metric.column, aggregates)
     if isinstance(metric, Rate) and not binary:
         raise InputError(f"the column '{metric.column}' holds values other than 0 and 1")
+    arms, compared, observed = _estimates(metric, aggregates, binary)
+    if units:
+        rows = units.errors(metric.series)
+        rows = rows.ratios() if isinstance(metric, Ratio) else rows
+        arms, compared = clustered(rows, compared, len(names))
+    prior = prior if arms.is_binary.all() else FLAT
+    result = summarise(name, names, arms, alpha, prior, observed=observed, sides=Sides.of(compared))
+    return replace(result, is_rate=binary)
+
+
+def _estimates(
+    metric: Metric, aggregates: Aggregates, binary: bool
+) -> tuple[Estimate, Estimate, Floats]:
+    """If users are independent: the arms' levels, what to compare them by, and the plain means."""
     users = aggregates[()]
     if binary and not metric.covariate:
-        successes = (aggregates[metric.series] * users).round()
-        return summarise(name, names, Estimate.from_counts(successes, users), alpha, prior)
+        rates = Estimate.from_counts((aggregates[metric.series] * users).round(), users)
+        return rates, rates, rates.mean
 
     moments = _moments(metric.series, aggregates)
     if isinstance(metric, Ratio):
         moments = ratios(moments)
     level = moments
     if metric.covariate:
-        covariate = fit_covariate(moments, len(names))
+        covariate = fit_covariate(moments, len(users))
         level, moments = adjusted_level(moments, covariate), adjusted(moments, covariate)
     arms, compared = (
         Estimate.of(side.mean[0, :, 0], side.covariance[0, :, 0, 0], users)
         for side in (level, moments)
     )
-    observed = moments.observed[0, :, 0]
-    result = summarise(name, names, arms, alpha, FLAT, observed=observed, sides=Sides.of(compared))
-    return replace(result, is_rate=binary)
+    return arms, compared, moments.observed[0, :, 0]
 
 
 def _is_binary(name: str, aggregates: Aggregates) -> bool:

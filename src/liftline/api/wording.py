@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from liftline.api.result import Arm, Comparison, Result
-from liftline.common.wording import as_precise_as, chance
+from liftline.common.wording import as_precise_as, chance, plural
 
 
 def describe(result: Result) -> str:
@@ -69,6 +69,7 @@ def _lines(result: Result) -> Iterator[str]:
     for name, arm in result.arms.items():
         role = " (control)" if name == result.control and result.comparisons else ""
         users = f"{'of' if result.is_rate else 'over'} {arm.users:,} user{'s' * (arm.users != 1)}"
+        users += "" if arm.units is None else f" in {plural(arm.units, 'unit')}"
         interval = f"{_level(result, arm.ci_low)} to {_level(result, arm.ci_high)}"
         spread = "" if arm.ci_low is None else f", {_confidence(result)} interval {interval}"
         yield f"{name}{role}: {_level(result, arm.estimate)} {users}{spread}"
