@@ -5,6 +5,7 @@ from liftline.causal_checks.feature import CausalChecks
 from liftline.click_weights.feature import ClickWeights
 from liftline.experiments.feature import Experiments
 from liftline.multivariate.feature import Multivariate
+from liftline.programme.feature import Programme
 from liftline.project.feature import SubjectKind
 from liftline.studies.feature import Studies
 from liftline.traffic.feature import Traffic
@@ -14,6 +15,7 @@ FEATURES = (
     Traffic(),
     Multivariate(),
     CausalChecks(),
+    Programme(),
     ClickWeights(),
     Studies(),
     Budgets(),

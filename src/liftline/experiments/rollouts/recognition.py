@@ -92,8 +92,12 @@ class Recognition:
         lean = self.traffic.newcomers
         if not lean.is_proven[day, variant]:
             return False
-        shares = divide(lean.counts[:, variant], lean.totals[:, 0])
-        return bool(day - began < WEEK or shares[day] - shares[day - WEEK] >= _STEP)
+        if day - began < WEEK:
+            return True
+        totals = lean.totals[[day - WEEK, day], 0]
+        shares = divide(lean.counts[[day - WEEK, day], variant], totals)
+        se = np.sqrt(divide(shares * (1 - shares), totals).sum())
+        return bool(shares[1] - shares[0] >= np.maximum(_STEP, 3 * se))
 
     def _keeps_traffic(self, variant: int, began: int, complete: int | None, day: int) -> bool:
         """A switch in mid-day leaves one mixed day. More must not be a loss of users."""
