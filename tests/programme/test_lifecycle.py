@@ -181,9 +181,11 @@ def test_an_outcome_leaves_the_past_and_notes_leave_everything(tmp_path):
     site.write("experiments/untouched.yaml", settings + outcome("B", 14))
     site.run(LAST)
     for name, after in site.tables().items():
-        if "as_of" in after and len(before[name]):
-            past = [rows[rows["as_of"] < pd.Timestamp(day(14))] for rows in (before[name], after)]
-            pd.testing.assert_frame_equal(*(rows.reset_index(drop=True) for rows in past), obj=name)
+        if "as_of" in after:
+            was, now = (
+                rows[rows["as_of"] < pd.Timestamp(day(14))] for rows in (before[name], after)
+            )
+            assert now.to_csv(index=False) == was.to_csv(index=False), name
     assert site.rows("select min(as_of) from decision_log where revision > 1") == [(day(14),)]
     assert site.daily("allocations", "share", "untouched", "variant = 'B'") == EVEN + [1] * 14
 
