@@ -36,6 +36,19 @@
     end
 {%- endmacro %}
 
+{# What the metrics of the `enrolled` user's experiment read from the `converted` row. #}
+{% macro readings() -%}
+    case
+        {% for experiment in experiments if experiment.readings -%}
+        when enrolled.experiment = {{ experiment.name | literal }} then [
+            {%- for reading in experiment.readings %}converted._readings.{{ reading.key }}, {% endfor -%}
+        ]
+        {% else -%}
+        when false then null
+        {% endfor -%}
+    end
+{%- endmacro %}
+
 {% macro unit_value() -%}
     case
         {% for experiment in experiments if experiment.unit -%}

@@ -84,6 +84,9 @@ attributed_conversions:
     unit: *unit
     event: [VARCHAR, The kind of conversion.]
     revenue: [DOUBLE, Its value.]
+    readings: &readings
+      - STRUCT(matches BOOLEAN, is_undecided BOOLEAN, amount DOUBLE, note UTINYINT)[]
+      - What the experiment's metrics read from it for their `where` and `value`.
     unconverted_sign: [INTEGER, "The sign of a value that has no exchange rate, and otherwise 0."]
     elapsed_days: [DOUBLE, The time since the first click; negative before it.]
     lag: [INTEGER, "Calendar days since the first click, at most the window."]
@@ -103,6 +106,7 @@ after_window_conversions:
     unit: *unit
     event: [VARCHAR, The kind of conversion.]
     revenue: [DOUBLE, Its value.]
+    readings: *readings
     elapsed_days: [DOUBLE, The time since the first click.]
     lag: [INTEGER, Calendar days from the first click until the conversion was known.]
   tests:

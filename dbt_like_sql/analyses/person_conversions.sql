@@ -7,5 +7,5 @@ select
     event,
     revenue,
     original_revenue,
-    _unconverted
+    columns('^_(unconverted|readings)$')
 from {{ with_person(ref('conversions')) }}

@@ -21,6 +21,7 @@ paired as (
         enrolled.unit,
         converted.event,
         converted.revenue,
+        {{ readings() }} as readings,
         rules.window_days,
         {{ elapsed_days('enrolled', 'converted') }} as elapsed_days,
         {{ known_on('enrolled', 'converted') }} - enrolled.day as lag

@@ -25,6 +25,7 @@ paired as (
         enrolled.unit,
         converted.event,
         converted.revenue,
+        {{ readings() }} as readings,
         if(converted._unconverted is null, 0, sign(converted.original_revenue)) as unconverted_sign,
         converted.day - enrolled.day as calendar_days,
         {{ elapsed_days('enrolled', 'converted') }} as elapsed_days,
@@ -44,6 +45,7 @@ select
     paired.event,
     paired.revenue,
     paired.unconverted_sign,
+    paired.readings,
     paired.elapsed_days,
     -- A 23-hour day can put a conversion that is inside the window on the day after its last.
     least(paired.calendar_days, rules.window_days)::integer as lag,

@@ -9,6 +9,7 @@ select
     late.unit,
     late.event,
     late.revenue,
+    late.readings,
     late.elapsed_days,
     late.lag,
     late.enrolled_on as day,

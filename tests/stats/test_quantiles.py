@@ -2,21 +2,41 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from liftline.stats.quantiles import arm_quantiles
+from liftline.stats.quantiles import Distributions
 
 
-@pytest.mark.parametrize("share", [0.05, 0.3, 0.5, 0.9])
-def test_zeros_fall_between_refunds_and_purchases(share):
+def one_arm(values, weights=None):
+    ones = np.ones(len(values))
+    return Distributions(
+        1, np.zeros(len(values), int), values, ones if weights is None else weights, ones
+    )
+
+
+@pytest.mark.parametrize("share", [0, 0.05, 0.3, 0.5, 0.9, 1])
+def test_rows_with_copies_give_numpys_quantiles(share):
     rng = np.random.default_rng(0)
-    arms, zeros = [np.sort(rng.normal(1, 2, size)) for size in (40, 0, 0, 25)], [10.0, 5, 0, 0]
-    arm = np.repeat(np.arange(4), [len(values) for values in arms])
-    found = arm_quantiles(arm, np.concatenate(arms), np.array(zeros), share).mean
-    whole = [np.append(values, np.zeros(int(n))) for values, n in zip(arms, zeros, strict=True)]
-    expected = [np.quantile(values, share) if len(values) else np.nan for values in whole]
-    assert found == pytest.approx(expected, nan_ok=True)
+    sizes = (40, 0, 1, 25, 0)
+    values = [np.sort(rng.normal(1, 2, size)) for size in sizes]
+    copies = [rng.integers(1, 6, size) for size in sizes]
+    arm = np.repeat(np.arange(5), sizes)
+    found = Distributions(5, arm, np.concatenate(values), 0.3 + arm, np.concatenate(copies))
+    whole = map(np.repeat, values, copies)
+    expected = [np.quantile(each, share) if len(each) else np.nan for each in whole]
+    assert found.quantile(share) == pytest.approx(expected, nan_ok=True)
 
 
-def test_the_variance_is_the_asymptotic_one():
-    values = stats.norm.ppf((np.arange(10_000) + 0.5) / 10_000)
-    found = arm_quantiles(np.zeros(10_000, int), values, np.zeros(1), 0.5)
-    assert found.variance == pytest.approx(np.pi / 2 / 10_000, rel=0.01)
+def test_weights_give_the_quantiles_of_the_population_that_they_stand_for():
+    values = (np.arange(10_000) + 0.5) / 10_000
+    assert one_arm(values, values).quantile(0.81) == pytest.approx(0.9, abs=1e-3)
+
+
+def test_the_error_is_the_asymptotic_one():
+    normal = one_arm(stats.norm.ppf((np.arange(10_000) + 0.5) / 10_000))
+    error = normal.standard_error(np.array([0.5]), np.array([0.005]), slice(None))
+    assert error**2 == pytest.approx(np.pi / 2 / 10_000, rel=0.01)
+
+
+def test_an_interval_reaches_the_next_step_where_the_quantile_may_lie_on_it():
+    steps = one_arm(np.repeat([900.0, 1000.0], [5040, 4960]))
+    error = steps.standard_error(np.array([0.5]), np.array([0.005]), slice(None))
+    assert steps.quantile(0.5) + 1.96 * error == pytest.approx(1000)

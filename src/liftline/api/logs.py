@@ -12,8 +12,7 @@ from liftline.api.result import Result
 from liftline.api.summary import Sides, summarise
 from liftline.common.errors import InputError, UsageError
 from liftline.common.sql import Connection, literal
-from liftline.engine.models.in_memory import observe
-from liftline.experiments.settings import Experiment, Variant
+from liftline.engine.models.in_memory import Rules, observe
 from liftline.metrics.kinds.rate import Rate
 from liftline.metrics.kinds.sum import Sum
 from liftline.metrics.metric import Metric
@@ -137,10 +136,8 @@ def _observe(
     clicks = events("clicks", "'test' as experiment, variant::varchar as variant")
     revenue = "revenue" if has_revenue else "null"
     conversions = events("conversions", f"null::varchar as event, {revenue}::double as revenue")
-    # Only an even split leaves out the users who saw two variants.
-    weights = {"first": Variant(), "second": Variant(weight=1 if split == "even" else 2)}
-    test = Experiment.model_construct(start=_EPOCH, window_days=window, variants=weights)
-    return observe(db, [test.named("test")], f"{clicks} and variant::varchar <> ''", conversions)[0]
+    rules = Rules(_EPOCH, window, keeps_crossers=split != "even")
+    return observe(db, ["test"], rules, f"{clicks} and variant::varchar <> ''", conversions)[0]
 
 
 def _result(

@@ -67,13 +67,13 @@ def matured_users(
     sample = Sample.of(
         observations,
         events["variant"].cat.categories,
-        experiment.window_days,
+        experiment.longest_window,
         experiment.value_per_conversion,
     )
-    amounts = sample.outcomes(metric.definition, metric.definition.fixed_cap)
+    amounts = metric.narrowed(sample).outcomes(metric.definition, metric.definition.fixed_cap)
 
     def counted(rows: pd.DataFrame) -> pd.DataFrame:
-        return rows[(rows["day"] + experiment.window_days <= today) & (rows["left_on"] > today)]
+        return rows[(rows["day"] + metric.window <= today) & (rows["left_on"] > today)]
 
     events = counted(events.assign(outcome=amounts)[events["valid_from"] <= today])
     buyers = events.groupby([*keys, "user"], observed=True)["outcome"].sum().droplevel("user")

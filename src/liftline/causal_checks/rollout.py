@@ -14,8 +14,8 @@ from liftline.causal_checks.stats.persistence import Fate, fate_of, forecast_rat
 from liftline.common.sql_templates import analysis_sql
 from liftline.common.tables import Status
 from liftline.engine.analysis import Inputs
-from liftline.engine.models.in_memory import observe
-from liftline.experiments.settings import Experiment, Variant
+from liftline.engine.models.in_memory import Rules, observe
+from liftline.experiments.settings import Experiment
 from liftline.studies.rows import series_rows
 from liftline.studies.stats.counterfactual import MIN_HISTORY
 from liftline.studies.stats.regressors import Series
@@ -48,12 +48,12 @@ def shipment_of(experiment: Experiment) -> Shipment | None:
 
 
 def last_day_needed(experiment: Experiment, rollout: Shipment) -> date:
-    return rollout.day + timedelta(_MAX_DAYS_AFTER + experiment.window_days)
+    return rollout.day + timedelta(_MAX_DAYS_AFTER + experiment.longest_window)
 
 
 def check_rollout(trial: Trial, rollout: Shipment, inputs: Inputs) -> Check:
     experiment = trial.experiment
-    first_result = rollout.day + timedelta(experiment.window_days)
+    first_result = rollout.day + timedelta(trial.metric.window)
     if inputs.days[-1] < first_result:
         detail = f"The first users since the roll-out on {rollout.day} mature on {first_result}."
         return Check("warn", detail)
@@ -98,19 +98,12 @@ def _daily_means(trial: Trial, rollout: Shipment, inputs: Inputs, start: int) ->
         last_day=rollout.day + timedelta(_MAX_DAYS_AFTER - 1),
     )
     # Each page is enrolled as a test of its own, so that a metric means what it means in the test.
-    # Its split is uneven, so that a user's later clicks change nothing.
     logs_start = inputs.project.settings.start
-    as_test = Experiment(
-        start=logs_start,
-        window_days=experiment.window_days,
-        value_per_conversion=experiment.value_per_conversion,
-        variants={"followed": Variant(), "ignored": Variant(weight=0)},
-    )
-    tests = [as_test.model_copy().named(page) for page in pages]
-    observed = observe(inputs.db, tests, clicks, analysis_sql("person_conversions"))
+    rules = Rules(logs_start, trial.metric.window, [trial.metric.definition])
+    observed = observe(inputs.db, pages, rules, clicks, analysis_sql("person_conversions"))
     today = (inputs.feeds().last_day(inputs.days[-1]) - logs_start).days
     users = pd.concat(
-        matured_users(found, as_test, trial.metric, today)
+        matured_users(found, experiment, trial.metric, today)
         .query("variant == 'followed'")
         .assign(variant=page)
         for page, found in zip(pages, observed, strict=True)

@@ -65,6 +65,8 @@ def _click_faults(engine: "Engine") -> Iterator[str]:
             print(f"warning: experiments/{experiment.name}: {warning}", file=sys.stderr)
         for fault in click_faults(experiment, engine.workspace.db, engine.logs["clicks"]):
             yield f"experiments/{experiment.name}: {fault}"
+        for fault in engine.logs["conversions"].reader.unknown_columns(experiment.readings):
+            yield f"experiments/{experiment.name}: {fault}"
 
 
 def _print_sources(engine: "Engine") -> None:

@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 SqlType = Literal[
-    "VARCHAR", "DOUBLE", "BIGINT", "BOOLEAN", "DATE", "TIMESTAMPTZ", "INTEGER", "UBIGINT"
+    "VARCHAR",
+    "DOUBLE",
+    "BIGINT",
+    "BOOLEAN",
+    "DATE",
+    "TIMESTAMPTZ",
+    "INTEGER",
+    "UBIGINT",
+    "STRUCT(matches BOOLEAN, is_undecided BOOLEAN, amount DOUBLE, note UTINYINT)[]",
 ]
 
 Status = Literal["pass", "warn", "fail"]

@@ -11,6 +11,7 @@ from liftline.common.wording import plural
 from liftline.engine.analysis import Inputs
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.metric_result import MetricResult
+from liftline.experiments.roles import ReportedMetric
 from liftline.experiments.settings import FOLLOWED_DAYS
 from liftline.metrics.observations import earliest
 from liftline.metrics.sample import Sample
@@ -20,14 +21,23 @@ _CATCH_UP_ERRORS = 2
 """One look's threshold is enough, since the lead over the longer time must also be gone."""
 
 
+def followed_metric(data: ExperimentData) -> ReportedMetric:
+    """The primary one, if it is a mean."""
+    return next((metric for metric in data.metrics if metric.adds_up), data.metrics[0])
+
+
 def followed_sample(data: ExperimentData, inputs: Inputs) -> Sample | None:
     """The test's users, followed past their window. None if that shows nothing more."""
-    window = data.experiment.window_days
+    window = followed_metric(data).window
     if window >= FOLLOWED_DAYS:
         return None
-    observations, value = inputs.followed(), data.experiment.value_per_conversion
+    is_attributed = data.experiment.longest_window >= FOLLOWED_DAYS
+    observations = data.observations if is_attributed else inputs.followed()
     if not (observations.events["elapsed_days"] > window).any():
         return None
+    if is_attributed:
+        return data.sample.within(FOLLOWED_DAYS)
+    value = data.experiment.value_per_conversion
     return Sample.of(observations, data.variants, FOLLOWED_DAYS, value)
 
 
@@ -41,9 +51,8 @@ class AfterWindow:
     @classmethod
     def of(cls, data: ExperimentData, within: MetricResult, followed: Sample) -> AfterWindow:
         """`followed` has the arms of the result's group."""
-        results = data.read(replace(within.group, sample=followed))
-        longer = next(result for result in results if result.metric is within.metric)
-        return cls(within, replace(longer, tests=within.tests))
+        group = replace(within.group, sample=followed)
+        return cls(within, data.result(group, within.metric, within.profile, within.tests))
 
     @cached_property
     def share(self) -> Floats:

@@ -9,12 +9,9 @@ from numpy.typing import NDArray
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.metric_result import MetricResult
 from liftline.experiments.timeline import Block, Columns, first_that_applies
-from liftline.sources.currencies import NO_RATE
 from liftline.stats.arrays import Bools, Floats
 from liftline.stats.intervals import holm, mean_interval
 
-NO_CONVERSIONS = "No conversions source is declared in liftline.yaml."
-NO_REVENUE = "The conversions carry no revenue; set value_per_conversion."
 _NOTHING_TO_MEASURE = "There is nothing to measure yet: no denominator, or no matured buyer."
 _NO_SPREAD = "The values do not vary, or are too few, to give an interval."
 
@@ -104,6 +101,5 @@ def add_adjusted_p(blocks: Sequence[Block]) -> None:
 
 
 def unvalued(data: ExperimentData, result: MetricResult) -> list[Cause]:
-    text = NO_REVENUE if data.has_conversions else NO_CONVERSIONS
-    profile = result.profile
-    return [(profile.unconverted[:, None], NO_RATE), (~profile.known[:, None], text)]
+    found = result.profile.unmeasured
+    return [((found == each)[:, None], each.reason) for each in dict.fromkeys(found) if each]

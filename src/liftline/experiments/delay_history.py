@@ -10,10 +10,10 @@ import pandas as pd
 from liftline.common.days import Period
 from liftline.common.sql_templates import analysis_sql
 from liftline.engine.analysis import Analysis, Inputs, Results
-from liftline.engine.models.in_memory import observe
+from liftline.engine.models.in_memory import Rules, observe
 from liftline.experiments import tables
 from liftline.experiments.roles import ReportedMetric, reported_metrics
-from liftline.experiments.settings import Experiment, Variant
+from liftline.experiments.settings import Experiment
 from liftline.experiments.stats.delay_curves import lag_curves
 from liftline.experiments.stats.tail_bound import LagCurve
 from liftline.metrics.sample import Sample
@@ -43,7 +43,10 @@ def read_history(experiment: Experiment, inputs: Inputs) -> dict[str, History]:
 
 def measure_history(experiment: Experiment, inputs: Inputs) -> Results:
     """It is read on the first day and, if the logs are too young to give it all, week by week."""
-    start, window = experiment.start, experiment.window_days
+    metrics = with_history(reported_metrics(experiment, inputs.project.settings.metrics))
+    if not metrics:
+        return {}
+    start, window = experiment.start, max(metric.window for metric in metrics)
     wanted = start - timedelta(window + _MATURED_DAYS)
     period = Period(max(wanted, inputs.project.settings.start), start - timedelta(1))
     step = window if period.first == wanted else max(WEEK, ceil(window / _MOST_READINGS))
@@ -54,29 +57,43 @@ def measure_history(experiment: Experiment, inputs: Inputs) -> Results:
     [(clicks,)] = inputs.db.execute(query, [period.first, period.last]).fetchall()
     if not clicks:
         return {}
-    metrics = reported_metrics(experiment, inputs.project.settings.metrics)
     stride, frames = ceil(clicks / _MOST_CLICKS), []
     for day in days:
-        sample = _earlier_users(experiment, inputs, period, day, stride)
+        sample = _earlier_users(experiment, metrics, inputs, period, day, stride)
         for name, curve in curves_by_metric(sample, metrics, (day - period.first).days):
             columns = {"users": curve.users, "mean": curve.means, "variance": curve.variances}
-            labels = {"as_of": day, "metric": name, "lag": np.arange(window + 1)}
+            labels = {"as_of": day, "metric": name, "lag": np.arange(len(curve.users))}
             frames.append(pd.DataFrame(labels | columns))
     return {tables.DELAY_HISTORY: pd.concat(frames)} if frames else {}
+
+
+def with_history(metrics: Sequence[ReportedMetric]) -> list[ReportedMetric]:
+    """The means on which an early call or its gain can rest."""
+    return [
+        part
+        for metric in metrics
+        if metric.role != "secondary" or metric.name in ("revenue", "profit")
+        for part in (metric, *metric.parts)
+        if part.adds_up and part.window > WEEK
+    ]
 
 
 def curves_by_metric(
     sample: Sample, metrics: Sequence[ReportedMetric], day: int
 ) -> Iterator[tuple[str, LagCurve]]:
-    """Of a sample with one arm, for the metrics on which a call or its gain can rest."""
+    """Of a sample with one arm."""
     for metric in metrics:
-        if metric.adds_up and (metric.role != "secondary" or metric.name in ("revenue", "profit")):
-            curves = lag_curves(sample.triangle(metric.definition), np.array([day]))
-            yield metric.name, pick(curves, (0, 0))
+        curves = lag_curves(metric.narrowed(sample).triangle(metric.definition), np.array([day]))
+        yield metric.name, pick(curves, (0, 0))
 
 
 def _earlier_users(
-    experiment: Experiment, inputs: Inputs, period: Period, day: date, stride: int
+    experiment: Experiment,
+    metrics: Sequence[ReportedMetric],
+    inputs: Inputs,
+    period: Period,
+    day: date,
+    stride: int,
 ) -> Sample:
     """As known on `day`, had everyone who clicked in the period been enrolled in one variant."""
 
@@ -84,14 +101,12 @@ def _earlier_users(
         bounds = {"first_day": period.first, "last_day": last_day, "as_of": day}
         return analysis_sql("earlier_events", log=log, stride=stride, **bounds)
 
-    window = experiment.window_days
-    test = Experiment.model_construct(
-        start=period.first, window_days=window, variants={_EARLIER: Variant()}
-    )
+    window = max(metric.window for metric in metrics)
     labels = f"'{_EARLIER}' as experiment, '{_EARLIER}' as variant"
     clicks = events("clicks", period.last)
     clicks = f"select day, timestamp, _date_only, user_id, {labels} from ({clicks})"
-    [seen] = observe(inputs.db, [test.named(_EARLIER)], clicks, events("conversions", day))
+    rules = Rules(period.first, window, [metric.definition for metric in metrics])
+    [seen] = observe(inputs.db, [_EARLIER], rules, clicks, events("conversions", day))
     return Sample.of(seen, [_EARLIER], window, experiment.value_per_conversion)
 
 
@@ -103,5 +118,5 @@ DELAY_HISTORY: Analysis[Experiment] = Analysis(
     run=measure_history,
     reads=("clicks", "conversions", "user_links"),
     every_day=True,
-    applies=lambda experiment, project: experiment.window_days > WEEK,
+    applies=lambda experiment, project: experiment.longest_window > WEEK,
 )

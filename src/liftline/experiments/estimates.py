@@ -49,6 +49,8 @@ def _variant_rows(data: ExperimentData, result: MetricResult) -> Block:
     columns = {
         **levels,
         "role": result.metric.role,
+        "measured_in": result.metric.definition.measured_in,
+        "window_days": result.metric.window,
         "is_control": ~challengers(result),
         "matured_users": group.matured,
         "se": np.sqrt(np.where(has_interval, own.estimate.variance, np.nan)),

@@ -25,6 +25,7 @@ from liftline.metrics.arm_group import ArmGroup
 from liftline.metrics.observations import MOST_DAYS_LATE, NEVER, Observations
 from liftline.metrics.profile import ValueProfile, profile_values
 from liftline.metrics.sample import Sample, integers
+from liftline.metrics.unmeasured import NO_SOURCE
 from liftline.stats.arrays import Bools, Floats, Ints, divide, pick
 
 EXPERIMENT_DATA = (*OBSERVED, "rollouts")
@@ -86,7 +87,8 @@ class ExperimentData:
 
     @cached_property
     def sample(self) -> Sample:
-        window, value = self.experiment.window_days, self.experiment.value_per_conversion
+        """Under the longest of the metrics' windows."""
+        window, value = self.experiment.longest_window, self.experiment.value_per_conversion
         return Sample.of(self.observations, self.variants, window, value)
 
     @cached_property
@@ -121,7 +123,8 @@ class ExperimentData:
             (np.unique(sample.cohorts.day)[:, None] + busy).ravel(),
             first + np.arange(rule.tuned_to_days),
             [first + rule.min_days - 1, self.stratified_from],
-            self.last_enrolment_day + np.append(0, sample.window + waits),
+            [self.last_enrolment_day],
+            *(self.last_enrolment_day + metric.window + waits for metric in self.metrics),
             integers(self.observations.cohorts["crossed_on"]),
             sample.cohorts.left_on,
             pd.unique(sample.cells.known_on),
@@ -222,20 +225,44 @@ class ExperimentData:
 
     def read(self, group: ArmGroup, tests: Floats | int | None = None) -> Iterator[MetricResult]:
         """Unless `tests` is given, alpha is shared among the variants and a role's metrics."""
-        progress, roles = self.progress(group.days)[:, None], [m.role for m in self.metrics]
-        alpha, last_day = self.experiment.decision.alpha, self.last_enrolment_day
-        for metric, profile in zip(self.metrics, self._profiles, strict=True):
+        roles, narrowed = [metric.role for metric in self.metrics], {}
+        for metric, profile in zip(self.metrics, self.profiles, strict=True):
+            # Metrics with one window share a group, and with it their triangles.
+            window = (metric.window, metric.definition.window_days == 0)
+            if window not in narrowed:
+                sample = metric.narrowed(group.sample)
+                narrowed[window] = (
+                    group if sample is group.sample else replace(group, sample=sample)
+                )
             profile = pick(profile, np.searchsorted(self.timeline.computed, group.days))
-            estimates = group.estimate(metric.definition, profile, self._costs(metric, group))
             family = (self.experiment.arm_count - 1) * roles.count(metric.role)
-            shared = family if tests is None else tests
-            yield MetricResult(group, metric, profile, estimates, progress, alpha, shared, last_day)
+            yield self.result(narrowed[window], metric, profile, family if tests is None else tests)
+
+    def result(
+        self, group: ArmGroup, metric: ReportedMetric, profile: ValueProfile, tests: Floats | int
+    ) -> MetricResult:
+        """Under the group's window. `profile` has the group's days."""
+        estimates = group.estimate(metric.definition, profile, self._costs(metric, group))
+        progress, alpha = self.progress(group.days)[:, None], self.experiment.decision.alpha
+        last_day = self.last_enrolment_day
+        return MetricResult(group, metric, profile, estimates, progress, alpha, tests, last_day)
 
     @cached_property
-    def _profiles(self) -> list[ValueProfile]:
+    def profiles(self) -> list[ValueProfile]:
+        """For each metric, on the computed days."""
         days, usual = self.timeline.computed, self.experiment.value_per_conversion
-        profiles = (profile_values(self.sample, m.definition, days, usual) for m in self.metrics)
-        return [replace(v, known=v.known & self.has_conversions) for v in profiles]
+        profiles = [
+            profile_values(m.narrowed(self.sample), m.definition, days, usual, m.needs_one_event)
+            for m in self.metrics
+        ]
+        if self.has_conversions:
+            return profiles
+        return [replace(each, unmeasured=np.full(len(days), NO_SOURCE)) for each in profiles]
+
+    def is_measured(self, metric: ReportedMetric, day: int) -> bool:
+        """False also without conversions, or without the amounts that it needs."""
+        place = np.searchsorted(self.timeline.computed, day, side="right") - 1
+        return not self.profiles[self.metrics.index(metric)].unmeasured[place]
 
     def _costs(self, metric: ReportedMetric, group: ArmGroup) -> Floats:
         if metric.name != "profit" or not self.experiment.has_costs:

@@ -36,7 +36,7 @@ def reconcile(experiment: Experiment, inputs: Inputs) -> Results:
     cohorts = data.observations.cohorts
     crossed = (cohorts["left_on"] == cohorts["crossed_on"]) & experiment.has_one_even_split
     skip_days = experiment.day_numbers(experiment.skip_days)
-    skipped_day = skipped_on(cohorts["day"].to_numpy(), skip_days, experiment.window_days)
+    skipped_day = skipped_on(cohorts["day"].to_numpy(), skip_days, experiment.longest_window)
     skipped = (cohorts["left_on"] == skipped_day) & ~crossed
     counts = {
         "users_analysed": so_far(cohorts["day"], cohorts["users"])

@@ -1,15 +1,16 @@
 """Which metrics an experiment reports, and in which role."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from liftline.common.errors import InputError
 from liftline.common.settings import nearest
 from liftline.experiments.settings import Experiment
-from liftline.metrics.kinds.rate import Rate
-from liftline.metrics.kinds.sum import Sum
+from liftline.metrics.catalogue import Catalogue
 from liftline.metrics.metric import Metric
+from liftline.metrics.names import name_only_refunds
+from liftline.metrics.sample import Sample
 from liftline.stats.bayes import FLAT, BetaPrior, prior_from_range
 
 Role = Literal["primary", "secondary", "guardrail"]
@@ -21,52 +22,80 @@ class ReportedMetric:
     definition: Metric
     role: Role
     prior: BetaPrior
+    window: int
+    """Its own, or else the experiment's."""
+    needs_one_event: bool = False
+    """No event has been chosen for it, so it is measured only while the log has just one."""
 
     @property
     def sign(self) -> int:
-        """Makes a gain positive."""
-        return 1 if self.definition.better == "higher" else -1
+        """Makes a gain positive. Money refunded is negative, so less of it is the higher sum."""
+        total = self.definition.measures[0]
+        is_refunded = total.adds_money and name_only_refunds(total.event)
+        return 1 if self.definition.better == "higher" or is_refunded else -1
 
     @property
     def is_rate(self) -> bool:
         return self.definition.is_rate
 
     @property
+    def is_share(self) -> bool:
+        """A rate, or a ratio of two."""
+        return self.definition.measured_in == "share"
+
+    @property
+    def is_money(self) -> bool:
+        return self.definition.measured_in == "money"
+
+    @property
     def adds_up(self) -> bool:
         return self.definition.adds_up
+
+    @property
+    def parts(self) -> list["ReportedMetric"]:
+        """A ratio's two means."""
+        return [
+            replace(self, name=f"{self.name}.{name}", definition=part, prior=FLAT)
+            for name, part in self.definition.parts.items()
+        ]
+
+    def narrowed(self, sample: Sample) -> Sample:
+        """The sample within this metric's window."""
+        return sample.within(self.window, self.definition.window_days == 0)
 
 
 def reported_metrics(
     experiment: Experiment, declared: Mapping[str, Metric]
 ) -> list[ReportedMetric]:
-    """The primary metric first. `profit` is whatever `revenue` is, less each variant's cost."""
-    known = {"conversion": Rate(), "revenue": Sum(), **declared}
-    known.setdefault("profit", known["revenue"])
-    built_in = ["conversion", "revenue", *(["profit"] if experiment.has_costs else [])]
-    primary = experiment.primary_metric
-    metrics = []
-    for name in dict.fromkeys([primary, *built_in, *experiment.guardrails, *experiment.secondary]):
-        _check(experiment, name, known)
-        role: Role = "guardrail" if name in experiment.guardrails else "secondary"
-        prior = _prior(experiment) if name in (primary, *built_in) else FLAT
-        metrics.append(
-            ReportedMetric(name, known[name], "primary" if name == primary else role, prior)
-        )
-    return metrics
+    """The primary metric first."""
+    catalogue = Catalogue(declared)
+    return [m for name in experiment.metric_names for m in _reported(experiment, name, catalogue)]
 
 
-def _check(experiment: Experiment, name: str, known: dict[str, Metric]) -> None:
-    if name not in known:
+def _reported(experiment: Experiment, name: str, catalogue: Catalogue) -> Iterator[ReportedMetric]:
+    """The metric, and those that go with it unless the experiment names them itself."""
+    if name not in catalogue.metrics:
         raise InputError(
             f"the metric '{name}' is neither built in nor declared in liftline.yaml; "
-            f"the nearest is '{nearest(name, known)}'"
+            f"the nearest is '{nearest(name, catalogue.metrics)}'"
         )
-    reach = known[name].reach_days
-    if reach > experiment.window_days:
-        raise InputError(
-            f"the metric '{name}' looks {reach:g} days after the first click, "
-            f"but window_days is {experiment.window_days}"
-        )
+    metric, is_primary = catalogue.metrics[name], name == experiment.primary_metric
+    window = experiment.window_days if metric.window_days is None else metric.window_days
+    if fault := metric.misfit(window):
+        raise InputError(f"the metric '{name}' {fault}")
+    role: Role = "guardrail" if name in experiment.guardrails else "secondary"
+    has_prior = is_primary or name in ("conversion", "revenue", "profit")
+    yield ReportedMetric(
+        name,
+        metric,
+        "primary" if is_primary else role,
+        _prior(experiment) if has_prior else FLAT,
+        window,
+        catalogue.needs_one_event(name),
+    )
+    for companion in catalogue.companions(name):
+        if companion not in experiment.metric_names:
+            yield ReportedMetric(companion, catalogue.metrics[companion], "secondary", FLAT, window)
 
 
 def _prior(experiment: Experiment) -> BetaPrior:

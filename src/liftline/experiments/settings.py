@@ -10,6 +10,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, m
 
 from liftline.causal_checks.settings import CausalChecks
 from liftline.common.settings import Names, Settings, Subject, nearest, one_or_many
+from liftline.metrics.metric import Metric
+from liftline.metrics.readings import Reading
 from liftline.traffic.settings import Traffic
 
 MAX_VARIANTS = 1000
@@ -159,6 +161,8 @@ class Experiment(Subject):
     tags: Annotated[Names, AfterValidator(_separated)] = Field((), exclude=True)
     """Words to find it by. `holdout` marks a test of all that has shipped."""
 
+    _metrics: tuple[Metric, ...] = ()
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if bool(self.variants) == bool(self.factors):
@@ -284,9 +288,31 @@ class Experiment(Subject):
         return "/".join("*" * len(self.factors))
 
     @property
+    def metric_names(self) -> list[str]:
+        """The primary metric first."""
+        built_in = ["conversion", "revenue", *(["profit"] if self.has_costs else [])]
+        named = [self.primary_metric, *built_in, *self.guardrails, *self.secondary]
+        return list(dict.fromkeys(named))
+
+    def measuring(self, metrics: Iterable[Metric]) -> Self:
+        """Tells it what its metrics are, which decides what the models keep for it."""
+        self._metrics = tuple(metrics)
+        return self
+
+    @property
+    def longest_window(self) -> int:
+        """Of all its metrics. The day of a click ends within a day."""
+        own = (max(m.window_days, 1) for m in self._metrics if m.window_days is not None)
+        return max([self.window_days, *own])
+
+    @property
+    def readings(self) -> list[Reading]:
+        return list(dict.fromkeys(each for metric in self._metrics for each in metric.readings))
+
+    @property
     def followed(self) -> Self:
         """The same test, with a window as long as its users are followed."""
-        return self.model_copy(update={"window_days": max(self.window_days, FOLLOWED_DAYS)})
+        return self.model_copy(update={"window_days": max(self.longest_window, FOLLOWED_DAYS)})
 
     @property
     def has_costs(self) -> bool:

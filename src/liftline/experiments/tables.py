@@ -38,6 +38,8 @@ VARIANT_ESTIMATES = result_table(
     "experiment",
     **_METRIC,
     **_ROLE,
+    measured_in=text("`share`, `money` in the project's currency, or `number`."),
+    window_days=count("The metric's window."),
     is_control=flag("Whether this is the control."),
     **_LEVEL,
     matured_users=count("Users who have had the whole window."),

@@ -53,6 +53,8 @@ class ArmGroup:
     days: Ints
     stratified_from: int
     cuped: bool
+    unit_shares: Floats | None = None
+    """Units × variants: the split in force when each unit first came."""
     _triangles: dict[tuple[Metric, float], Triangle] = field(default_factory=dict, init=False)
     _weekly: dict[Metric, Bools] = field(default_factory=dict, init=False)
 
@@ -105,7 +107,9 @@ class ArmGroup:
 
     def is_weekly(self, metric: Metric) -> Bools:
         """For each day, whether the metric's conversions have come in a weekly pattern."""
-        converted = Rate(event=metric.event)
+        if not self.sample.window:
+            return np.full(len(self.days), False)
+        converted = Rate(event=metric.outcome.event)
         if converted not in self._weekly:
             days, places = self._complete_in_order
             weekly = arrives_weekly(self.triangle(converted), days, len(self.variants))

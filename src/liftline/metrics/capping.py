@@ -31,8 +31,8 @@ class CappedMetric(Metric):
         return self.cap or 0
 
     @property
-    def is_capped(self) -> bool:
-        return bool(self.cap or self.cap_quantile)
+    def follows_outliers(self) -> bool:
+        return not (self.cap or self.cap_quantile)
 
     def caps(self, sample: Sample, days: Ints) -> Floats:
         """A quantile is rounded, so that it seldom moves and many days share a triangle."""

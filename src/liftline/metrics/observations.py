@@ -41,6 +41,7 @@ class Observations:
     `lag`: calendar days since `day`, at most the window. `event`: categorical, may be missing.
     `revenue`: NaN where the log has none, or where the optional `unconverted_sign` is not 0 for
     want of an exchange rate. `user_hash`: DuckDB's hash of the user's id.
+    For each `Reading` of the metrics, the fields of `ReadRows`, as `KEY:FIELD`.
     """
 
     silent_days: Sequence[int] = ()

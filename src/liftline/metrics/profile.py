@@ -1,12 +1,15 @@
 """What a metric's values look like on each day, judged from the events known by then."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from liftline.metrics.metric import Metric
 from liftline.metrics.observations import earliest
 from liftline.metrics.sample import Sample
+from liftline.metrics.unmeasured import unmeasured
 from liftline.stats.arrays import Bools, Floats, Ints
 
 
@@ -14,10 +17,8 @@ from liftline.stats.arrays import Bools, Floats, Ints
 class ValueProfile:
     """One entry a day."""
 
-    known: Bools
-    """False where revenue is needed and the conversions carry none, or it is `unconverted`."""
-    unconverted: Bools
-    """Whether an amount has been counted whose currency has no exchange rate."""
+    unmeasured: NDArray[Any]
+    """An `Unmeasured`, or None."""
     step: Floats
     """The one value that every converter has, if there is one; else NaN."""
     cap: Floats
@@ -25,18 +26,30 @@ class ValueProfile:
     signed: Bools
     """Whether a negative amount, such as a refund, has been counted."""
 
+    @classmethod
+    def plain(cls, days: int) -> "ValueProfile":
+        return cls(np.full(days, None), np.full(days, np.nan), np.zeros(days), np.full(days, False))
+
+    @property
+    def known(self) -> Bools:
+        return ~self.unmeasured.astype(bool)
+
 
 def profile_values(
-    sample: Sample, metric: Metric, days: Ints, value_per_conversion: float | None
+    sample: Sample,
+    metric: Metric,
+    days: Ints,
+    value_per_conversion: float | None,
+    needs_one_event: bool = False,
 ) -> ValueProfile:
-    known, signed = np.full(len(days), True), np.full(len(days), False)
-    unconverted = np.full(len(days), False)
+    signed = np.full(len(days), False)
     for measure in metric.measures:
         if measure.reads_values:
-            rows = sample.ever_counted(metric, measure)
-            known_on, value = sample.cells.known_on[rows], sample.events.value[rows]
-            known &= (days < earliest(known_on)) | (days >= earliest(known_on[~np.isnan(value)]))
-            signed |= days >= earliest(known_on[value < 0])
-            unconverted |= days >= earliest(known_on[sample.events.is_unconverted[rows]])
-    steps = metric.steps(sample, days, value_per_conversion)
-    return ValueProfile(known & ~unconverted, unconverted, steps, metric.caps(sample, days), signed)
+            negative = sample.ever_counted(metric, measure) & (sample.values(measure) < 0)
+            signed |= days >= earliest(sample.cells.known_on[negative])
+    return ValueProfile(
+        unmeasured(sample, metric, days, needs_one_event),
+        metric.sole_totals(sample, days, value_per_conversion),
+        metric.caps(sample, days),
+        signed,
+    )

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from liftline.metrics.measures import Measure
 from liftline.metrics.metric import Metric
+from liftline.metrics.names import names_a_cart, names_a_sale
 from liftline.metrics.observations import Observations
+from liftline.metrics.readings import ReadRows
 from liftline.metrics.units import Units
 from liftline.sources.refunds import names_a_refund
 from liftline.stats.arrays import Bools, Floats, Ints, pick
@@ -23,6 +25,7 @@ class Events:
 
     user: Ints
     elapsed_days: Floats
+    """NaN past the sample's window."""
     event: Ints
     """A place in `Sample.event_names`, or −1."""
     value: Floats
@@ -45,6 +48,8 @@ class Sample:
     """As in `Observations`."""
     units: Units | None = None
     """None where users were randomised one by one."""
+    readings: Mapping[str, ReadRows] = field(default_factory=dict)
+    """By each `Reading`'s key."""
 
     @classmethod
     def of(
@@ -82,7 +87,39 @@ class Sample:
             names.categories,
             observations.late_by,
             Units.of(observations) if "unit" in cohorts else None,
+            ReadRows.by_key(events),
         )
+
+    def within(self, window: int, same_day: bool = False) -> Sample:
+        """Under a shorter window, with the same rows. `same_day` ends it with the click's day."""
+        if window >= self.window:
+            return self
+        elapsed, lag = self.events.elapsed_days, self.cells.lag
+        is_past = lag > 0 if same_day else elapsed > window
+        return replace(
+            self,
+            window=window,
+            events=replace(self.events, elapsed_days=np.where(is_past, np.nan, elapsed)),
+            cells=replace(self.cells, lag=np.minimum(lag, window)),
+        )
+
+    def of_values(self, rows: Ints, values: Floats) -> Sample:
+        """The same users, with these values in place of these events, and none still to come."""
+        plain, cells = np.full(len(rows), False), pick(self.cells, rows)
+        user, elapsed = self.events.user[rows], self.events.elapsed_days[rows]
+        return replace(
+            self,
+            window=0,
+            events=Events(user, elapsed, np.full(len(rows), -1), values, plain, plain),
+            cells=replace(cells, lag=np.zeros_like(cells.lag)),
+            late_by={},
+            units=self.units and self.units.only(slice(None), rows),
+            readings={},
+        )
+
+    def enrolled_by(self, day: int) -> Sample:
+        arms = (np.where(rows.day <= day, rows.arm, -1) for rows in (self.cohorts, self.cells))
+        return self.regrouped(self.arms, *arms)
 
     def regrouped(self, arms: int, of_cohorts: Ints, of_events: Ints) -> Sample:
         """Gives every row a new arm, and drops those whose arm is negative."""
@@ -94,6 +131,7 @@ class Sample:
             events=pick(self.events, kept),
             cells=pick(replace(self.cells, arm=of_events), kept),
             units=self.units and self.units.only(enrolled, kept),
+            readings={key: pick(read, kept) for key, read in self.readings.items()},
         )
 
     def merged(self, arms: int, of_arms: Ints) -> Sample:
@@ -122,17 +160,54 @@ class Sample:
             window=self.window,
         )
 
+    def selected(self, measure: Measure, period: Bools) -> Bools:
+        """The events of the period that a measure is about, whether or not they have a value."""
+        rows = period & self._is_named(measure.event.__contains__) if measure.event else period
+        if not measure.reads_values or not (measure.event or measure.is_money):
+            rows = rows & self.occurrences(measure)
+        read = self.readings[measure.reading.key] if measure.reading else None
+        if not (measure.reads_values and measure.less_refunds):
+            return rows & read.matches if read else rows
+        refunds = period & self.events.is_refund & ~self._is_named(names_a_cart)
+        if read is None:
+            return rows | refunds
+        follows = self._as_last_order(rows & ~self.events.is_refund, read.matches)
+        return (rows | refunds) & read.matches | refunds & read.is_undecided & follows
+
     def matching(self, measure: Measure, period: Bools) -> Bools:
-        """A refund lowers revenue, but is counted only by a measure that names its event."""
-        if not measure.event:
-            return period if measure.reads_values else period & ~self.events.is_refund
-        wanted: Bools = np.append(self.event_names.isin(measure.event), False)
-        return period & wanted[self.events.event]
+        """Those that count. A blank in the column that a measure names is no zero."""
+        rows = self.selected(measure, period)
+        return rows & ~np.isnan(self.values(measure)) if measure.value else rows
+
+    def occurrences(self, measure: Measure) -> Bools:
+        """A refund is an event only under a name of its own, to a measure that names it."""
+        is_own = self._is_named(lambda name: name in measure.event and not names_a_sale(name))
+        return ~self.events.is_refund | is_own
+
+    def values(self, measure: Measure) -> Floats:
+        """What each event is worth to the measure; NaN where it has no value."""
+        if measure.reading is None:
+            return self.events.value
+        amount = self.readings[measure.reading.key].amount
+        return amount if measure.column else amount * self.events.value
+
+    def ever_in_window(self, metric: Metric) -> Bools:
+        """The events that count on some day."""
+        in_time = self.cells.known_on < self.cells.left_on
+        return metric.in_window(self.events.elapsed_days) & in_time
 
     def ever_counted(self, metric: Metric, measure: Measure) -> Bools:
-        """The events that add to a measure of the metric on some day."""
-        in_time = self.cells.known_on < self.cells.left_on
-        return self.matching(measure, metric.in_window(self.events.elapsed_days) & in_time)
+        return measure.rows(self, self.ever_in_window(metric))
+
+    def _is_named(self, fits: Callable[[str], bool]) -> Bools:
+        found: Bools = np.array([*map(fits, self.event_names), False])[self.events.event]
+        return found
+
+    def _as_last_order(self, orders: Bools, matches: Bools) -> Bools:
+        """For each event, whether its user's latest order so far matches."""
+        last = np.maximum.accumulate(np.where(orders, np.arange(len(orders)), -1))
+        same_user: Bools = (last >= 0) & (self.events.user[last] == self.events.user)
+        return same_user & matches[last]
 
     def outcomes(self, metric: Metric, cap: float) -> Floats:
         """What each event adds to its user's total, for a metric that adds up."""
@@ -141,10 +216,10 @@ class Sample:
 
     def amounts(self, measure: Measure, period: Bools, cap: float = 0) -> Floats:
         """What each event adds to its user's total."""
-        rows = _where(self.matching(measure, period))
+        rows = _where(measure.rows(self, period))
         user = self.events.user[rows]
         amounts = np.zeros(len(period))
-        added = measure.added(user, self.events.value[rows])
+        added = measure.added(user, self.values(measure)[rows])
         if cap:
             after = pd.Series(added).groupby(user, sort=False).cumsum().to_numpy()
             added = np.clip(after, -cap, cap) - np.clip(after - added, -cap, cap)

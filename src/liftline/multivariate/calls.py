@@ -64,8 +64,8 @@ class Caller:
     def __init__(self, patterns: Patterns, data: ExperimentData, inputs: Inputs) -> None:
         self._patterns, self._experiment = patterns, patterns.experiment
         self._currency = data.currency
-        self._enrolled_from = data.first_enrolment_day
-        self._last_day = data.last_enrolment_day + self._experiment.window_days
+        self._enrolled_from, self._window = data.first_enrolment_day, data.metrics[0].window
+        self._last_day = data.last_enrolment_day + self._window
         self._timing = PatternTiming(patterns, data, inputs)
         self._objections = Objections(data, self._timing)
         self._prospects = Prospects(data, self._timing)
@@ -79,7 +79,7 @@ class Caller:
         names = list(dict.fromkeys([self._experiment.control_variant, best_name, *shipped]))
         verdicts = [judge.verdict(pattern) for pattern in patterns.numbers(names)]
         control = float(judge.posterior.rates(patterns.control[None])[0])
-        firm_on = self._enrolled_from + self._experiment.window_days
+        firm_on = self._enrolled_from + self._window
         says = [
             self._say(judge, verdict, control, day, is_contender=verdict.wins or name in shipped)
             for name, verdict in zip(names, verdicts, strict=True)
@@ -127,7 +127,7 @@ class Caller:
         self, judge: Judge, verdict: PatternVerdict, control: float, day: int, is_contender: bool
     ) -> Say:
         """Reading the creatives one by one is slow, so it is done only where it has a say."""
-        if not is_contender and day >= self._enrolled_from + self._experiment.window_days:
+        if not is_contender and day >= self._enrolled_from + self._window:
             return Say()
         say = self._timing.say(verdict, judge.sign, control, day)
         reason, withdraws = self._objections.to(verdict, day) if is_contender else Objection()

@@ -57,9 +57,10 @@ class _Analyst:
         self._caller = Caller(self._patterns, self._history.data, inputs)
 
     def run(self) -> Results:
+        data = self._history.data
         for stretch in self._history.timeline.stretches():
-            for metric in self._history.data.metrics:
-                if metric.adds_up:
+            for metric in data.metrics:
+                if metric.adds_up and data.is_measured(metric, stretch.day):
                     self._analyse(metric, stretch)
         return self._rows.results()
 

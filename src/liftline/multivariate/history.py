@@ -67,17 +67,16 @@ class PatternHistory:
         rows, copies = rows[known], copies[known]
         is_first = np.diff(self._observed.events.user[rows], prepend=-1) != 0
         cell = (np.cumsum(users > 0) - 1)[self._event_cell[rows[is_first]]]
+        lag = np.minimum(events.lag[rows], metric.window)
         return PatternSample(
             levels=self._levels,
-            window=self._observed.window,
+            window=metric.window,
             patterns=self._patterns.T.take(shown, axis=1).T,
             pattern=pattern,
             stratum=renumber(self._stratum[cells], 0)[1],
-            age=np.minimum(day - self._day[cells], self._observed.window),
+            age=np.minimum(day - self._day[cells], metric.window),
             users=users[cells],
-            outcomes=Outcomes(
-                cell, copies[is_first], is_first.cumsum() - 1, events.lag[rows], amounts[rows]
-            ),
+            outcomes=Outcomes(cell, copies[is_first], is_first.cumsum() - 1, lag, amounts[rows]),
         )
 
     def _alike(self, metric: str, amounts: Floats) -> tuple[Ints, Floats]:
@@ -95,7 +94,8 @@ class PatternHistory:
         return self._converters[metric]
 
     def _amounts_of(self, metric: ReportedMetric, day: int) -> Floats:
-        [cap] = metric.definition.caps(self._observed, np.array([day]))
+        sample = metric.narrowed(self._observed)
+        [cap] = metric.definition.caps(sample, np.array([day]))
         if metric.name not in self._amounts or self._amounts[metric.name][0] != cap:
-            self._amounts[metric.name] = (cap, self._observed.outcomes(metric.definition, cap))
+            self._amounts[metric.name] = (cap, sample.outcomes(metric.definition, cap))
         return self._amounts[metric.name][1]

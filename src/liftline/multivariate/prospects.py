@@ -60,7 +60,9 @@ class Prospects:
         """No gain explains the data far better than a gain from any one of the creatives."""
         experiment = self._data.experiment
         age = day - self._data.first_enrolment_day
-        if experiment.end or age < max(experiment.window_days, experiment.decision.min_days - 1):
+        if experiment.end or age < max(
+            self._data.metrics[0].window, experiment.decision.min_days - 1
+        ):
             return False
         return bool(self._fruitless[self._timing.place(day)])
 

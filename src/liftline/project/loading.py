@@ -8,6 +8,7 @@ from liftline.common.errors import InputError, UsageError
 from liftline.common.folders import SETTINGS_FILE
 from liftline.common.settings import Subject
 from liftline.common.yaml_file import read_settings
+from liftline.metrics.catalogue import Catalogue
 from liftline.project.features import SUBJECT_KINDS
 from liftline.project.project import Problem, Project
 from liftline.project.settings import ProjectSettings
@@ -41,7 +42,10 @@ def load_project(root: Path) -> Project:
                 subjects[folder][path.stem] = read_settings(root, file, parse).named(path.stem)
             except InputError as error:
                 problems.append(Problem(folder, path.stem, str(error)))
-    return Project(root, settings, subjects, tuple(problems))
+    project, known = Project(root, settings, subjects, tuple(problems)), Catalogue(settings.metrics)
+    for experiment in project.experiments:
+        experiment.measuring(filter(None, map(known.metrics.get, experiment.metric_names)))
+    return project
 
 
 def subject_files(root: Path, folder: str) -> list[Path]:

@@ -1,32 +1,57 @@
-"""Quantiles by arm, with a variance from the order statistics around them (Woodruff)."""
+"""Weighted quantiles by arm, whose errors follow from that of the share below them (Woodruff)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from liftline.stats.arrays import Floats, Ints, divide
-from liftline.stats.estimate import Estimate
 
 _SPAN = 1.96
 """Standard errors either side over which the slope of the quantile function is read."""
 
 
-def arm_quantiles(arm: Ints, values: Floats, zeros: Floats, share: float) -> Estimate:
-    """`values` are sorted by `arm`, then by size. Each arm has a further count of `zeros`."""
-    counts = np.bincount(arm, minlength=len(zeros))
-    negatives = np.bincount(arm[values < 0], minlength=len(zeros))
-    starts, users = counts.cumsum() - counts, counts + zeros
-    padded = np.append(values, np.nan)
+@dataclass(frozen=True)
+class Distributions:
+    """Rows are sorted by `arm`, then by `value`. With equal weights, quantiles are NumPy's."""
 
-    def ranked(rank: Floats) -> Floats:
-        place = starts + np.where(rank < negatives, rank, rank - zeros)
-        value = padded[np.clip(place, 0, len(values)).astype(np.int64)]
-        return np.where((negatives <= rank) & (rank < negatives + zeros), 0, value)
+    arms: int
+    arm: Ints
+    value: Floats
+    weight: Floats
+    """Of each copy. It is above zero."""
+    copies: Floats
 
-    def quantile(at: Floats | float) -> Floats:
-        rank = at * (users - 1)
-        below, above = ranked(np.floor(rank)), ranked(np.ceil(rank))
-        inside = (users > 0) & (np.minimum(at, 1 - at) >= 0)
-        return np.where(inside, below + (above - below) * (rank % 1), np.nan)
+    def quantile(self, share: Floats | float, of: Ints | slice = slice(None)) -> Floats:
+        """For each of the arms `of`; NaN where it is empty or the share is outside 0 to 1."""
+        total = self._totals[of]
+        usual = divide(total, np.bincount(self.arm, self.copies, self.arms)[of])
+        if not len(self.arm):
+            return usual
+        places, values = self._knots
+        ends = 2 * np.searchsorted(self.arm, np.arange(self.arms + 1))
+        first, last = (places.take(end[of], mode="clip") for end in (ends[:-1], ends[1:] - 1))
+        place = self._totals.cumsum()[of] - total + usual / 2 + share * (total - usual)
+        found = np.interp(np.clip(place, first, last), places, values)
+        return np.where(np.minimum(share, 1 - share) >= 0, found, np.nan)
 
-    reach = _SPAN * np.sqrt(divide(share * (1 - share), users, 0))
-    se = (quantile(share + reach) - quantile(share - reach)) / (2 * _SPAN)
-    return Estimate.of(quantile(share), se**2, users)
+    def standard_error(self, share: Floats, error: Floats, of: Ints | slice) -> Floats:
+        """Of the quantile, given the `error` of the share of values that lie below it."""
+        low, middle, high = (self.quantile(share + _SPAN * error * k, of) for k in (-1, 0, 1))
+        # Where values come in steps, the estimate may be a whole step off.
+        is_stepped = (low == middle) | (middle == high)
+        return (high - low) / np.where(is_stepped, _SPAN, 2 * _SPAN)
+
+    @cached_property
+    def _totals(self) -> Floats:
+        return np.bincount(self.arm, self.weight * self.copies, self.arms).astype(np.float64)
+
+    @cached_property
+    def _knots(self) -> tuple[Floats, Floats]:
+        """The middle of each row's first copy and of its last, along all of the weight."""
+        mass = self.weight * self.copies
+        last = mass.cumsum() - self.weight / 2
+        first = last - (mass - self.weight)
+        return np.column_stack([first, last]).ravel(), np.repeat(self.value, 2)

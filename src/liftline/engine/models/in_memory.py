@@ -1,6 +1,8 @@
 """Runs the built-in models on clicks that are not a project's, so enrolment is written once."""
 
 from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
 
 from liftline.common.sql import Connection
 from liftline.engine.analysis import OBSERVED
@@ -8,6 +10,7 @@ from liftline.engine.models.model import Ref, TemplateContext, built_in_models
 from liftline.engine.models.seeds import SEEDS
 from liftline.engine.results.observations import ObservationLoader
 from liftline.experiments.settings import Experiment
+from liftline.metrics.metric import Metric
 from liftline.metrics.observations import Observations
 from liftline.store.relation import no_rows
 
@@ -15,17 +18,35 @@ _CURRENCY = {"original_revenue": "DOUBLE", "_unconverted": "VARCHAR"}
 """Columns that conversions in one currency need not give."""
 
 
+class Rules(NamedTuple):
+    """What enrolment and attribution need to know, where there is no experiment's file."""
+
+    start: date
+    window_days: int
+    metrics: Sequence[Metric] = ()
+    keeps_crossers: bool = True
+    """Whether a user who saw two variants stays in the first, or else is left out."""
+    unit: str | None = None
+
+    def as_experiment(self, name: str) -> Experiment:
+        test = Experiment.model_construct(
+            start=self.start, window_days=self.window_days, unit=self.unit
+        )
+        return test.named(name).measuring(self.metrics)
+
+
 def observe(
-    db: Connection, experiments: Sequence[Experiment], clicks: str, conversions: str
+    db: Connection, names: Sequence[str], rules: Rules, clicks: str, conversions: str
 ) -> list[Observations]:
     """Both queries give `day`, `timestamp`, `_date_only` and a `user_id` that is a person's.
 
-    Clicks also have `experiment` and `variant`, and conversions `event` and `revenue`. If an
-    experiment has a unit, the clicks give it as `unit`.
+    Clicks also have `experiment` and `variant`, and conversions `event` and `revenue`. Where
+    the rules need them, the clicks give `unit`, and the conversions `_readings`.
     """
+    experiments = list(map(rules.as_experiment, names))
     models, context = built_in_models(), TemplateContext(experiments)
     padding = "0 as _line, null::varchar as segments, true as in_period, null::varchar as exclusion"
-    if not any(experiment.unit for experiment in experiments):
+    if not rules.unit:
         padding += ", null::varchar as unit"
     tables = {
         "stg_clicks": f"select *, {padding} from ({clicks})",
@@ -46,7 +67,8 @@ def observe(
         return tables[ref.name]
 
     try:
-        loader = ObservationLoader(db, {name: select(Ref(name)) for name in OBSERVED}, experiments)
+        marts = {name: select(Ref(name)) for name in OBSERVED}
+        loader = ObservationLoader(db, marts, experiments, rules.keeps_crossers)
         return [loader.load(experiment) for experiment in experiments]
     finally:
         for table in made:

@@ -64,7 +64,7 @@ class TemplateContext:
 
     def values(self) -> dict[str, object]:
         return {
-            "longest_window": max((e.window_days for e in self.experiments), default=0),
+            "longest_window": max((e.longest_window for e in self.experiments), default=0),
             "longest_cuped": max((e.cuped_days for e in self.experiments), default=0),
             "followed_days": FOLLOWED_DAYS,
             "experiments": self.experiments,

@@ -51,8 +51,8 @@ SEEDS = {
     ),
     "attribution_rules": SeedShape(
         {"window_days": "INTEGER", "cuped_days": "INTEGER"},
-        lambda e: [(e.window_days, e.cuped_days)],
-        lambda e: (e.window_days, e.cuped_days),
+        lambda e: [(e.longest_window, e.cuped_days)],
+        lambda e: (e.longest_window, e.cuped_days, e.readings),
     ),
 }
 

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from liftline.common.errors import InputError
 from liftline.common.settings import Subject
 from liftline.common.sql import Connection, identifier, literals
 from liftline.common.sql_templates import analysis_sql
@@ -55,6 +56,8 @@ class SharedInputs:
         self, experiment: Experiment, peers: Sequence[Experiment], marts: Sequence[str]
     ) -> Observations:
         check_columns(experiment, self.logs["clicks"])
+        for fault in self.logs["conversions"].reader.unknown_columns(experiment.readings):
+            raise InputError(fault)
         loaders = self._loaders[marts]
         if not any(experiment in loader for loader in loaders):
             queries = {name: self.relation(name).select() for name in marts}
@@ -89,7 +92,7 @@ class AnalysisInputs:
 
     @cached_property
     def followed(self) -> list[Experiment]:
-        return [e.followed for e in self.experiments if e.window_days < FOLLOWED_DAYS]
+        return [e.followed for e in self.experiments if e.longest_window < FOLLOWED_DAYS]
 
     def allow(self, *tables: str) -> None:
         if undeclared := [name for name in tables if name not in self.analysis.reads]:

@@ -15,6 +15,7 @@ from liftline.common.sql import Connection, literal
 from liftline.engine.results.arrow import split_by_first_column
 from liftline.experiments.settings import Experiment
 from liftline.metrics.observations import NEVER, Observations
+from liftline.metrics.readings import Reading
 from liftline.sources.logs.cleaned import CleanedLog
 from liftline.store.relation import batches
 
@@ -40,7 +41,8 @@ _COHORTS = f"""
 _EVENTS = f"""
     select rules.number, variant, segments, unit, {_day("day")} as day,
         {_day("valid_from")} as valid_from, {_LEFT_ON.format(", valid_until")} as left_on,
-        lag, elapsed_days, event, revenue, unconverted_sign, hash(user_id) as user_hash
+        lag, elapsed_days, event, revenue, unconverted_sign, readings,
+        hash(user_id) as user_hash
     from mart join rules using (experiment)
     order by (number * 32768::bigint + (valid_from - rules.start))::uinteger,
         user_hash, {{}} elapsed_days
@@ -51,9 +53,14 @@ class ObservationLoader:
     """`marts` are SQL by name: for the cohorts, and then for the converters' events."""
 
     def __init__(
-        self, db: Connection, marts: Mapping[str, str], experiments: Sequence[Experiment]
+        self,
+        db: Connection,
+        marts: Mapping[str, str],
+        experiments: Sequence[Experiment],
+        keeps_crossers: bool = False,
     ) -> None:
         self._db = db
+        self._keeps_crossers = keeps_crossers
         self._marts = marts
         cohorts, self._events = marts
         self._numbers = {e.name: number for number, e in enumerate(experiments)}
@@ -70,7 +77,7 @@ class ObservationLoader:
     ) -> Mapping[int, pa.Table]:
         rows = ", ".join(
             f"({self._numbers[e.name]}, {literal(e.name)}, "
-            f"date '{e.start}', {e.has_one_even_split})"
+            f"date '{e.start}', {e.has_one_even_split and not self._keeps_crossers})"
             for e in experiments
         )
         rules = f"rules (number, experiment, start, drops_crossovers) as (values {rows})"
@@ -94,7 +101,7 @@ class ObservationLoader:
                 self._loaded[member.name] = Observations(
                     _frame(self._cohorts[number], member),
                     _frame(rows, member, user=users),
-                ).skipping(member.day_numbers(member.skip_days), member.window_days)
+                ).skipping(member.day_numbers(member.skip_days), member.longest_window)
         return self._loaded[experiment.name]
 
 
@@ -129,6 +136,8 @@ def _frame(rows: pa.Table, experiment: Experiment, **more: object) -> pd.DataFra
             columns |= _segments(rows[name], experiment.segments)
         elif name == "unit":
             columns |= {name: _categorical(rows[name])} if experiment.unit else {}
+        elif name == "readings":
+            columns |= _readings(rows[name], experiment.readings)
         elif name in ("variant", "event"):
             columns[name] = _categorical(rows[name])
         else:
@@ -143,6 +152,17 @@ def _categorical(values: pa.ChunkedArray) -> pd.Categorical:
     rank = np.append(np.argsort(order), -1)
     codes = rank[encoded.indices.fill_null(-1).to_numpy()]
     return pd.Categorical.from_codes(codes, pd.Index(names[order], dtype="str"), validate=False)
+
+
+def _readings(lists: pa.ChunkedArray, readings: Sequence[Reading]) -> dict[str, Any]:
+    if not readings:
+        return {}
+    parts = pa.Table.from_struct_array(lists.combine_chunks().flatten())
+    return {
+        f"{reading.key}:{name}": parts[name].to_numpy()[place :: len(readings)]
+        for place, reading in enumerate(readings)
+        for name in parts.column_names
+    }
 
 
 def _segments(values: pa.ChunkedArray, names: Sequence[str]) -> dict[str, pd.Categorical]:

@@ -14,8 +14,6 @@ from liftline.stats.arrays import Floats, Ints
 from liftline.stats.intervals import difference
 from liftline.stats.lag_weights import Moments
 
-_SCOPE = {"event", "after_days", "within_days"}
-
 
 class _RootOfTotal(TotalValue):
     def added(self, user: Ints, value: Floats) -> Floats:
@@ -39,7 +37,7 @@ class _Basket(Metric):
 
     @property
     def measures(self) -> tuple[Measure, ...]:
-        return tuple(kind(**dict(self.total)) for kind in (_RootOfTotal, _HasPaid))
+        return tuple(kind.scoped_as(self.total) for kind in (_RootOfTotal, _HasPaid))
 
     def combine(self, moments: Moments) -> Moments:
         return ratios(moments)
@@ -51,7 +49,7 @@ def basket_scores(money: MetricResult) -> Floats:
     total, *others = definition.measures
     if others or not isinstance(total, TotalValue):
         return np.full(money.group.users.shape, np.nan)
-    basket = _Basket(total=total, **definition.model_dump(include=_SCOPE))
+    basket = _Basket(total=total, event=total.event, **definition.timing)
     plain = replace(profile, step=profile.step * np.nan, cap=profile.cap * 0)
     means = replace(money.group, cuped=False).means(basket, plain)
     gap = difference(means.control.estimate, means.variant.estimate)

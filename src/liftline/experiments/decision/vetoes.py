@@ -62,12 +62,10 @@ def money_veto(money: MetricResult, timing: Timing) -> Veto:
 
 
 def _guardrail(data: ExperimentData, result: MetricResult) -> Veto:
-    control, variant = result.estimates.control.estimate, result.estimates.variant.estimate
+    control = result.estimates.control.estimate
     margin = data.experiment.guardrails[result.metric.name].margin * np.abs(control.mean)
     low, high = result.gain_interval
-    # An unwanted event that nobody has had gives no interval, and no cause for worry.
-    unheard_of = (control.mean == 0) & (variant.mean == 0) & (result.metric.sign < 0)
-    return Veto(result, (low > -margin) | unheard_of, result.is_firm & (high < -margin))
+    return Veto(result, low > -margin, result.is_firm & (high < -margin))
 
 
 def counts_refunds(guardrail: MetricResult) -> bool:

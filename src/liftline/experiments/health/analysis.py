@@ -12,6 +12,7 @@ from liftline.experiments.health.early_harm import EARLY_HARM
 from liftline.experiments.health.fading_lift import FADING_LIFT
 from liftline.experiments.health.feed_break import FEED_BREAK
 from liftline.experiments.health.late_conversions import LATE_CONVERSIONS
+from liftline.experiments.health.metric_matches import METRIC_MATCHES
 from liftline.experiments.health.missing_day import MISSING_DAY
 from liftline.experiments.health.multiple_exposure import MULTIPLE_EXPOSURE
 from liftline.experiments.health.outliers import OUTLIERS
@@ -27,6 +28,7 @@ CHECKS = (
     MULTIPLE_EXPOSURE,
     ROLLOUT,
     DATA_FOUND,
+    METRIC_MATCHES,
     DELAY_MODEL,
     RATE_DROP,
     EARLY_HARM,
@@ -57,7 +59,16 @@ HEALTH_CHECKS: Analysis[Experiment] = Analysis(
     folder="experiments",
     tables=(tables.HEALTH_CHECKS, tables.RATE_CHECKS),
     run=check_health,
-    reads=(*EXPERIMENT_DATA, "followed_events", "clicks", "conversions", "identities", SOURCE_DAYS),
+    reads=(
+        *EXPERIMENT_DATA,
+        "followed_events",
+        "enrolments",
+        "user_links",
+        "clicks",
+        "conversions",
+        "identities",
+        SOURCE_DAYS,
+    ),
     checks={check.name: check.description for check in CHECKS if check.can_fail},
     every_day=True,
     files=split_files,

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from liftline.experiments.columns import NO_CONVERSIONS
 from liftline.experiments.experiment_data import TOP_PATTERNS, ExperimentData
 from liftline.experiments.health.check import Finding, HealthCheck, on_computed_days
 from liftline.experiments.settings import MAX_VARIANTS, Experiment
+from liftline.metrics.unmeasured import NO_SOURCE
 
 
 def _check(data: ExperimentData) -> Iterator[Finding]:
@@ -18,7 +18,7 @@ def _check(data: ExperimentData) -> Iterator[Finding]:
         if day < data.first_enrolment_day:
             yield Finding("warn", no_clicks(data.experiment))
         elif not data.has_conversions:
-            yield Finding("warn", NO_CONVERSIONS)
+            yield Finding("warn", NO_SOURCE.reason)
         elif data.last_enrolment_day + sample.window <= day < first_conversion:
             # It would otherwise be called a tie.
             yield Finding("fail", "The test has ended without one conversion by an enrolled user.")

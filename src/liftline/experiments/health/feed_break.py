@@ -21,20 +21,21 @@ _ENOUGH_ROWS = 20
 def findings_for(data: ExperimentData, inputs: Inputs) -> list[feeds.Finding]:
     """What the feed checks found on the days that the experiment's users need."""
     experiment = data.experiment
-    end = experiment.end or date.max - timedelta(experiment.window_days)
-    open_to = Period(experiment.start, end + timedelta(experiment.window_days))
+    end = experiment.end or date.max - timedelta(experiment.longest_window)
+    open_to = Period(experiment.start, end + timedelta(experiment.longest_window))
     measures = [measure for metric in data.metrics for measure in metric.definition.measures]
+    used = [name for measure in measures for part in measure.parts for name in part.columns]
     bearing = inputs.feeds().bearing_on(
         {"clicks": Period(experiment.start, end), "conversions": open_to, "identities": open_to},
         experiment=experiment.name,
-        columns=["revenue", *experiment.segments, *experiment.factors],
+        columns=["revenue", *used, *experiment.segments, *experiment.factors],
         events=[name for measure in measures for name in measure.event],
     )
     enrolled_on = np.unique(data.sample.cohorts.day)
 
     def is_in_a_window(day: date) -> bool:
         age = (day - experiment.start).days - enrolled_on
-        return bool(((age >= 0) & (age <= experiment.window_days)).any())
+        return bool(((age >= 0) & (age <= experiment.longest_window)).any())
 
     return [
         found

@@ -55,10 +55,11 @@ def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
 
 def _amounts(data: ExperimentData) -> list[Floats]:
     """What each event adds to each uncapped total that a metric is made of."""
-    sample, amounts = data.sample, {}
-    for metric in (each.definition for each in data.metrics if not each.definition.is_capped):
+    amounts = {}
+    for reported in (each for each in data.metrics if each.definition.follows_outliers):
+        metric, sample = reported.definition, reported.narrowed(data.sample)
         for measure in metric.measures:
-            key = (measure, metric.after_days, metric.within_days)
+            key = (measure, reported.window, metric.after_days, metric.within_days)
             if key not in amounts and not isinstance(measure, Converted):
                 in_window = metric.in_window(sample.events.elapsed_days)
                 amounts[key] = sample.amounts(measure, in_window)

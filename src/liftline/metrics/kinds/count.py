@@ -11,4 +11,4 @@ class Count(CappedMetric):
 
     @property
     def measures(self) -> tuple[Measure, ...]:
-        return (EventCount(event=self.event),)
+        return (EventCount.scoped_as(self),)

@@ -1,52 +1,66 @@
-from dataclasses import replace
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from liftline.metrics.arm_group import ArmEstimates, ArmGroup, Side
-from liftline.metrics.kinds.rate import Rate
+from liftline.metrics.arm_group import ArmEstimates, ArmGroup
+from liftline.metrics.matured_values import MaturedValues
 from liftline.metrics.measures import Measure, TotalValue
 from liftline.metrics.metric import Metric
 from liftline.metrics.profile import ValueProfile
-from liftline.stats.arrays import each_field, pick
-from liftline.stats.lag_weights import pooled_moments
-from liftline.stats.quantiles import arm_quantiles
+from liftline.metrics.sample import Sample
+from liftline.metrics.scope import Selection
+from liftline.stats.arrays import Bools, Floats, Ints
 
 
 class Quantile(Metric):
-    """A quantile of matured users' revenue."""
+    """A quantile of matured users' revenue or `value`: of their totals, or of single events."""
 
     kind: Literal["quantile"] = "quantile"
     quantile: float = Field(0.5, gt=0, lt=1)
     """Which quantile."""
+    of: Literal["users", "events"] = "users"
+    """Whether it is of each user's total, or of each event's own value."""
     among: Literal["buyers", "users"] = "buyers"
-    """Whose revenue it is taken over."""
+    """Whose totals it is taken over: those of users with a value, or everyone's."""
     adds_up = False
     needs_whole_window = True
 
+    @model_validator(mode="after")
+    def _is_of_one_thing(self) -> Self:
+        if self.of == "events" and (self.among == "users" or self.less_refunds):
+            raise ValueError("`among: users` and `less_refunds` are for totals, not `of: events`")
+        return self
+
     @property
     def measures(self) -> tuple[Measure, ...]:
-        return (TotalValue(event=self.event),)
+        return (TotalValue.scoped_as(self),)
+
+    @property
+    def follows_outliers(self) -> bool:
+        return False
+
+    def following(self, sales: Selection) -> Self:
+        return self.within(sales) if self.of == "events" else super().following(sales)
 
     def estimate(self, group: ArmGroup, profile: ValueProfile) -> ArmEstimates:
-        sample, (measure,) = group.sample, self.measures
-        rows = sample.matching(measure, self.in_window(sample.events.elapsed_days))
-        _, first, buyer = np.unique(
-            sample.events.user[rows], return_index=True, return_inverse=True
+        sample = group.sample
+        elapsed = sample.events.elapsed_days
+        periods = [self.in_window(elapsed), *([elapsed < 0] if group.cuped else [])]
+        rows, values = zip(*(self._values(sample, period) for period in periods), strict=True)
+        matured = MaturedValues(
+            group, np.concatenate(rows), np.concatenate(values), self.among == "users"
         )
-        totals = np.bincount(buyer, sample.amounts(measure, rows)[rows]).astype(np.float64)
-        cells = pick(sample.cells, np.flatnonzero(rows)[first])
-        cells = replace(cells, known_on=np.maximum(cells.known_on, cells.day + sample.window))
-        order = np.lexsort((totals, cells.arm))
-        cells, totals = pick(cells, order), totals[order]
-        daily = []
-        for place, matured in enumerate(group.matured):
-            seen = cells.seen(group.days[place : place + 1])[:, 0]
-            others = matured - np.bincount(cells.arm[seen], minlength=sample.arms)
-            zeros = others * (self.among == "users")
-            daily.append(arm_quantiles(cells.arm[seen], totals[seen], zeros, self.quantile))
-        estimate = each_field(lambda *parts: np.stack(parts), *daily)
-        own = Side(estimate, pooled_moments(group.triangle(Rate()), group.days).first_day)
-        control = Side(pick(estimate, np.s_[:, group.controls]), own.first_day[:, group.controls])
-        return ArmEstimates(estimate.mean, own, own, control)
+        return matured.quantiles(self.quantile)
+
+    def _values(self, sample: Sample, period: Bools) -> tuple[Ints, Floats]:
+        """With the event that stands for each. A refund is no order of a negative size."""
+        (measure,) = self.measures
+        values = sample.values(measure)
+        counted = measure.rows(sample, period) & ~np.isnan(values)
+        if self.of == "events":
+            rows = np.flatnonzero(counted & sample.occurrences(measure))
+            return rows, values[rows]
+        rows = np.flatnonzero(counted)
+        _, first, user = np.unique(sample.events.user[rows], return_index=True, return_inverse=True)
+        return rows[first], np.bincount(user, values[rows]).astype(np.float64)

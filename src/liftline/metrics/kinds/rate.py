@@ -12,4 +12,4 @@ class Rate(Metric):
 
     @property
     def measures(self) -> tuple[Measure, ...]:
-        return (Converted(event=self.event),)
+        return (Converted.scoped_as(self),)

@@ -20,4 +20,4 @@ class Retention(Metric):
 
     @property
     def measures(self) -> tuple[Measure, ...]:
-        return (Converted(event=self.event),)
+        return (Converted.scoped_as(self),)

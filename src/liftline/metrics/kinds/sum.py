@@ -14,20 +14,22 @@ if TYPE_CHECKING:
 
 
 class Sum(CappedMetric):
-    """Revenue per user."""
+    """Revenue per user, or the total of `value`."""
 
     kind: Literal["sum"] = "sum"
 
     @property
     def measures(self) -> tuple[Measure, ...]:
-        return (TotalValue(event=self.event),)
+        return (TotalValue.scoped_as(self),)
 
-    def steps(self, sample: Sample, days: Ints, value_per_conversion: float | None) -> Floats:
+    def sole_totals(self, sample: Sample, days: Ints, value_per_conversion: float | None) -> Floats:
         """While all conversions are worth the same and nobody has two, money is a scaled rate."""
         if self.cap or self.cap_quantile:
-            return super().steps(sample, days, value_per_conversion)
-        rows = sample.ever_counted(self, self.measures[0])
-        user, value = sample.events.user[rows], sample.events.value[rows]
+            return super().sole_totals(sample, days, value_per_conversion)
+        (measure,) = self.measures
+        value_per_conversion = None if measure.column else value_per_conversion
+        rows = sample.ever_counted(self, measure)
+        user, value = sample.events.user[rows], sample.values(measure)[rows]
         known_on = sample.cells.known_on[rows]
         since = 0 if value_per_conversion else earliest(known_on)
         step = value_per_conversion or (value[known_on.argmin()] if len(value) else np.nan)

@@ -14,9 +14,11 @@ from liftline.sources.gaps import Gaps
 from liftline.sources.logs.lateness import incomplete_days, note_arrivals
 from liftline.sources.logs.money import Money
 from liftline.sources.logs.placeholders import placeholder_ids, without_placeholders
+from liftline.sources.logs.readings import Reader
 from liftline.sources.logs.repeats.orders import amended
 from liftline.sources.logs.repeats.spend import renamed
 from liftline.sources.logs.stored import stored_rows
+from liftline.sources.reading.numbers import Decimal
 from liftline.sources.refunds import IS_REFUND, REFUNDED, reversal, status_columns
 from liftline.sources.schema import (
     EVENT_KINDS,
@@ -106,6 +108,7 @@ class CleanedLog:
                 self._statuses,
                 sorted({name for log in logs for name in self._new_channels(log)}),
                 self.money.version(day),
+                self._decimal,
             )
             for day, logs in sorted(self._by_day.items())
         }
@@ -133,6 +136,22 @@ class CleanedLog:
         return self._select(logs, "true" if exact else on_days(days))
 
     @cached_property
+    def reader(self) -> Reader:
+        """Of what the experiments' metrics need of each conversion."""
+        project = self._workspace.project
+        readings = list(dict.fromkeys(r for each in project.experiments for r in each.readings))
+        zone = project.settings.timezone
+        return Reader(readings, self.columns, zone, self.money.currency, self._decimal)
+
+    @cached_property
+    def _decimal(self) -> Decimal | None:
+        """The mark that all blocks state. Attributes are stored as they were written."""
+        marks = {
+            block.decimal for block in self._workspace.project.settings.sources.blocks(self._kind)
+        }
+        return marks.pop() if len(marks) == 1 and self._traits.holds_orders else None
+
+    @cached_property
     def rows_for_analysts(self) -> dict[date, int]:
         """By day. They see one spend row a channel, where the files may have several."""
         if self._traits.grain is not Grain.DAILY_TOTAL:
@@ -146,9 +165,9 @@ class CleanedLog:
         rows = self._select(self.logs, since_start) if days is None else self.select(days)
         if self._kind not in EVENT_KINDS:
             return rows
-        internal = (
-            f"{_INTERNAL}, _unconverted, _is_refund" if self._traits.holds_orders else _INTERNAL
-        )
+        internal = _INTERNAL
+        if self._traits.holds_orders:
+            internal += ", _unconverted, _is_refund" + ", _readings" * bool(self.reader.readings)
         return f"select * exclude ({internal}) from ({rows})"
 
     def _select(self, logs: Collection[StoredLog], condition: str) -> str:
@@ -158,7 +177,19 @@ class CleanedLog:
         if self._traits.grain is Grain.STANDING_VALUE:
             values = ", ".join(map(identifier, self._traits.columns[1:]))
             return f"select day as date, {values} from ({rows})"
-        return self._as_orders(rows) if self._traits.holds_orders else rows
+        if not self._traits.holds_orders:
+            return rows
+        return self.reader.added_to(self._as_orders(rows), self._items(logs, condition))
+
+    def _items(self, logs: Collection[StoredLog], condition: str) -> str | None:
+        """As they were logged, the rows that may be parts of one order."""
+        data, duplicates = self._workspace.data, self._state.duplicates
+        if not (duplicates.file and any(log.id in duplicates.lost for log in logs)):
+            return None
+        judged = f"(from {data.scan([duplicates.file])} where {condition})"
+        parts = f"select _file, _line, fate as _fate from {judged} where fate in ('item', 'kept')"
+        rows = stored_rows(data, logs, self._types, condition)
+        return f"select * from ({rows}) join ({parts}) using (_file, _line)"
 
     def _counted(self, logs: Collection[StoredLog], condition: str) -> str:
         """The rows that count, with their amounts as they were logged."""

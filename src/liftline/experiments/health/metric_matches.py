@@ -1,0 +1,156 @@
+"""Metrics that measure nothing: a mistyped event, a window that is too short, no chosen event."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from difflib import SequenceMatcher
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from liftline.common.settings import nearest
+from liftline.common.tables import Status
+from liftline.engine.analysis import Inputs
+from liftline.experiments.experiment_data import ExperimentData
+from liftline.experiments.health.check import Finding, HealthCheck
+from liftline.experiments.roles import ReportedMetric
+from liftline.metrics.measures import Measure
+from liftline.metrics.names import spelling_free
+from liftline.metrics.observations import earliest
+from liftline.metrics.unmeasured import Cause, Matches, Unmeasured
+from liftline.stats.arrays import Floats
+from liftline.stats.lag_weights import WEEK
+
+_ALIKE = 0.85
+"""Names this similar are one name mistyped."""
+_ENOUGH_USERS = 100
+_MANY_BLANKS = 0.1
+_WINDOW_HOLDS = 0.95
+_MOST_SENTENCES = 3
+_ALL_MEASURED = "Every metric has conversions to measure."
+
+
+def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
+    inquiry = _Inquiry(data, inputs)
+    for day, place in zip(data.days, data.timeline.sources, strict=True):
+        found = list(inquiry.findings(place, data.counted_through(day)))
+        status: Status = "fail" if any(each.status == "fail" for each in found) else "warn"
+        details = dict.fromkeys(each.detail for each in found if each.status == status)
+        detail = " ".join(list(details)[:_MOST_SENTENCES])
+        yield Finding(status, detail) if found else Finding("pass", _ALL_MEASURED)
+
+
+@dataclass(frozen=True)
+class _Inquiry:
+    """The logs are asked only once a metric is found to match nothing."""
+
+    data: ExperimentData
+    inputs: Inputs
+    _asked: dict[tuple[str, ...], pd.DataFrame] = field(default_factory=dict)
+
+    def findings(self, place: int, day: date) -> Iterator[Finding]:
+        told = set()
+        for metric, profile in zip(self.data.metrics, self.data.profiles, strict=True):
+            lack = profile.unmeasured[place]
+            if lack and lack.reason not in told and (found := self._judge(metric, lack, day)):
+                told.add(lack.reason)
+                yield found
+        for name, column, shares in self._blanks:
+            if _MANY_BLANKS < shares[place] < 1:
+                detail = f"{shares[place]:.0%} of the conversions of {name} have no '{column}'"
+                yield Finding("warn", f"{detail}, and are left out of it.")
+
+    def _judge(self, metric: ReportedMetric, lack: Unmeasured, day: date) -> Finding | None:
+        """What a call rests on fails; the rest warns, unless its settings are plainly mistaken."""
+        status: Status = "warn" if metric.role == "secondary" else "fail"
+        if lack.measure is None:
+            return None
+        if lack.cause is Cause.NO_MATCH:
+            return self._unmatched(metric, lack.measure, lack.reason, day)
+        is_of_revenue = lack.cause is not Cause.SEVERAL_EVENTS and not lack.measure.column
+        if is_of_revenue and metric.role != "guardrail":
+            return None  # Many logs have none, and the decision's reason says if it is needed.
+        return Finding(status, f"{metric.name} is not measured. {lack.reason}")
+
+    def _unmatched(
+        self, metric: ReportedMetric, measure: Measure, reason: str, day: date
+    ) -> Finding | None:
+        """Nothing is said while the events may simply not have come yet."""
+        logged = self._names.loc[self._names["first_day"] <= pd.Timestamp(day), "event"].tolist()
+        opening, hint = f"{metric.name} matches nothing.", ""
+        status: Status = "warn" if metric.role == "secondary" else "fail"
+        if logged and measure.event and set(logged).isdisjoint(measure.event):
+            meant = nearest(measure.event[0], logged)
+            hint = f" The nearest event in the log is '{meant}'."
+            if _is_mistyped(measure.event[0], meant):
+                return Finding("fail", f"{opening} {reason}{hint}")
+        elif needed := self._window_needed(metric, measure, day):
+            detail = (
+                f"{opening} Its events come after its {metric.window}-day window has closed. "
+                f"Give it `window_days: {needed}` or more."
+            )
+            return Finding(status, detail)
+        if self._is_overdue(metric, (day - self.data.experiment.start).days):
+            return Finding(status, f"{opening} {reason}{hint}")
+        return None
+
+    def _is_overdue(self, metric: ReportedMetric, day: int) -> bool:
+        """Enough users have had its window. A guardrail gets a week from the first conversion."""
+        [matured] = self.data.enrolled_by(np.array([day - metric.window]))
+        if matured >= _ENOUGH_USERS or day >= self.data.last_enrolment_day + metric.window:
+            return bool(matured)
+        waited = day - self._first_conversion - metric.definition.after_days
+        [users] = self.data.enrolled_by(np.array([day - WEEK]))
+        return metric.role == "guardrail" and waited >= WEEK and users >= _ENOUGH_USERS
+
+    def _window_needed(self, metric: ReportedMetric, measure: Measure, day: date) -> int | None:
+        if not measure.event or day < self.data.experiment.start + timedelta(metric.window):
+            return None
+        delays = self._delays(measure.event)
+        delays = delays[delays["day"] <= pd.Timestamp(day)]
+        if delays.empty or delays["delay"].min() <= metric.window:
+            return None
+        share = delays["users"].cumsum() / delays["users"].sum()
+        return int(delays.loc[share >= _WINDOW_HOLDS, "delay"].iloc[0])
+
+    @cached_property
+    def _first_conversion(self) -> int:
+        """The day of the primary metric's first event."""
+        primary = self.data.metrics[0]
+        sample, metric = primary.narrowed(self.data.sample), primary.definition
+        rows = sample.ever_counted(metric, metric.measures[0])
+        return earliest(sample.cells.known_on[rows])
+
+    @cached_property
+    def _names(self) -> pd.DataFrame:
+        return self.inputs.query("event_names")
+
+    def _delays(self, events: tuple[str, ...]) -> pd.DataFrame:
+        if events not in self._asked:
+            name = self.data.experiment.name
+            self._asked[events] = self.inputs.query("event_delays", experiment=name, event=events)
+        return self._asked[events]
+
+    @cached_property
+    def _blanks(self) -> list[tuple[str, str, Floats]]:
+        """For each metric with a value column, the share of its events without one, by day."""
+        days, found = self.data.timeline.computed, []
+        for metric in self.data.metrics:
+            measure = metric.definition.measures[0]
+            if measure.column and measure.reads_values:
+                sample = metric.narrowed(self.data.sample)
+                shares = Matches(sample, metric.definition, measure, days).share_without_value()
+                found.append((metric.name, measure.column, shares))
+        return found
+
+
+def _is_mistyped(name: str, meant: str) -> bool:
+    """Not `step_2` for `step_1`, nor `unsubscribe` for `subscribe`."""
+    one, other = sorted(map(spelling_free, (name, meant)), key=len)
+    is_another = re.sub(r"\D", "", one) != re.sub(r"\D", "", other) or other.endswith(one)
+    return one == other or (not is_another and SequenceMatcher(None, one, other).ratio() >= _ALIKE)
+
+
+METRIC_MATCHES = HealthCheck("metric_matches", _ALL_MEASURED, _check, can_fail=True)

@@ -1,0 +1,50 @@
+"""What the names of events and columns say about them."""
+
+import re
+from collections.abc import Iterable
+
+from liftline.sources.refunds import names_a_refund
+
+_MONEY = re.compile(
+    r"revenue|margin|profit|price|costs?|cogs|amount|(sub)?total|tax|vat|shipping|discount|fees?"
+    r"|commission|gmv|ltv|mrr|arr|acv|sales|spend|income|payout|tips?|cents"
+)
+_NOT_MONEY = re.compile(
+    r"count|n|num|number|quantity|qty|items|units|seats|nights|pages|views|clicks|points|bytes"
+    r"|m?s|millis(econds)?|secs?|seconds|minutes|hours|days|time|latency|duration|weight|kg"
+    r"|pct|percent(age)?|rate|ratio|score|rating|usd|eur|gbp|jpy"
+)
+"""A currency in the name says that the column has been converted already."""
+_SALE = re.compile(r"purchased?|orders?|sales?|transaction|payment|paid|checkout|charge|booking")
+_DONE = re.compile(r"completed?|placed|succeeded|created")
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def spelling_free(name: str) -> str:
+    """The same for `Order Completed`, `order_completed` and `completedOrder`."""
+    return " ".join(sorted(_words(name)))
+
+
+def names_money(column: str) -> bool | None:
+    words = _words(column)
+    if any(map(_NOT_MONEY.fullmatch, words)):
+        return False
+    return any(map(_MONEY.fullmatch, words)) or None
+
+
+def names_a_sale(event: str) -> bool:
+    """So that a negative amount under this name undoes one, and is not one more."""
+    words = [word for word in _words(event) if not _DONE.fullmatch(word)]
+    return len(words) == 1 and bool(_SALE.fullmatch(words[0]))
+
+
+def names_a_cart(event: str) -> bool:
+    """What is taken out of a cart has a negative amount, and was never paid."""
+    return not {"cart", "basket", "wishlist"}.isdisjoint(_words(event))
+
+
+def name_only_refunds(events: Iterable[str]) -> bool:
+    return set(map(names_a_refund, events)) == {True}
