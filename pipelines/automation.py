@@ -1,7 +1,8 @@
 """What starts runs, and what reports those that fail."""
 
-from datetime import time, timedelta
+from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 import dagster as dg
@@ -12,14 +13,20 @@ from liftline.common.errors import LiftlineError
 from liftline.common.fingerprint import fingerprint
 from liftline.engine.stages.publishing import WAREHOUSE
 from liftline.project.loading import load_project
+from liftline.project.project import Project
 from liftline.project.watch import input_signature
 from liftline.resources.killed_runs import fail_killed_runs
 from liftline.resources.notifier import Notifier
+from liftline.sources.logs.tables.news import moved_days
 from liftline.store.locks import is_busy
+from liftline.store.manifest import Manifest
 from liftline.store.store import Store
 
 _CHANGE_TAG = "liftline/change"
 _TRIES = 3
+_INTERVAL_SECONDS = 30
+_SHARE_OF_A_DATABASE = 0.05
+"""Of the time, how much the sensor may keep it busy."""
 
 
 def daily_schedule(job: Any, run_at: time, timezone: str) -> dg.ScheduleDefinition:
@@ -42,7 +49,7 @@ def file_sensor(job: Any, assets: dg.AssetsDefinition, root: Path) -> dg.SensorD
     @dg.sensor(
         name="liftline_changed_files",
         job=job,
-        minimum_interval_seconds=30,
+        minimum_interval_seconds=_INTERVAL_SECONDS,
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def changed_files(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
@@ -50,7 +57,8 @@ def file_sensor(job: Any, assets: dg.AssetsDefinition, root: Path) -> dg.SensorD
         instance = context.instance
         fail_killed_runs(root, instance)
         try:
-            signature = input_signature(load_project(root))
+            project = load_project(root)
+            signature = input_signature(project)
             manifest = Store(root).manifest
         except LiftlineError as error:
             raise dg.Failure(str(error)) from None
@@ -59,6 +67,8 @@ def file_sensor(job: Any, assets: dg.AssetsDefinition, root: Path) -> dg.SensorD
         published = manifest.published
         is_current = signature == published.inputs and published.reported == published.version
         unseen = _added_since_last_run(instance, assets)
+        if is_current and not is_busy(root):
+            unseen += _database_news(context, project, manifest)
         # A setting can go back and forth, so a change is named by where it starts from too.
         step = (published.version, published.inputs, signature)
         change = fingerprint(unseen if is_current else step)
@@ -80,6 +90,20 @@ def file_sensor(job: Any, assets: dg.AssetsDefinition, root: Path) -> dg.SensorD
         )
 
     return changed_files
+
+
+def _database_news(
+    context: dg.SensorEvaluationContext, project: Project, manifest: Manifest
+) -> list[str]:
+    """The longer that a database takes to answer, the longer until it is asked again."""
+    began = monotonic()
+    if datetime.now(UTC).timestamp() < float(context.cursor or 0):
+        return []
+    moved = moved_days(project, manifest)
+    pause = (monotonic() - began) / _SHARE_OF_A_DATABASE
+    if pause > _INTERVAL_SECONDS:
+        context.update_cursor(str(datetime.now(UTC).timestamp() + pause))
+    return moved
 
 
 def _added_since_last_run(instance: dg.DagsterInstance, assets: dg.AssetsDefinition) -> list[str]:

@@ -84,7 +84,7 @@ def test_an_absent_folder_is_an_error(root, path):
 @pytest.mark.parametrize(
     ("path", "marker", "table"),
     [
-        ("t", "t/_delta_log/0.json", "a Delta"),
+        ("t/**/*.parquet", "t/_delta_log/0.json", "a Delta"),
         ("t/**/*.parquet", "t/.hoodie/hoodie.properties", "a Hudi"),
         ("t/data/dt=1/*.parquet", "t/metadata/v1.metadata.json", "an Iceberg"),
     ],

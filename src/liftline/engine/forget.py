@@ -10,6 +10,7 @@ from typing import NamedTuple
 from liftline.common.errors import InputError, UsageError
 from liftline.common.secrets import without_credentials
 from liftline.project.project import Project
+from liftline.sources.logs.tables.names import MAY_BE_GONE, is_table_day
 from liftline.sources.reading import discover
 from liftline.sources.reading.files import is_remote
 from liftline.sources.schema import LOGS, SourceKind
@@ -41,7 +42,11 @@ def keep(project: Project, paths: Sequence[str]) -> int:
     with _gone_files(project, paths) as (manifest, chosen):
         for kind, key in chosen:
             file = manifest.sources[kind].files[key]
-            file.gone, file.settings = True, ""
+            file.settings = ""
+            if is_table_day(file):
+                file.stamp = MAY_BE_GONE
+            else:
+                file.gone = True
     return len(chosen)
 
 
@@ -73,10 +78,12 @@ def _gone_files(
 
 
 def _listed(project: Project, kind: SourceKind) -> set[str]:
+    """A table's days never count: those that it still has are simply read again."""
     names: set[str] = set()
     for source in project.settings.sources.blocks(kind):
         with suppress(InputError):
-            names.update(file.name for file in discover(project.root, source))
+            files = discover(project.root, source) if source.path else []
+            names.update(file.name for file in files)
     return names
 
 

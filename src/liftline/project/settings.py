@@ -8,8 +8,9 @@ from pydantic import AfterValidator, Field, model_validator
 
 from liftline.click_weights.settings import Fsiw
 from liftline.common.errors import UsageError
-from liftline.common.settings import Settings
+from liftline.common.settings import Settings, one_or_many
 from liftline.metrics.kinds import AnyMetric
+from liftline.publish.settings import Destination
 from liftline.sources.currencies import currency_code
 from liftline.sources.feeds.settings import Accepted
 from liftline.sources.settings import Sources, known_zone
@@ -33,6 +34,8 @@ class ProjectSettings(Settings):
     """The logs. Each source is one block or a list of blocks."""
     accepted: tuple[Accepted, ...] = ()
     """Changes in a feed that are real, and so fail no check."""
+    publish: Annotated[tuple[Destination, ...], one_or_many(Destination)] = ()
+    """Databases and folders that get a copy of the result tables, for a BI tool."""
     metrics: dict[str, AnyMetric] = {}
     """Metrics that experiments can name, beside the built-in ones."""
     fsiw: Fsiw | None = None

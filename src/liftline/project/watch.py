@@ -8,6 +8,7 @@ from liftline.common.folders import MODELS_FOLDER
 from liftline.engine.catalog import ANALYSES
 from liftline.project.project import Project
 from liftline.sources.reading import discover
+from liftline.sources.reading.databases.address import Address
 from liftline.sources.schema import LOGS
 from liftline.sources.settings import FileFormat
 
@@ -18,7 +19,10 @@ def input_signature(project: Project) -> str:
         for folder, named in project.subjects.items()
         for name, subject in named.items()
     }
-    watched = {(form.path, str(form.storage_options)): form for form in watched_files(project)}
+    watched = {
+        (form.path, form.connection, str(form.storage_options)): form
+        for form in watched_files(project)
+    }
     files = [_stamps(project, form) for form in watched.values()]
     return fingerprint(project.settings.model_dump_json(), subjects, project.problems, files)
 
@@ -34,6 +38,8 @@ def watched_files(project: Project) -> Iterator[FileFormat]:
 
 def _stamps(project: Project, source: FileFormat) -> object:
     try:
+        if source.query:
+            return Address.of(project.root, source.connection).file_stamps()
         return [(file.name, file.stamp) for file in discover(project.root, source)]
     except InputError:
         return None

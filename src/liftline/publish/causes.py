@@ -6,7 +6,6 @@ from liftline.common.fingerprint import fingerprint
 from liftline.common.folders import SETTINGS_FILE
 from liftline.common.secrets import without_credentials
 from liftline.engine.catalog import ANALYSES
-from liftline.engine.results.staleness import content_version
 from liftline.engine.workspace import Workspace
 from liftline.project.features import SUBJECT_KINDS
 from liftline.sources.settings import FileFormat
@@ -23,7 +22,7 @@ class Causes:
             for name, subject in subjects.items():
                 self._versions[_file(folder, name)] = fingerprint(subject.model_dump_json())
                 for path, form in self._own_files(folder, name).items():
-                    self._versions[path] = content_version(project.root, form) or ""
+                    self._versions[path] = workspace.content_version(form) or ""
 
     def of(self, folder: str, name: str, day: date) -> str:
         """What may have restated the subject's results for that day, or nothing."""
@@ -68,7 +67,9 @@ class Causes:
         subject = self._project.subjects[folder][name]
         analyses = (analysis for analysis in ANALYSES if analysis.folder == folder)
         forms = (form for analysis in analyses for form in analysis.files(subject))
-        return {without_credentials(form.path): form for form in forms}
+        return {
+            without_credentials(form.path) or f"the rows of {name}'s query": form for form in forms
+        }
 
 
 def _file(folder: str, name: str) -> str:

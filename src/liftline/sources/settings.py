@@ -16,6 +16,7 @@ MARKET_PREFIX = "revenue_"
 DATE_FIELD = re.compile(r"\{date(?::([^{}]+))?\}")
 ISO_DAY = "%Y-%m-%d"
 
+_DATABASE_URL = re.compile(r"(postgres(ql)?|sqlite|duckdb)(\+\w+)?://")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -46,10 +47,16 @@ Expression = Annotated[str, Field(max_length=20_000), AfterValidator(_single_exp
 
 
 class FileFormat(Settings):
-    """How to read one file of rows."""
+    """How to read one file of rows, or a query's."""
 
-    path: str = Field(min_length=1)
-    """A file, relative to the project, or a URL that fsspec opens."""
+    path: str = ""
+    """A file or a Delta table, relative to the project, or a URL that fsspec opens."""
+    connection: str = Field("", repr=False)
+    """In place of `path`, a database's URL. `${NAME}` in it is read from the environment."""
+    query: str = Field("", max_length=200_000)
+    """A SELECT in that database's SQL. In a source, `{date}` has it run for each day."""
+    changed_at: str | None = None
+    """The query's column of when each row last changed. Only days that moved are read again."""
     encoding: str = "utf-8"
     """The text encoding, such as cp932. A byte-order mark overrides it."""
     separator: str | None = None
@@ -72,6 +79,19 @@ class FileFormat(Settings):
     """A DuckDB condition over their columns; other rows are counted and left out."""
     storage_options: dict[str, Any] = {}
     """Options for fsspec. `${NAME}` in a value is read from the environment."""
+
+    @model_validator(mode="after")
+    def _one_way_to_the_rows(self) -> Self:
+        if self.path and (self.connection or self.query or self.changed_at):
+            raise ValueError("give `path`, or `connection` and `query` with any `changed_at`")
+        if not self.path and not (self.connection and self.query.strip()):
+            absent = "query" if self.connection else "connection" if self.query else "path"
+            raise ValueError(f"the key '{absent}' is required")
+        if _DATABASE_URL.match(self.path):
+            raise ValueError("a database goes under `connection`, with a `query`")
+        if DATE_FIELD.search(self.query) and not isinstance(self, Source):
+            raise ValueError("query: {date} is for a source's logs; here all rows are read at once")
+        return self
 
     @field_validator("encoding")
     @classmethod
@@ -98,6 +118,11 @@ class FileFormat(Settings):
         if form not in (None, "day_first", "month_first") and "%y" not in str(form).lower():
             raise ValueError(f"'{form}' is not day_first, month_first or a format like %d/%m/%Y")
         return form
+
+    @property
+    def label(self) -> str:
+        """What messages call it."""
+        return self.path or "query"
 
     @property
     def is_encoding_presumed(self) -> bool:
@@ -130,13 +155,20 @@ class Source(FileFormat):
             return load_preset(block["preset"]).format | block
         return block
 
-    @field_validator("path")
+    @field_validator("path", "query")
     @classmethod
-    def _whole_dates(cls, path: str) -> str:
-        forms = "".join(form or ISO_DAY for form in DATE_FIELD.findall(path))
+    def _whole_dates(cls, text: str) -> str:
+        forms = "".join(form or ISO_DAY for form in DATE_FIELD.findall(text))
         if forms and set(re.findall("%(.?)", forms)) != set("Ymd"):
-            raise ValueError("a date in a path needs %Y, %m and %d, as in {date:%Y%m%d}")
-        return path
+            raise ValueError("a date needs %Y, %m and %d, as in {date:%Y%m%d}")
+        return text
+
+    @field_validator("query")
+    @classmethod
+    def _quoted_dates(cls, query: str) -> str:
+        if re.search(r"[=<>]\s*\{date\}(?=[\s);]|$)", query):
+            raise ValueError("write '{date}' in quotes, or SQL takes 2026-03-01 for a subtraction")
+        return query
 
     @model_validator(mode="after")
     def _one_origin_each(self) -> Self:
@@ -152,7 +184,7 @@ class Source(FileFormat):
 
     @property
     def promises_days(self) -> bool:
-        return bool(DATE_FIELD.search(self.path))
+        return bool(DATE_FIELD.search(self.path or self.query))
 
     @property
     def is_pattern(self) -> bool:

@@ -85,14 +85,14 @@ def _history(panel: Panel, before: int | None, own: list[str]) -> tuple[pd.DataF
     unusable = too_sparse(values, len(values)) | (values.mean() <= 0) | (values.std() == 0)
     fault = f"lack over {MAX_GAPS:.0%} of their values, never vary, or are not above zero"
     if lost := [name for name in own if unusable[name]]:
-        raise InputError(f"{panel.form.path}: these treated units {fault}: {listed(lost)}")
+        raise InputError(f"{panel.form.label}: these treated units {fault}: {listed(lost)}")
     notes = [note.detail for note in panel.notes]
     if unusable.any():
         notes.append(f"Units that {fault} were left out: {listed(values.columns[unusable])}.")
     values = values.loc[:, ~unusable]
     if len(values.columns) < max(_LEAST_UNITS, len(own) + 1) or len(values) < 2 * MIN_HISTORY:
         raise InputError(
-            f"{panel.form.path}: a plan needs {_LEAST_UNITS} units, not all treated, over "
+            f"{panel.form.label}: a plan needs {_LEAST_UNITS} units, not all treated, over "
             f"{2 * MIN_HISTORY} periods; the history has "
             f"{plural(len(values.columns), 'usable unit')} over {len(values):,}"
         )
@@ -114,7 +114,7 @@ def _lengths(panel: Panel, history: int, step: int, days: int | None) -> list[in
         return [periods for periods in usual if periods <= longest] or [longest]
     if (periods := max(round(days / step), 1)) > longest:
         raise InputError(
-            f"{panel.form.path}: {history:,} periods of history can rehearse a test of at most "
+            f"{panel.form.label}: {history:,} periods of history can rehearse a test of at most "
             f"{longest:,}, and {days:,} days are {periods:,}"
         )
     return [periods]

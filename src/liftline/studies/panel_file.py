@@ -35,7 +35,7 @@ class Panel:
             if meaning(name) not in spelling:
                 hint = f"the nearest is '{nearest(name, spelling.values())}'" if spelling else ""
                 raise InputError(
-                    f"{self.form.path}: the column '{self.form.unit}' never has '{name}'; "
+                    f"{self.form.label}: the column '{self.form.unit}' never has '{name}'; "
                     f"{hint or 'no row names a unit'}"
                 )
         return sorted({spelling[meaning(name)] for name in names})
@@ -57,7 +57,8 @@ def read_panel(form: PanelFile, root: Path, *, numbered: bool = False) -> Panel:
         _refuse_repeats(form, rows, numbered)
     if (cells := rows["unit"].nunique() * rows["period"].nunique()) > MAX_CELLS:
         raise InputError(
-            f"{form.path}: its units and periods make {cells:,} pairs; the limit is {MAX_CELLS:,}. "
+            f"{form.label}: its units and periods make {cells:,} pairs; "
+            f"the limit is {MAX_CELLS:,}. "
             "Choose fewer with `where`, or group them with `computed` and `add_up`."
         )
     # Sorted, so that the order of the file's rows cannot change a sum's last digits.
@@ -90,7 +91,7 @@ def _refuse_repeats(form: PanelFile, rows: pd.DataFrame, numbered: bool) -> None
             "with `where`."
         )
         raise InputError(
-            f"{form.path}, line {line}: a second row for '{unit}' in {moment}. {advice}"
+            f"{form.label}, line {line}: a second row for '{unit}' in {moment}. {advice}"
         )
 
 

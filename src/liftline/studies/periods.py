@@ -68,7 +68,7 @@ def studied_periods(study: StudyOverTime, rows: pd.DataFrame, run_day: date) -> 
 def refuse_long_period(study: StudyOverTime, periods: int) -> None:
     if periods > MAX_TREATED_PERIODS:
         raise InputError(
-            f"{study.path}: {periods:,} treated periods; the limit is "
+            f"{study.label}: {periods:,} treated periods; the limit is "
             f"{MAX_TREATED_PERIODS:,}. Set `end`."
         )
 

@@ -95,7 +95,7 @@ def read_series(study: SeriesStudy, root: Path) -> pd.DataFrame:
     if (repeated := dates.duplicated()).any():
         line = repeated.idxmax()
         raise InputError(
-            f"{study.path}, line {line}: a second row for {dates[line]}. A series has one row a "
+            f"{study.label}, line {line}: a second row for {dates[line]}. A series has one row a "
             "period; add the rows up, or choose among them with `where`."
         )
     return rows.set_axis(dates.map(date.toordinal).astype(int)).sort_index()

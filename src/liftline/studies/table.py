@@ -50,7 +50,7 @@ def read_units(study: TableStudy, root: Path) -> pd.DataFrame:
 
 def _control(study: TableStudy, levels: list[str]) -> str:
     """The level as typed, or else the one that is the same number: tools save 0 as 0.0."""
-    column = f"{study.path}: the column '{study.treatment}'"
+    column = f"{study.label}: the column '{study.treatment}'"
     if len(levels) > MAX_ARMS + 1:
         raise InputError(
             f"{column} has {len(levels):,} values; the limit is a control and {MAX_ARMS} arms. "
@@ -77,7 +77,7 @@ def _study_arm(study: TableStudy, given: pd.DataFrame, arm: str) -> Findings:
     covariates = encode(traits, treated)
     if len(covariates) > MAX_FEATURES:
         raise InputError(
-            f"{study.path}: the covariates and their levels make {len(covariates):,} features; "
+            f"{study.label}: the covariates and their levels make {len(covariates):,} features; "
             f"the limit is {MAX_FEATURES}"
         )
     covariates["earlier outcomes missing"] = earlier.isna().sum(axis=1).to_numpy(float)

@@ -7,7 +7,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from liftline.common.errors import InputError
 from liftline.common.fingerprint import code_fingerprint, fingerprint
 from liftline.common.settings import Subject
 from liftline.common.sql_templates import SQL_FOLDER
@@ -17,11 +16,9 @@ from liftline.engine.results.inputs import SharedInputs
 from liftline.experiments.settings import Experiment
 from liftline.sources.feeds.findings import SOURCE_DAYS
 from liftline.sources.logs.cleaned import CleanedLog
-from liftline.sources.reading import content_hash, locate
-from liftline.sources.settings import FileFormat
 from liftline.store.manifest import AnalysisState, Computed
 
-_OPERATIONAL = {"sources", "compute", "run_at", "grace_hours"}
+_OPERATIONAL = {"sources", "publish", "compute", "run_at", "grace_hours"}
 _NOT_IN_RESULTS = {"api", "assets", "cli", "demo", "pipelines", "publish", "report", "resources"}
 _LIBRARIES = ("duckdb", "econml", "holidays", "lightgbm", "numpy", "scikit-learn", "scipy")
 
@@ -73,8 +70,8 @@ class Staleness:
         )
 
     def target(self, subject: Subject) -> Computed:
-        forms = {form.path: form for analysis in self._lineage for form in analysis.files(subject)}
-        files = [content_version(self._workspace.project.root, form) for form in forms.values()]
+        forms = [form for analysis in self._lineage for form in analysis.files(subject)]
+        files = list(map(self._workspace.content_version, forms))
         erased = len(self._workspace.manifest.erased) if forms else 0
         more = [each.also_depends_on(subject, self._workspace.project) for each in self._lineage]
         settings = fingerprint(self._shared, subject.model_dump_json(), files, erased, more)
@@ -95,14 +92,6 @@ class Staleness:
         if self._analysis.every_day and isinstance(subject, Experiment):
             return subject.start
         return self._workspace.through
-
-
-def content_version(root: Path, form: FileFormat) -> str | None:
-    """An absent file is for the analysis to report, or to do without."""
-    try:
-        return content_hash(locate(root, form.path, form.storage_options))
-    except InputError:
-        return None
 
 
 def _rows_by_day(inputs: SharedInputs, table: str) -> list[tuple[date, str]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from typing import TYPE_CHECKING
 
+from liftline.engine.needed_days import NeededDays
 from liftline.engine.scrubbing import erase_linked_devices
 from liftline.engine.stages.stage import ROWS, CheckResult, DailyFigures, Stage, Summary
 from liftline.sources.logs.cleaned import CleanedLog
@@ -59,7 +60,8 @@ class LogFilesStage(Stage):
 
     def run(self, engine: Engine) -> None:
         for kind in LOGS:
-            engine.problems += Ingest(engine.workspace, kind).run()
+            needed = NeededDays(engine.workspace, kind)
+            engine.problems += Ingest(engine.workspace, kind, needed).run()
             engine.workspace.store.commit()
         erase_linked_devices(engine.workspace)
         for kind in LOGS:

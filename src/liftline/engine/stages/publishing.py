@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from liftline.common.folders import REPORTS_FOLDER, WAREHOUSE_FILE
@@ -10,6 +11,7 @@ from liftline.engine.catalog import ANALYSES, RESULT_TABLES
 from liftline.engine.models.model import built_in_models
 from liftline.engine.results.runner import ResultTable
 from liftline.engine.stages.stage import CheckResult, Stage, Summary
+from liftline.publish.copies.destinations import copy_results
 from liftline.publish.outputs import write_outputs
 from liftline.publish.site import INDEX
 from liftline.publish.warehouse import publish
@@ -44,7 +46,11 @@ class WarehouseStage(Stage):
         for name in manifest.analyses.keys() - {analysis.name for analysis in ANALYSES}:
             del manifest.analyses[name]
         tables = {name: table for name in own if (table := engine.models.last_good(name))}
-        self._was_new = publish(workspace, engine.logs, engine.source_days, tables, engine.problems)
+        publishing = partial(publish, workspace, engine.logs, engine.source_days, tables)
+        self._was_new = publishing(engine.problems)
+        if failed_copies := list(copy_results(workspace)):
+            engine.problems += failed_copies
+            publishing(engine.problems)
         manifest.published.inputs = engine.input_signature
 
     def summary(self, engine: Engine) -> Summary:

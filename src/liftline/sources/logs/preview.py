@@ -28,7 +28,7 @@ class Preview:
 
 def preview(workspace: Workspace, kind: SourceKind, log: CleanedLog) -> Preview:
     sources = workspace.project.settings.sources.blocks(kind)
-    paths = ", ".join(without_credentials(source.path) for source in sources)
+    paths = ", ".join(without_credentials(source.label) for source in sources)
     shown = Preview(f"{kind}: {paths}", list(_accounts(workspace, kind, log)))
     if log.versions:
         _describe_rows(workspace, kind, log, shown)

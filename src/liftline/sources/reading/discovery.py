@@ -27,7 +27,13 @@ _NOT_DATA = re.compile(
     r"\..*|~\$.*|_(SUCCESS|(common_)?metadata|temporary|delta_log|(started|committed)_.*)"
     r"|__MACOSX|Thumbs\.db|desktop\.ini|.*(\.(crc|tmp|part|crdownload|_COPYING_)|_\$folder\$|~)"
 )
-_TABLE_MARKERS = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "*.metadata.json": "an Iceberg"}
+_DELTA_LOG = "_delta_log"
+_EXPORT = "export its current rows as plain Parquet, or read it with a `query`"
+_TABLE_MARKERS = {
+    _DELTA_LOG: ("a Delta", "give the table's own folder as `path`, and choose rows with `where`"),
+    ".hoodie": ("a Hudi", _EXPORT),
+    "*.metadata.json": ("an Iceberg", _EXPORT),
+}
 _TABLE_PART = re.compile(r"/((data|[^/=]+=[^/]*)/)+$")
 """The folders between such a table's root and its files."""
 _INTRADAY = re.compile(r"(.*events_)(intraday_)?(\d{4}-?\d\d-?\d\d)")
@@ -38,7 +44,7 @@ _CHANGE_TIMES = ("mtime", "lastmodified", "last_modified", "last-modified", "upd
 def discover(root: Path, source: FileFormat) -> list[LogFile]:
     """The source's files, sorted by name. A folder stands for all the files under it.
 
-    A folder that the path names outright must be there.
+    A folder that the path names outright must be there. A Delta table is listed as one file.
     """
     with reaching(source.path, "listed", source.storage_options):
         place = _Place.of(root, source.path, source.storage_options)
@@ -50,12 +56,14 @@ def discover(root: Path, source: FileFormat) -> list[LogFile]:
 
 
 def locate(root: Path, path: str, storage_options: Mapping[str, Any] | None = None) -> LogFile:
-    """The one file at `path`, which is taken as it is written."""
+    """The one file or Delta table at `path`, which is taken as it is written."""
     with reaching(path, "read", storage_options):
         place = _Place.of(root, path, storage_options or {})
         entry = place.entry(place.whole_path)
         if entry and entry["type"] == "file":
             return place.file(entry)
+        if entry and (table := place.delta_table()):
+            return table
     cause = "a folder or a device, not a file" if entry else "no such file"
     raise InputError(f"{path}: {cause}")
 
@@ -108,8 +116,9 @@ class _Place:
         if is_signed and re.search(r"\*|\{date[:}]", self.pattern.partition("?")[0]):
             raise OSError(EINVAL, "a URL with a query names one file, and can have no * or {date}")
         may_be_literal = is_signed or not re.search(r"[*?{]", self.pattern)
-        if may_be_literal and (entry := self.entry(self.whole_path)) and entry["type"] == "file":
-            yield self.file(entry)
+        entry = self.entry(self.whole_path) if may_be_literal else None
+        if entry and (one := self.file(entry) if entry["type"] == "file" else self.delta_table()):
+            yield one
             return
         if (root := _TABLE_PART.sub("/", self.fixed_folder)) != self.fixed_folder:
             # The login may reach no higher than the path does.
@@ -121,6 +130,16 @@ class _Place:
                 yield replace(self.file(entry), promised_day=day)
             except (ValueError, FileNotFoundError):
                 continue  # The digits are no date, or the file has just been removed.
+
+    def delta_table(self) -> LogFile | None:
+        try:
+            log = self.system.ls(f"{self.whole_path}/{_DELTA_LOG}", detail=True)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        commits = [entry for entry in log if re.fullmatch(r"\d+\.json", _last_name(entry))]
+        latest = self.file(max(commits, key=_last_name)) if commits else None
+        stamp = f"{latest.name}:{latest.stamp}" if latest else ""
+        return replace(self.file({"name": self.whole_path}), stamp=stamp, is_delta_table=True)
 
     def file(self, entry: Entry) -> LogFile:
         if self.origin is None:
@@ -174,12 +193,12 @@ class _Place:
         names = set(map(_last_name, entries))
         if "metadata" in names:
             names.update(map(_last_name, self.system.ls(f"{folder}metadata", detail=True)))
-        for marker, table in _TABLE_MARKERS.items():
+        for marker, (table, advice) in _TABLE_MARKERS.items():
             if fnmatch.filter(names, marker):
                 raise OSError(
                     EINVAL,
                     f"it is {table} table, whose folder also holds replaced and deleted rows; "
-                    "export its current rows as plain Parquet",
+                    + advice,
                 )
 
 

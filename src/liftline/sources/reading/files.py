@@ -32,6 +32,10 @@ class LogFile:
     """The day that `{date}` stands for in this file's path."""
     storage_options: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
     """As in the settings: secrets are looked up only when the file is opened."""
+    digest: str = ""
+    """Of its rows, if it is an extract of one day of a table."""
+    is_delta_table: bool = False
+    """Whether it is the folder of one, and not a file."""
 
 
 def is_remote(url: str) -> bool:
@@ -42,15 +46,19 @@ def filesystem(url: str, options: Mapping[str, Any]) -> tuple[Any, str]:
     """The fsspec file system of a URL, and the path within it."""
     from fsspec.core import url_to_fs
 
-    system, path = url_to_fs(url, **_resolved(dict(options)))
+    system, path = url_to_fs(url, **resolved_options(options))
     system.invalidate_cache()
     return system, path
+
+
+def resolved_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: _resolved(value) for key, value in options.items()}
 
 
 def _resolved(value: Any) -> Any:
     """Settings arrive as text, but fsspec wants switches and numbers, and the secrets filled in."""
     if isinstance(value, dict):
-        return {key: _resolved(item) for key, item in value.items()}
+        return resolved_options(value)
     if not isinstance(value, str):
         return value
     if re.fullmatch(r"[1-9]\d{0,4}", value):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from liftline.common.sql import connect, identifier, literal, literals
 from liftline.sources.reading import moments, numbers
 from liftline.sources.reading.conventions import Conventions, settle
-from liftline.sources.reading.discovery import locate
+from liftline.sources.reading.databases.opening import whole_file
 from liftline.sources.reading.formats import open_rows, refusing_damage
 from liftline.sources.reading.mapping import Mapper, Value, wanted_keys
 from liftline.sources.reading.reasons import failure, not_a_date, quoting
@@ -48,9 +48,9 @@ def read_table(
     Titles, a row of units, total rows and rows that fail `form.where` are left out. Any other
     fault raises InputError with the file and the line.
     """
-    file = locate(root, form.path, form.storage_options)
     with TemporaryDirectory(prefix="liftline-") as scratch, connect() as db:
         db.execute(f"set temp_directory = {literal(scratch)}")
+        file = whole_file(db, root, form, Path(scratch))
         request = Request(db, file.name, form, wanted_keys(form, columns), Path(scratch))
         with refusing_damage(request):
             rows = open_rows(request, unpack(request, file))

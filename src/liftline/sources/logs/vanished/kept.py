@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from datetime import date
 
 from liftline.common import wording
 from liftline.common.errors import LiftlineError
@@ -9,6 +10,7 @@ from liftline.common.folders import SETTINGS_FILE
 from liftline.common.sql import identifier
 from liftline.engine.workspace import Workspace
 from liftline.sources.logs.stored import stored_rows
+from liftline.sources.logs.tables.names import day_named, is_table_day
 from liftline.sources.logs.vanished.overwritten import Overwritten
 from liftline.sources.logs.vanished.retention import Files, Retention, Vanished
 from liftline.sources.logs.vanished.series import date_in
@@ -89,13 +91,21 @@ def _read_the_same(workspace: Workspace, kind: SourceKind, before: Files, after:
     """
     stored = workspace.manifest.sources[kind].logs
     old, new = (
-        {f.content_hash: stored[f.log] for f in files.values() if f.log and not f.refusal}
+        {
+            day_named(f.name) if is_table_day(f) else f.content_hash: stored[f.log]
+            for f in files.values()
+            if f.log and not f.refusal
+        }
         for files in (before, after)
     )
+    # A new query gives other contents, so days are matched by date. The later ones still move.
+    days = sorted(day for day in old.keys() & new.keys() if isinstance(day, date) and old[day].rows)
+    for day in (None, *days[len(days) // 2 + 1 :]) if days else ():
+        old.pop(day, None)
     both = [[logs[content] for content in old.keys() & new.keys()] for logs in (old, new)]
     other = KINDS[kind].extra_type
     types = {name: other for log in both[0] for name in log.contents.columns} | stored_types(kind)
-    values = ", ".join(identifier(name) for name in types if name != "_file")
+    values = ", ".join(identifier(name) for name in types if name not in ("_file", "_line"))
     digests = [
         workspace.db.execute(
             f"select sum(hash({values})) from ({stored_rows(workspace.data, logs, types)})"

@@ -9,6 +9,7 @@ from statistics import median_high
 from liftline.common.sql import literal
 from liftline.engine.workspace import Workspace
 from liftline.sources.logs.stored import stored_rows
+from liftline.sources.logs.tables.names import is_table_day
 from liftline.sources.logs.vanished.parts import moment_column, store_part
 from liftline.sources.logs.vanished.retention import STRAGGLERS, is_most
 from liftline.sources.logs.vanished.series import undated, unnumbered
@@ -54,7 +55,7 @@ class Overwritten:
         self._changed = {
             key
             for key in known.keys() & present.keys()
-            if known[key].content_hash != present[key].content_hash
+            if known[key].content_hash != present[key].content_hash and not is_table_day(known[key])
         }
 
     def lost_versions(self) -> dict[str, TrackedFile]:

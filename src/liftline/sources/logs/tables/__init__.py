@@ -1,0 +1,1 @@
+"""Queries and Delta tables as sources. Each of their days is tracked as a file is."""

@@ -1,0 +1,81 @@
+"""A `connection` setting: where it leads, and what in it must never be shown."""
+
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from liftline.common.errors import InputError
+from liftline.common.secrets import url_secrets, without_credentials, without_secrets
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+# SQLAlchemy's URLs name a Python driver after the `+`.
+_URL = re.compile(r"([a-z][a-z0-9_]*)(?:\+\w+)?://(.*)", re.IGNORECASE | re.DOTALL)
+# A password that was pasted in may hold `/` or `@`. What follows `host:` as digits is a port.
+_LOGIN = re.compile(r"([^:/?\[]*):(?!\d+[/?])(.*)@", re.DOTALL)
+_SYNONYMS = {"postgres": "postgresql", "sqlite3": "sqlite"}
+_FILE_SCHEMES = ("sqlite", "duckdb")
+
+
+@dataclass(frozen=True)
+class Address:
+    name: str
+    """As the settings have it, less any credentials."""
+    scheme: str
+    url: str = field(repr=False)
+    file: Path | None
+    """For a database that is one file on this machine."""
+    secrets: tuple[str, ...] = field(repr=False)
+
+    @classmethod
+    def of(cls, root: Path, connection: str) -> "Address":
+        name = shown(connection)
+        variables = _VARIABLE.findall(connection)
+        if unset := [variable for variable in variables if not os.environ.get(variable)]:
+            raise InputError(f"{name}: the environment variable {unset[0]} is not set")
+        filled = _VARIABLE.sub(lambda variable: os.environ[variable[1]], connection)
+        if not (parts := _URL.fullmatch(filled.strip())):
+            raise InputError(
+                f"{name}: not a URL such as postgresql://host/shop, sqlite:///shop.db "
+                "or duckdb:///dbt.duckdb"
+            )
+        scheme, rest = _SYNONYMS.get(parts[1].lower(), parts[1].lower()), parts[2]
+        if scheme in _FILE_SCHEMES:
+            path = Path(rest.removeprefix("/").partition("?")[0]).expanduser()
+            return cls(name, scheme, "", root.absolute() / path, ())
+        secrets = [os.environ[variable] for variable in variables]
+        if login := _LOGIN.match(rest):
+            user, password = (quote(unquote(part), safe="") for part in login.groups())
+            rest = f"{user}:{password}@{rest[login.end() :]}"
+            secrets.append(f'"{unquote(user)}"')
+        url = f"{scheme}://{rest}"
+        return cls(name, scheme, url, None, (*secrets, *url_secrets(url)))
+
+    @property
+    def place(self) -> str:
+        """Tells one database from another."""
+        return self.file.name if self.file else without_credentials(self.url)
+
+    def file_stamps(self) -> list[tuple[int, int]]:
+        """Change whenever a database that is a file may have. Readers leave an empty log behind."""
+        stamps = []
+        for ending in ("", "-wal", ".wal") if self.file else ():
+            with suppress(OSError):
+                status = Path(f"{self.file}{ending}").stat()
+                stamps += [(status.st_size, status.st_mtime_ns)] if status.st_size else []
+        return stamps
+
+    def hiding_secrets(self, message: str) -> str:
+        return without_secrets(message, self.secrets)
+
+
+def shown(connection: str) -> str:
+    """Text that is no URL may be a password, or hold one in any form."""
+    if _VARIABLE.fullmatch(connection):
+        return connection
+    parts = _URL.fullmatch(connection.strip())
+    if parts and not parts[2].startswith("/"):
+        return f"{parts[1]}://{re.split('[?;]', parts[2].rpartition('@')[2])[0]}"
+    return without_credentials(connection) if parts else "connection"

@@ -1,0 +1,169 @@
+"""The databases whose ways are known: PostgreSQL, and DuckDB and SQLite files."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from liftline.common.errors import InputError
+from liftline.common.sql import identifier, literal
+from liftline.sources.reading.databases.address import Address
+from liftline.sources.reading.databases.database import Database
+from liftline.sources.reading.databases.extract import Batches
+
+_PATIENCE = {"connect_timeout": 20, "keepalives_idle": 60}
+"""Seconds. By default, a server that has gone silent would hold the run for hours."""
+_DUCKDB_MEMORY = "500MB"
+
+
+def open_database(
+    root: Path, connection: str, *, timezone: str = "UTC", writable: bool = False
+) -> closing[Database]:
+    address = Address.of(root, connection)
+    if address.file and not writable and not address.file.is_file():
+        raise InputError(f"{address.name}: no such file")
+    kind = _KNOWN.get(address.scheme, Database)
+    return closing(kind(address, timezone=timezone, writable=writable))
+
+
+class _Typed(Database, ABC):
+    """A database that casts for us what Arrow or Parquet would not carry."""
+
+    knows_days = True
+
+    def quoted(self, name: str) -> str:
+        return identifier(name)
+
+    def batches(self, relation: str, condition: str) -> Batches:
+        # A join may give two columns one name, so they are taken by their places.
+        fields = {f"c{place}": field for place, field in enumerate(self.schema(relation))}
+        cells = (
+            f"{self._carried(c, field)} as {identifier(field.name)}" for c, field in fields.items()
+        )
+        rows = f"(select * from {relation} q where {condition}) q ({', '.join(fields)})"
+        return self._stream(f"select {', '.join(cells)} from {rows}")
+
+    @abstractmethod
+    def _carried(self, column: str, field: pa.Field) -> str: ...
+
+
+class PostgreSQL(_Typed):
+    def _connect(self) -> Any:
+        from adbc_driver_postgresql import dbapi
+
+        url = self.address.url
+        for option, seconds in _PATIENCE.items():
+            if f"{option}=" not in url:
+                url += f"{'&' if '?' in url else '?'}{option}={seconds}"
+        return dbapi.connect(url)
+
+    def _opening_statements(self) -> Sequence[str]:
+        if self._writable:
+            return ["set local lock_timeout = '60s'", "set local client_min_messages = error"]
+        # All the days of one run come from one snapshot.
+        return [
+            "set transaction isolation level repeatable read, read only",
+            f"set local time zone {literal(self._timezone)}",
+        ]
+
+    def _carried(self, column: str, field: pa.Field) -> str:
+        kind = field.type
+        if (field.metadata or {}).get(b"POSTGRESQL:type") == b"money":
+            return f"{column}::numeric"  # The driver gives its cents.
+        if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+            return f"case when isfinite({column}) then {column} end"
+        is_raw = isinstance(kind, pa.OpaqueType) and kind.storage_type == pa.binary()
+        is_odd = pa.types.is_interval(kind) or isinstance(kind, pa.StructType | pa.JsonType)
+        # As an export would spell it, which a cast does not always.
+        return f"nullif(concat({column}), '')" if is_raw or is_odd else column
+
+    def checksum(self, column: str) -> str:
+        return f"sum(hashtext({column}::text))"
+
+
+class DuckDB(_Typed):
+    def _connect(self) -> Any:
+        from adbc_driver_duckdb import driver_path
+        from adbc_driver_manager import dbapi
+
+        options = {
+            "path": str(self.address.file),
+            "access_mode": "read_write" if self._writable else "read_only",
+            "autoinstall_known_extensions": "false",
+            "memory_limit": _DUCKDB_MEMORY,
+        }
+        return dbapi.connect(driver_path(), entrypoint="duckdb_adbc_init", db_kwargs=options)
+
+    def _opening_statements(self) -> Sequence[str]:
+        return [f"set TimeZone = {literal(self._timezone)}"]
+
+    def qualified(self, schema: str, *table: str) -> str:
+        """In a file called liftline.duckdb, the schema's name alone would be ambiguous."""
+        return super().qualified(self.connection.adbc_current_catalog, schema, *table)
+
+    def append(self, schema: str, table: str, rows: pa.Table | pa.RecordBatchReader) -> None:
+        place = {"catalog_name": self.connection.adbc_current_catalog, "db_schema_name": schema}
+        with self.failing(), self.connection.cursor() as cursor:
+            cursor.adbc_ingest(table, rows, "append", **place)
+
+    def _carried(self, column: str, field: pa.Field) -> str:
+        kind = field.type
+        is_odd = pa.types.is_interval(kind) or pa.types.is_union(kind)
+        return f"{column}::text" if is_odd or pa.types.is_dictionary(kind) else column
+
+    def checksum(self, column: str) -> str:
+        return f"sum(hash({column}))"
+
+
+class SQLite(Database):
+    has_schemas = False
+
+    def _connect(self) -> Any:
+        from adbc_driver_sqlite import dbapi
+
+        file = Path(str(self.address.file))
+        return dbapi.connect(f"{file.as_uri()}?mode={'rwc' if self._writable else 'ro'}")
+
+    def _opening_statements(self) -> Sequence[str]:
+        # An erased user must not live on in the pages of deleted rows.
+        return ["pragma busy_timeout = 20000", "pragma secure_delete = on"]
+
+    def quoted(self, name: str) -> str:
+        return identifier(name)
+
+    def batches(self, relation: str, condition: str) -> Batches:
+        """A value has a type, but a column has none, and the driver goes by the first rows.
+
+        So the widest type in each column is found first, and a row of examples leads.
+        """
+        names = [identifier(name) for name in self.schema(relation).names]
+        # Without a limit, SQLite drops a subquery's order.
+        rows = f"(select * from {relation} q where {condition} limit -1)"
+        ranks = (f"max(instr('irtb', substr(typeof({name}), 1, 1)))" for name in names)
+        widest = self.fetch(f"select {', '.join(ranks)} from {rows}").columns
+        kinds = [_SQLITE_TYPES[min(rank[0].as_py() or 0, 3)] for rank in widest]
+        examples = (
+            f"cast(0 as {kind or 'text'}) as {n}" for n, kind in zip(names, kinds, strict=True)
+        )
+        cells = (
+            f"cast({name} as {kind or 'text'})" for name, kind in zip(names, kinds, strict=True)
+        )
+        query = f"select {', '.join(examples)} union all select {', '.join(cells)} from {rows}"
+        with closing(self._stream(query)) as batches:
+            next(batches)
+            for number, batch in enumerate(batches):
+                columns = [
+                    column if kind else pa.nulls(len(column))
+                    for column, kind in zip(batch.columns, kinds, strict=True)
+                ]
+                yield pa.record_batch(columns, names=batch.schema.names).slice(number == 0)
+
+    def checksum(self, column: str) -> str:
+        return f"sum(coalesce(strftime('%s', {column}), {column}) % 1000000007)"
+
+
+_SQLITE_TYPES = (None, "integer", "real", "text")
+_KNOWN: dict[str, type[Database]] = {"postgresql": PostgreSQL, "duckdb": DuckDB, "sqlite": SQLite}

@@ -1,0 +1,70 @@
+"""What queries and Delta tables have in common: versions that are cheap to ask for, and rows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+import pyarrow as pa
+
+from liftline.common.days import Period, periods
+from liftline.sources.reading.databases.extract import Batches
+
+Day = date | None
+"""None stands for the rows that belong to none of the project's days."""
+
+_FIRST_REAL_DAY = date(1990, 1, 1)
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """How a typed column cuts a table into days, so that the table can pick them out itself."""
+
+    column: pa.Field
+    timezone: str
+    period: Period
+
+    def condition(self, column: str, days: Collection[Day]) -> str:
+        """Real times before the period are never asked for; placeholders such as 1970 are."""
+        spans = [
+            f"({column} >= {self._start(first)} and {column} < {self._start(last + timedelta(1))})"
+            for first, last in periods(day for day in days if day)
+        ]
+        if None in days:
+            spans.append(f"{column} is null or {column} < {self._start(_FIRST_REAL_DAY)}")
+            spans.append(f"{column} >= {self._start(self.period.last + timedelta(1))}")
+        return " or ".join(spans)
+
+    def day_of(self, moment: date) -> date:
+        if not isinstance(moment, datetime):
+            return moment
+        return (moment.astimezone(ZoneInfo(self.timezone)) if moment.tzinfo else moment).date()
+
+    def _start(self, day: date) -> str:
+        if getattr(self.column.type, "tz", None):
+            return f"'{datetime.combine(day, time(), ZoneInfo(self.timezone)).isoformat()}'"
+        return f"'{day}'"
+
+
+class Table(ABC):
+    place: str
+    """Tells it from the same table elsewhere."""
+
+    @abstractmethod
+    def typed_columns(self) -> list[pa.Field]:
+        """Those that a Calendar may use, if they hold dates or times."""
+
+    @abstractmethod
+    def version(self) -> str:
+        """Changes whenever a row does. Empty where only reading them tells."""
+
+    @abstractmethod
+    def day_versions(self, calendar: Calendar) -> dict[Day, str] | None:
+        """The same for each day that may have rows."""
+
+    @abstractmethod
+    def batches(self) -> Batches: ...
+
+    @abstractmethod
+    def batches_on(self, calendar: Calendar, days: Collection[Day]) -> Batches: ...

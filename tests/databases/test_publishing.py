@@ -1,0 +1,95 @@
+"""`publish` replaces all its tables, or none."""
+
+import duckdb
+import pytest
+
+from liftline.common.errors import InputError
+from liftline.publish.copies.database import copy_to_database
+from liftline.publish.copies.folder import copy_to_folder
+from liftline.sources.reading.databases.drivers import open_database
+from tests.databases.servers import SQLite
+from tests.pipeline.sites import busy_site, day
+
+FIRST = {
+    "a": "select 1 as n, 'x; --' || chr(0) as \"Odd name\", date '2026-03-01' as day, true as flag",
+    "b": "select 0.5::decimal(4, 2) as share, [1, 2] as list, now() as moment",
+}
+SECOND = {"a": f"select * replace (2 as n), 3 as added from ({FIRST['a']})", "c": "select 3 as n"}
+BROKEN = SECOND | {"c": "select if(n > 0, error('lost'), n) as n from range(2) t(n)"}
+
+
+def warehouse_of(queries):
+    db = duckdb.connect()
+    for name, text in queries.items():
+        db.execute(f"create view {name} as {text}")
+    return db
+
+
+def test_a_database_gets_all_tables_or_none(tmp_path, database):
+    prefix = "" if isinstance(database, SQLite) else "liftline."
+
+    def copy(queries):
+        with open_database(tmp_path, database.url, writable=True) as target:
+            copy_to_database(warehouse_of(queries), [*queries], str(queries), target, "liftline")
+
+    copy(FIRST)
+    database.execute(f'create view board as select n, "Odd name" from {prefix}a')
+    assert database.rows(f"select share, list from {prefix}b") == [(0.5, "[1, 2]")]
+    with pytest.raises((InputError, duckdb.Error)):
+        copy(BROKEN)
+    assert database.rows(f"select * from board, (select share from {prefix}b) b") == [
+        (1, "x; --", 0.5)
+    ]
+    copy(SECOND)
+    assert database.rows(f"select board.n, added, c.n from board, {prefix}a, {prefix}c") == [
+        (2, 3, 3)
+    ]
+
+    database.execute(f"create table {prefix}b as select 'mine' as owner")
+    with pytest.raises(InputError, match="has a table `b` that Liftline did not make"):
+        copy(FIRST)
+    database.execute(f"drop table {prefix}c")
+    copy(SECOND)
+    assert database.rows(f"select * from {prefix}b, {prefix}c") == [("mine", 3)]
+
+
+def test_a_folder_gets_all_files_or_none_and_keeps_other_peoples(tmp_path):
+    folder = tmp_path / "exports"
+
+    def copy(queries, path="exports"):
+        copy_to_folder(warehouse_of(queries), [*queries], str(queries), tmp_path, path)
+        return sorted(file.name for file in tmp_path.glob("*/[!.]*"))
+
+    copy(FIRST)
+    (folder / "notes.txt").write_text("mine")
+    with pytest.raises(duckdb.Error, match="lost"):
+        copy(BROKEN)
+    assert duckdb.sql(f"select n from '{folder}/a.parquet'").fetchall() == [(1,)]
+    folder.rename(tmp_path / ".exports.old")  # As a crash between the two renames leaves it.
+    assert copy(SECOND) == ["a.parquet", "c.parquet", "notes.txt"]
+    assert duckdb.sql(f"select n from '{folder}/a.parquet'").fetchall() == [(2,)]
+    (folder / "b.parquet").write_text("mine")
+    with pytest.raises(InputError, match=r"b\.parquet that Liftline did not write"):
+        copy(FIRST)
+    with pytest.raises(InputError, match="cannot be replaced"):
+        copy(FIRST, ".")
+
+
+def test_a_destination_that_fails_holds_up_no_other(tmp_path):
+    destinations = """publish:
+      - {connection: 'sqlite:///nowhere/bi.db'}
+      - {connection: 'duckdb:///liftline.duckdb', tables: [decisions, clicks]}
+      - {path: exports/}"""
+    site = busy_site(tmp_path, days=2, settings=destinations)
+    [problem] = site.run(day(2)).problems
+    assert site.rows("select kind, message from problems") == [("publish", problem.message)]
+    assert problem.message.startswith("sqlite:///nowhere/bi.db: cannot be reached")
+    exported = f"from '{tmp_path}/exports/decisions.parquet'"
+    assert duckdb.sql(exported).fetchall() == site.rows("from decisions")
+    with duckdb.connect(tmp_path / "liftline.duckdb") as db:
+        assert db.sql("select count(*) from liftline.liftline.clicks").fetchall() == [(400,)]
+
+    (tmp_path / "nowhere").mkdir()
+    written = (tmp_path / "exports/decisions.parquet").stat().st_mtime_ns
+    assert site.run(day(2)).problems == ()
+    assert (tmp_path / "exports/decisions.parquet").stat().st_mtime_ns == written
