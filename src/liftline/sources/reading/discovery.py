@@ -137,8 +137,10 @@ class _Place:
         except (FileNotFoundError, NotADirectoryError):
             return None
         commits = [entry for entry in log if re.fullmatch(r"\d+\.json", _last_name(entry))]
-        latest = self.file(max(commits, key=_last_name)) if commits else None
-        stamp = f"{latest.name}:{latest.stamp}" if latest else ""
+        if not commits:
+            return None
+        latest = self.file(max(commits, key=_last_name))
+        stamp = f"{latest.name}:{latest.stamp}"
         return replace(self.file({"name": self.whole_path}), stamp=stamp, is_delta_table=True)
 
     def file(self, entry: Entry) -> LogFile:

@@ -21,6 +21,7 @@ UNDATED = "fate = 'undated'"
 FILTERED = "fate in ('unwanted', 'early', 'undated')"
 REJECTED = f"not {FILTERED}"
 
+_INSTANT = "TIMESTAMP WITH TIME ZONE"
 _IS_BARE_DATE = "strlen(iso) = 10"
 _FIRST_DAY, _LAST_DAY = date(1990, 1, 1), date(2199, 12, 31)
 """Other dates are placeholders, such as 1970-01-01 and 9999-12-31."""
@@ -50,7 +51,17 @@ class LogQuery(ABC):
         cells += [f"{value.text} as a{n}" for n, value in enumerate(layout.attributes.values())]
         cells += [f"{identifier(name)} as {label}" for label, name in self._labels().items()]
         cells += [f"{layout.is_wanted} as _is_wanted", f"{layout.failure} as _failure", "_line"]
+        cells.append(f"{self._typed_moment() or 'null'} as _typed_moment")
         return self.rows.select(", ".join(cells))
+
+    def _typed_moment(self) -> str | None:
+        """Spelling a typed time out and reading it again would be half of the cost."""
+        time = self.layout.ours[self.layout.time]
+        is_plain = KINDS[self.layout.kind].grain is Grain.EVENT and not self.conventions
+        if not is_plain or self.dates_zone or time.type not in ("TIMESTAMP", _INSTANT):
+            return None
+        moment = time.sql if time.type == _INSTANT else moments.placed(time.sql, self.clock_zone)
+        return f"case when {time.sql} between '1000-01-02' and '2999-01-01' then {moment} end"
 
     def written(self, names: list[str]) -> list[str]:
         """The columns of `texts` that hold these of ours, where the file has them as text."""
@@ -62,6 +73,10 @@ class LogQuery(ABC):
         iso = self.conventions.iso(time) if self.conventions else moments.plain_iso(time)
         if self.dates_zone:
             iso = moments.midnight_as_date(iso, self.clock_zone, self.dates_zone)
+        moment = self._moment()
+        if self._typed_moment():
+            # Only a reading with conventions gives reasons, so none needs the text.
+            time, iso, moment = "null::varchar", "''", "_typed_moment"
         amounts = "".join(f", {self._amount(n)} as {identifier(n)}" for n in self.layout.amounts)
         fates = {
             f"not _is_wanted or {self._is_total()} or {self._is_units()}": "'unwanted'",
@@ -75,7 +90,7 @@ class LogQuery(ABC):
         cases = " ".join(f"when {condition} then {fate}" for condition, fate in fates.items())
         return f"""select *, case {cases} end as fate from (
             select *, {self._day()} as day from (
-                select *, {self._moment()} as moment from (
+                select *, {moment} as moment from (
                     select *, {iso} as iso{amounts} from ({self.texts()})
         )))"""
 

@@ -169,17 +169,18 @@ def _by_shape(text: str, spellings: Mapping[str, str]) -> str:
 def instant(iso: str, zone: str) -> str:
     """A clock time that occurs twice is the later; one that is skipped has the earlier offset."""
     local = f"try_cast({iso} as timestamp)"
-    placed = (
-        f"make_timestamptz(epoch_us({local}))"
-        if zone == "UTC"
-        else f"timezone({literal(zone)}, {local})"
-    )
     return f"""case
         when ends_with({iso}, 'Z') then make_timestamptz(epoch_us({local}))
         when strlen({iso}) > 16 and (contains({iso}, '+') or {iso} like '%:%-%')
             then try_cast({iso} as timestamptz)
-        else {placed}
+        else {placed(local, zone)}
     end"""
+
+
+def placed(clock_time: str, zone: str) -> str:
+    if zone == "UTC":
+        return f"make_timestamptz(epoch_us({clock_time}))"
+    return f"timezone({literal(zone)}, {clock_time})"
 
 
 def local_day(moment: str, zone: str) -> str:

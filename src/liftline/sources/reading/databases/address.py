@@ -14,7 +14,7 @@ _VARIABLE = re.compile(r"\$\{(\w+)\}")
 # SQLAlchemy's URLs name a Python driver after the `+`.
 _URL = re.compile(r"([a-z][a-z0-9_]*)(?:\+\w+)?://(.*)", re.IGNORECASE | re.DOTALL)
 # A password that was pasted in may hold `/` or `@`. What follows `host:` as digits is a port.
-_LOGIN = re.compile(r"([^:/?\[]*):(?!\d+[/?])(.*)@", re.DOTALL)
+_LOGIN = re.compile(r"([^:/?\[]*):(?!\d+[/?])(.*?)@(?=[^@?]*(?:\?\w+=.*)?$)", re.DOTALL)
 _SYNONYMS = {"postgres": "postgresql", "sqlite3": "sqlite"}
 _FILE_SCHEMES = ("sqlite", "duckdb")
 
@@ -77,5 +77,6 @@ def shown(connection: str) -> str:
         return connection
     parts = _URL.fullmatch(connection.strip())
     if parts and not parts[2].startswith("/"):
-        return f"{parts[1]}://{re.split('[?;]', parts[2].rpartition('@')[2])[0]}"
+        without_options = re.split(r"[?;]\w+=", parts[2])[0]
+        return f"{parts[1]}://{without_options.rpartition('@')[2]}"
     return without_credentials(connection) if parts else "connection"

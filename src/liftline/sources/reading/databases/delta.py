@@ -38,7 +38,7 @@ class DeltaTable(Table):
             given = resolved_options(folder.storage_options)
             options = {_OPTION_NAMES.get(name, name): str(given[name]) for name in given}
             self._table = deltalake.DeltaTable(folder.url, storage_options=options)
-            self.place = self._table.metadata().id
+            self.place = str(self._table.metadata().id)
             self._schema = pa.schema(self._table.schema().to_arrow())
 
     @contextmanager

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
+from liftline.common.errors import InputError
 from liftline.common.fingerprint import fingerprint
 from liftline.common.sql import Connection, identifier, literal
 from liftline.sources.reading.rows import file_literal
@@ -30,8 +30,15 @@ def no_rows(schema: pa.Schema) -> pa.RecordBatch:
 
 def write_extract(db: Connection, batches: Batches, path: Path) -> Path:
     """The file is read once or twice and deleted, so no time goes into making it small."""
+    import pyarrow.parquet as pq
+
     with closing(batches):
         first = next(batches)
+        for field in first.schema:
+            if pa.types.is_interval(field.type) or pa.types.is_union(field.type):
+                raise InputError(
+                    f"the column `{field.name}` is of type {field.type}; cast it to text"
+                )
         plain = {"compression": "none", "use_dictionary": False, "write_statistics": False}
         with (
             pq.ParquetWriter(path, first.schema, store_schema=False, **plain) as writer,
