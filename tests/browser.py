@@ -42,7 +42,8 @@ def offline_page(browser, file, viewport=DESKTOP):
         page.on("pageerror", faults.append)
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-        page.on("requestfailed", faults.append)
+        # A download ends the navigation that began it.
+        page.on("requestfailed", lambda r: r.url.endswith(".csv") or faults.append(r))
         page.on("request", lambda r: r.url.startswith(("file:", "data:")) or faults.append(r.url))
         page.goto(file.as_uri())
         page.wait_for_function(

@@ -1,8 +1,6 @@
-import json
 import re
 import shutil
 from datetime import date
-from html import unescape
 
 import numpy as np
 import pytest
@@ -14,18 +12,8 @@ from liftline.demo.simulators.delayed import DelayedTest
 from liftline.engine.catalog import RESULT_TABLES
 from liftline.publish.site import write_reports
 from liftline.report.names import page_file
+from tests.report.reading import plots_of, text_of
 from tests.support import Site
-
-
-def text_of(file):
-    html = re.sub(r"<script.*?</script>", "", file.read_text("utf-8"), flags=re.DOTALL)
-    return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())
-
-
-def plots_of(file):
-    pattern = r'aria-label="(.*?)".*?application/json">(.*?)</script>'
-    found = re.findall(pattern, file.read_text("utf-8"), re.DOTALL)
-    return {unescape(title): json.loads(plot) for title, plot in found}
 
 
 @pytest.fixture
@@ -57,7 +45,7 @@ def test_a_page_opens_with_the_action_the_reason_and_the_money(demo):
         "select reason, gain_per_30_days from decisions "
         "where experiment = 'checkout_page' order by as_of desc limit 1"
     )
-    opening = f"Ship B {reason.removeprefix('Ship B. ')} Revenue per 30 days +{money:,.0f} "
+    opening = f"{reason.removeprefix('Ship B. ')} Revenue per 30 days +${money:,.0f} "
     assert opening in text_of(demo.reports / "experiment-checkout_page.html")
 
 
@@ -85,7 +73,7 @@ def test_the_index_tells_of_a_new_call_and_of_a_restated_one(site):
     assert "lp 8 Mar 2026 Now “Ship B”; it was “Keep running”." in text_of(index)
     site.write("experiments/lp.yaml", "start: 2026-03-01\nwindow_days: 7\nvariants: [B, A]\n")
     site.run("2026-03-09")
-    assert "from “Ship B” to “Keep B”. Cause: experiments/lp.yaml changed." in text_of(index)
+    assert re.search("“Ship B” to “Keep B”. [^“]* Cause: experiments/lp.yaml changed.", text_of(index))
 
 
 def test_a_failed_subject_says_that_its_results_are_older(site):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from datetime import date
 from typing import TYPE_CHECKING, Any
 
 from liftline.project.feature import SubjectKind
@@ -36,10 +37,15 @@ class Budgets(SubjectKind):
 
         return Budget
 
-    def pages(self, warehouse: Connection) -> Sequence[Page]:
-        from liftline.budgets.page import budget_pages
+    def summaries(self, warehouse: Connection, day: date) -> Sequence[Page]:
+        from liftline.budgets.page.summary import budget_summaries
 
-        return budget_pages(warehouse)
+        return budget_summaries(warehouse)
+
+    def with_evidence(self, warehouse: Connection, pages: Sequence[Page]) -> Sequence[Page]:
+        from liftline.budgets.page.evidence import with_evidence
+
+        return with_evidence(warehouse, pages)
 
     def is_affected(self, subject: Budget, change: Change) -> bool:
         return bool(subject.attribute_by) or change.source in ("spend", "exchange_rates")

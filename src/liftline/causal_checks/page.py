@@ -1,12 +1,15 @@
 """The causal checks on an experiment."""
 
-from liftline.common import wording as say
-from liftline.experiments.page.comparison import is_rate
+from liftline.experiments.page.scales import scales
 from liftline.report import charts
 from liftline.report.charts import BLUE, ORANGE, Point
-from liftline.report.content import Chart, Section, check_grid, section
+from liftline.report.content import Chart, Grid, Section, check_grid, section
 from liftline.report.rows import SubjectRows
-from liftline.studies.counterfactual_charts import counterfactual_charts
+from liftline.studies.page.counterfactual_charts import counterfactual_charts
+
+
+def table(published: SubjectRows) -> Grid:
+    return check_grid("Causal checks", published["checks"])
 
 
 def findings(published: SubjectRows) -> Section:
@@ -14,8 +17,7 @@ def findings(published: SubjectRows) -> Section:
     if not checks:
         return section("")
     metric = checks[0].metric
-    rates = is_rate(published, metric)
-    level, change = (say.RATE, say.POINTS) if rates else (say.AMOUNT, say.GAIN)
+    units = scales(published, metric)
     points = [
         Point(
             f"{row.segment}: {row.level}" + " (harmed)" * bool(row.harmed),
@@ -27,12 +29,12 @@ def findings(published: SubjectRows) -> Section:
     segments = Chart(
         f"Does {checks[0].variant} harm anyone?",
         "Among users who have had the whole window. “Harmed” allows for the many segments.",
-        charts.intervals(points, change, f"Change in {metric}" + " (points)" * rates),
+        charts.intervals(points, units.change, units.change_in(metric)),
     )
-    rollout = counterfactual_charts(published["rollout"], "the roll-out", metric, level, change)
+    rollout = counterfactual_charts(published["rollout"], "the roll-out", metric, *units)
     return section(
         "Is it safe, and did it last?",
-        check_grid("Causal checks", checks),
+        table(published),
         segments,
         *(chart._replace(wide=False) for chart in rollout[:1]),
     )

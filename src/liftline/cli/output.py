@@ -1,17 +1,25 @@
-"""Prints rows as a table, CSV or JSON."""
+"""Prints rows as a table, CSV or JSON, and text to the terminal's width."""
 
 import csv
 import json
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from itertools import chain
 from shutil import get_terminal_size
-from textwrap import fill
+from typing import TYPE_CHECKING, TextIO
 
 from liftline.cli.options import Format
 from liftline.common.spreadsheet import as_text
 from liftline.common.wording import significant
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+_WIDEST_TEXT = 100
+_BOUNDLESS = 10_000
+_LONGEST_WORD = 16
 
 
 def print_rows(
@@ -19,6 +27,7 @@ def print_rows(
     rows: Iterable[Sequence[object]],
     form: Format = Format.TABLE,
     title: str | None = None,
+    digits: int = 6,
 ) -> None:
     if form is Format.CSV:
         writer = csv.writer(sys.stdout, lineterminator="\n")
@@ -27,42 +36,104 @@ def print_rows(
         records = [dict(zip(columns, row, strict=True)) for row in rows]
         print(json.dumps(records, default=_json_value, ensure_ascii=False, indent=1))
     else:
-        _print_table(columns, rows, title)
+        cells = [[_cell(value, digits) for value in row] for row in rows]
+        # A pipe has no width to fit, and folded cells would defeat grep.
+        width = get_terminal_size().columns if _has_width(sys.stdout) else _BOUNDLESS
+        _print_cells(title, columns, cells, width)
 
 
-def print_paragraph(heading: str, text: str) -> None:
-    width = min(get_terminal_size().columns, 100) if sys.stdout.isatty() else sys.maxsize
-    print(_cell(heading).rstrip())
-    print(fill(_cell(text), width, initial_indent="  ", subsequent_indent="  "), end="\n\n")
+def print_table(
+    title: str, columns: Sequence[str], rows: Sequence[Sequence[str]], *, are_numbers: bool
+) -> None:
+    """One that is made to be read, so it is folded even in a pipe."""
+    _print_cells(title, columns, rows, _text_width(), are_numbers=are_numbers)
+
+
+def print_paragraph(heading: str, *paragraphs: str) -> None:
+    lines = _folded(heading, "") if heading else []
+    lines += [line for text in paragraphs if text for line in _folded(text, "  ")]
+    print("\n".join(lines), end="\n\n")
+
+
+def print_message(level: str, text: str) -> None:
+    """On standard error. In a log it stays one line."""
+    message = f"{level}: {printable(text)}"
+    print(
+        *(_folded(message, "") if _has_width(sys.stderr) else [message]), sep="\n", file=sys.stderr
+    )
+
+
+def printable(text: str) -> str:
+    """Text from a log must not drive the terminal."""
+    return "".join(char if char.isprintable() or char.isspace() else "�" for char in text)
+
+
+def _has_width(stream: TextIO) -> bool:
+    return stream.isatty() or "COLUMNS" in os.environ
+
+
+def _text_width() -> int:
+    return min(get_terminal_size().columns, _WIDEST_TEXT)
+
+
+def _folded(text: str, indent: str) -> list[str]:
+    """Unlike textwrap, Rich knows that a Japanese letter takes two columns."""
+    from rich.console import Console
+    from rich.text import Text
+
+    lines = Text(printable(text)).wrap(Console(), max(_text_width() - len(indent), 1))
+    return [indent + line.plain.rstrip() for line in lines]
+
+
+def _print_cells(
+    title: str | None,
+    columns: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    width: int,
+    *,
+    are_numbers: bool = False,
+) -> None:
+    from rich.console import Console
+
+    if title:
+        print(*_folded(title, ""), sep="\n")
+    tables = [_table(columns, rows, are_numbers=are_numbers)]
+    if rows and _least_width(columns, rows) > width:
+        tables = [_table((), list(zip(columns, row, strict=True))) for row in rows]
+    for table in tables:
+        Console(width=width).print(table, "")
+
+
+def _least_width(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> int:
+    """What the table needs if no word is cut, but for a very long one."""
+    words = (" ".join(cells).split() for cells in zip(columns, *rows, strict=True))
+    return sum(min(max(map(len, own), default=0), _LONGEST_WORD) + 2 for own in words)
+
+
+def _table(
+    columns: Sequence[str], rows: Sequence[Sequence[str]], *, are_numbers: bool = False
+) -> "Table":
+    """With no columns, it is one record's names and values."""
+    from rich import box
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(
+        box=box.SIMPLE_HEAD, show_header=bool(columns), show_edge=False, padding=(0, 0, 0, 1)
+    )
+    for at, column in enumerate(columns or ("", "")):
+        side = "right" if are_numbers and at else "left"
+        table.add_column(Text(printable(column)), overflow="fold", justify=side)
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    return table
 
 
 def _json_value(value: object) -> object:
     return float(value) if isinstance(value, Decimal) else str(value)
 
 
-def _print_table(
-    columns: Sequence[str], rows: Iterable[Sequence[object]], title: str | None
-) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    table = Table(title=title and Text(title), title_justify="left", box=box.SIMPLE_HEAD)
-    for column in columns:
-        table.add_column(Text(column), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(_cell(value)) for value in row))
-    # A pipe has no width to fit, and folded cells would defeat grep.
-    Console(width=None if sys.stdout.isatty() else 10_000).print(table)
-
-
-def _cell(value: object) -> str:
+def _cell(value: object, digits: int) -> str:
     if isinstance(value, float):
-        return significant(value, 6)
-    return printable("" if value is None else str(value))
-
-
-def printable(text: str) -> str:
-    """Text from a log must not drive the terminal."""
-    return "".join(char if char.isprintable() or char.isspace() else "�" for char in text)
+        return significant(value, digits)
+    return "" if value is None else str(value)

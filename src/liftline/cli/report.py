@@ -12,4 +12,4 @@ def report(project: ProjectOption = HERE) -> None:
     # Refuses a folder without results before the lock writes anything there.
     open_warehouse(project).close()
     with locked(project), open_warehouse(project) as db:
-        print(f"Report: {write_reports(db, project)}")
+        print(f"Report: {write_reports(db, project, afresh=True)}")

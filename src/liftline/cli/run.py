@@ -1,6 +1,5 @@
 """The commands that run the pipeline."""
 
-import sys
 from datetime import date
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +7,7 @@ from typing import Annotated
 import typer
 
 from liftline.cli.options import HERE, ProjectOption, day_option
-from liftline.cli.output import printable
+from liftline.cli.output import print_message
 from liftline.common.errors import InputError, UsageError
 from liftline.common.folders import REPORTS_FOLDER
 
@@ -53,18 +52,18 @@ def backfill(
 
 def summarise(project: Path) -> None:
     """Prints the outcome, and exits with 1 if anything failed."""
-    from liftline.cli.show import print_overview
+    from liftline.cli.show import print_latest
     from liftline.publish.alerts import standing_warnings
     from liftline.store.warehouse import open_warehouse
 
     with open_warehouse(project) as db:
-        print_overview(db)
+        print_latest(db, project)
         warnings = standing_warnings(db)
         problems = db.execute("select message from problems").fetchall()
     print(f"Report: {project / REPORTS_FOLDER / 'index.html'}")
     for warning in warnings:
-        print(f"warning: {printable(warning)}", file=sys.stderr)
+        print_message("warning", warning)
     for (message,) in problems:
-        print(f"error: {message}", file=sys.stderr)
+        print_message("error", message)
     if problems:
         raise typer.Exit(InputError.exit_status)

@@ -2,18 +2,19 @@
 
 from datetime import date
 from difflib import get_close_matches
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from liftline.cli.options import HERE, Format, FormatOption, ProjectOption, day_option
-from liftline.cli.output import print_paragraph, print_rows
+from liftline.cli.output import print_rows
 from liftline.common.errors import UsageError
 from liftline.project.features import SUBJECT_KINDS
 
 if TYPE_CHECKING:
     from liftline.common.sql import Connection
-    from liftline.project.feature import SubjectKind
+    from liftline.report.content import Page
 
 _VERDICTS = " union all by name ".join(
     f"(select {place} as place, '{kind.noun}' as kind, * from ({kind.verdicts_sql}))"
@@ -23,7 +24,7 @@ _OVERVIEW = f"""
     select kind, subject, as_of, decision, variant, reason, checks from ({_VERDICTS})
     order by place, subject, variant, decision
 """
-_KINDS = {kind.noun: kind for kind in SUBJECT_KINDS.values()}
+_DIGITS = 4
 
 
 def show(
@@ -33,28 +34,15 @@ def show(
     project: ProjectOption = HERE,
 ) -> None:
     """Print the latest decisions, one subject's results, or a table."""
-    from liftline.common.sql import identifier
     from liftline.store.warehouse import open_warehouse
 
     with open_warehouse(project) as db:
-        if name is None:
-            return print_overview(db, form, day)
-        subjects = [row for row in _overview(db, day) if row[1] == name]
-        tables = [table for (table,) in db.execute("show tables").fetchall()]
-        if subjects:
-            if form is Format.TABLE:
-                _print_verdicts(subjects)
-            for kind in dict.fromkeys(row[0] for row in subjects):
-                as_of = max(row[2] for row in subjects if row[0] == kind)
-                _print_details(db, _KINDS[kind], form, name=name, day=as_of)
-        elif name in tables:
-            _print_query(db, f"from {identifier(name)}", form)
-        else:
-            [nearest] = get_close_matches(name, [r[1] for r in _overview(db)] + tables, 1, 0)
-            raise UsageError(
-                f"no subject or table '{name}' has results; the nearest is '{nearest}'"
-            )
-    return None
+        if name is None and form is Format.TABLE:
+            print_latest(db, project, day or date.max)
+        elif name is None:
+            _print_query(db, _OVERVIEW, form, day=day or date.max)
+        elif not _print_subject(db, project, name, day or date.max, form):
+            _print_named_table(db, name, form)
 
 
 def sql(
@@ -74,33 +62,56 @@ def sql(
             raise UsageError(str(error)) from error
 
 
-def print_overview(db: "Connection", form: Format = Format.TABLE, day: date | None = None) -> None:
-    if form is not Format.TABLE:
-        _print_query(db, _OVERVIEW, form, day=day or date.max)
-    elif rows := _overview(db, day):
-        _print_verdicts(rows)
-    else:
-        print("No experiment, study or budget has results yet.")
+def print_latest(db: "Connection", project: Path, day: date = date.max) -> None:
+    from liftline.cli.pages import print_overview
+
+    print_overview(_summaries(db, project, day))
 
 
-def _overview(db: "Connection", day: date | None = None) -> list[tuple[str, ...]]:
-    return db.execute(_OVERVIEW, {"day": day or date.max}).fetchall()
+def _summaries(db: "Connection", project: Path, day: date) -> "list[Page]":
+    import duckdb
+
+    from liftline.publish.summaries import summaries
+
+    try:
+        return summaries(db, project, day)
+    except (duckdb.BinderException, duckdb.CatalogException) as error:
+        raise UsageError("another release wrote the warehouse; `liftline run` renews it") from error
 
 
-def _print_verdicts(rows: list[tuple[str, ...]]) -> None:
-    for kind, subject, as_of, verdict, variant, reason, checks in rows:
-        heading = f"{subject} ({kind}, as of {as_of}): {verdict} {variant or ''}"
-        print_paragraph(heading, f"{reason} Checks: {checks}" if checks else reason)
+def _print_subject(db: "Connection", project: Path, name: str, day: date, form: Format) -> bool:
+    """Gives whether there is one. Subjects of different kinds may share a name."""
+    from liftline.cli.pages import print_page
+    from liftline.publish.summaries import KINDS, with_evidence
+
+    if form is Format.TABLE:
+        pages = [page for page in _summaries(db, project, day) if page.name == name]
+        for page in with_evidence(db, pages):
+            print_page(page)
+        return bool(pages)
+    verdicts = db.execute(_OVERVIEW, {"day": day}).fetchall()
+    days = {kind: as_of for kind, subject, as_of, *_ in verdicts if subject == name}
+    for kind, as_of in days.items():
+        _print_query(db, KINDS[kind].details_sql, form, name=name, day=as_of)
+    return bool(days)
 
 
-def _print_details(db: "Connection", kind: "SubjectKind", form: Format, **values: object) -> None:
-    _print_query(db, kind.details_sql, form, **values)
-    for query in kind.more_details_sql if form is Format.TABLE else ():
-        if db.execute(query, values).fetchone():
-            _print_query(db, query, form, **values)
+def _print_named_table(db: "Connection", name: str, form: Format) -> None:
+    from liftline.common.sql import identifier
+
+    listing = "select table_name from information_schema.tables where table_catalog <> 'temp'"
+    tables = [table for (table,) in db.execute(listing).fetchall()]
+    if name not in tables:
+        subjects = [row[1] for row in db.execute(_OVERVIEW, {"day": date.max}).fetchall()]
+        [nearest] = get_close_matches(name, subjects + tables, 1, 0)
+        raise UsageError(f"no subject or table '{name}' has results; the nearest is '{nearest}'")
+    _print_query(db, f"from {identifier(name)}", form, digits=_DIGITS)
 
 
-def _print_query(db: "Connection", query: str, form: Format, **values: object) -> None:
+def _print_query(
+    db: "Connection", query: str, form: Format, *, digits: int = 6, **values: object
+) -> None:
     result = db.execute(query, values)
     if result is not None and result.description:
-        print_rows([column[0] for column in result.description], result.fetchall(), form)
+        columns = [column[0] for column in result.description]
+        print_rows(columns, result.fetchall(), form, digits=digits)

@@ -17,6 +17,6 @@ def code_fingerprint(*folders: Path) -> str:
         path
         for folder in folders
         for path in sorted(folder.rglob("*"))
-        if path.suffix in (".py", ".sql", ".yaml")
+        if path.suffix in (".py", ".sql", ".yaml", ".html")
     ]
     return fingerprint(*(path.read_bytes() for path in files))

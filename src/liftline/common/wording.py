@@ -7,6 +7,8 @@ from functools import cache, partial
 from math import floor, log10
 
 MISSING = "–"
+UNCLEAR = "Unclear"
+"""Stands for a figure that may be a gain or a loss."""
 
 Format = Callable[[float | None], str]
 
@@ -69,7 +71,7 @@ def rate(value: float | None) -> str:
 
 
 def share(value: float | None) -> str:
-    return MISSING if value is None else f"{value:,.1%}"
+    return MISSING if value is None else _minus(f"{value:,.1%}")
 
 
 def lift(value: float | None) -> str:

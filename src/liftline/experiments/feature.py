@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any
 
 from liftline.project.feature import SubjectKind
@@ -64,10 +64,15 @@ class Experiments(SubjectKind):
 
         return Experiment
 
-    def pages(self, warehouse: Connection) -> Sequence[Page]:
-        from liftline.experiments.page.summary import experiment_pages
+    def summaries(self, warehouse: Connection, day: date) -> Sequence[Page]:
+        from liftline.experiments.page.summary import experiment_summaries
 
-        return experiment_pages(warehouse)
+        return experiment_summaries(warehouse, day)
+
+    def with_evidence(self, warehouse: Connection, pages: Sequence[Page]) -> Sequence[Page]:
+        from liftline.experiments.page.evidence import with_evidence
+
+        return with_evidence(warehouse, pages)
 
     def is_affected(self, subject: Experiment, change: Change) -> bool:
         first = subject.start - timedelta(subject.cuped_days)

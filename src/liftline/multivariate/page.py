@@ -1,74 +1,105 @@
-"""A multivariate test's factors and patterns, and any test's traffic."""
+"""A multivariate test's factors and patterns."""
 
 from liftline.common import wording as say
-from liftline.experiments.page.comparison import is_rate
+from liftline.experiments.page.scales import Scales, scales
 from liftline.report import charts
-from liftline.report.charts import BLUE, GREY, Point
+from liftline.report.charts import BLUE, GREY, PENS, Point
 from liftline.report.content import Chart, Grid, Section, section, shown_of
-from liftline.report.rows import Rows, SubjectRows
+from liftline.report.rows import Row, Rows, SubjectRows
 
 _SIGNIFICANT = 0.05
 
 
 def sections(published: SubjectRows) -> list[Section]:
     effects = published["effects"]
-    if not effects:
-        return [_traffic(published)] if published["served"] else []
-    rates = is_rate(published, effects[0].metric)
-    factors = effects.by("factor").values()
+    if not any(effects.column("effect")):
+        return []
+    units = scales(published, effects[0].metric)
     pairs = published["interactions"].by("factor", "other_factor").values()
     reach = max(map(abs, published["interactions"].column("vs_mean")), default=0) or 1
-    is_cut = len(factors) < effects[0].factors
     return [
-        section(
-            "Which creatives work" + f", in the {len(factors)} clearest factors" * is_cut,
-            *(_main_effects(rows, rates) for rows in factors),
-        ),
+        section("Which factor matters most", _main_effects(effects, units), *tables(published)),
         section(
             "Which combinations work",
-            _patterns(published["patterns"], rates),
-            *(_interaction(rows, rates, reach) for rows in pairs),
+            _patterns(published["patterns"], units.level),
+            *(_interaction(rows, units.change, reach) for rows in pairs),
         ),
-        _traffic(published),
     ]
 
 
-def _main_effects(levels: Rows, rates: bool) -> Chart:
-    first = levels[0]
+def tables(published: SubjectRows) -> list[Grid]:
+    effects = published["effects"]
+    if not any(effects.column("effect")):
+        return []
+    form = scales(published, effects[0].metric).change.text
+    rows = []
+    for levels in _by_importance(effects):
+        for row in levels.where(is_leader=True):
+            is_real = row.factor_p_value is not None and row.factor_p_value < _SIGNIFICANT
+            ends = say.span(row.ci_low, row.ci_high, form).replace(" points", "")
+            gain = ("", "") if _is_control(row) else (form(row.effect), ends)
+            rows.append((row.factor, _level(row), *gain, "Yes" if is_real else "Not shown"))
+    columns = ("Factor", "Creative", "Effect", "Plausibly", "Factor matters")
+    title = "The winner" if published["decision"][0].decision == "ship" else "The leading pattern"
+    return [Grid(f"{title}, factor by factor", "The weightiest factor is first.", columns, rows)]
+
+
+def _by_importance(effects: Rows) -> list[Rows]:
+    return sorted(effects.having("effect").by("factor").values(), key=_spread, reverse=True)
+
+
+def _spread(levels: Rows) -> float:
+    return float(max(levels.column("effect")) - min(levels.column("effect")))
+
+
+def _is_control(level: Row) -> bool:
+    return level.effect == 0 and level.p_value is None
+
+
+def _level(row: Row) -> str:
+    return f"{row.level} (control)" if _is_control(row) else str(row.level)
+
+
+def _main_effects(effects: Rows, units: Scales) -> Chart:
+    factors = _by_importance(effects)
     points = [
-        Point(f"{row.level} (control)", 0, pen=GREY)
-        if row.effect == 0 and row.p_value is None
-        else Point(row.level, row.effect, row.ci_low, row.ci_high)
+        Point(f"{row.factor}: {_level(row)}", 0, pen=GREY)
+        if _is_control(row)
+        else Point(
+            f"{row.factor}: {row.level}", row.effect, row.ci_low, row.ci_high, PENS[at % len(PENS)]
+        )
+        for at, levels in enumerate(factors)
         for row in levels
     ]
-    note = "Each against the control's creative, averaged over the other factors."
-    if aliases := next(filter(None, levels.column("aliased_with")), None):
-        note += f" This design cannot tell it from {aliases}."
-    title = f"Change in {first.metric}" + " (points)" * rates
-    return Chart(
-        first.factor,
-        note + shown_of(len(levels), first.levels, "levels"),
-        charts.intervals(points, say.POINTS if rates else say.GAIN, title),
+    note = (
+        f"The factor “{factors[0][0].factor}” has the widest gap between its best and worst "
+        f"creative: {units.change.text(_spread(factors[0])).removeprefix('+')}. Each creative is "
+        "drawn against the control's, averaged over the other factors."
     )
+    for factor, levels in effects.having("aliased_with").by("factor").items():
+        note += f" This design cannot tell {factor} from {levels[0].aliased_with}."
+    note += shown_of(len(points), effects[0].levels, "creatives")
+    plot = charts.intervals(points, units.change, units.change_in(effects[0].metric))
+    return Chart("Every creative, on one axis", note, plot, wide=True)
 
 
-def _interaction(cells: Rows, rates: bool, reach: float) -> Chart:
+def _interaction(cells: Rows, change: say.Scale, reach: float) -> Chart:
     first = cells[0]
     rows, columns = list(cells.by("level")), sorted(cells.by("other_level"))
     known = {(cell.level, cell.other_level): cell.vs_mean for cell in cells}
     values = [[known.get((row, column)) for column in columns] for row in rows]
-    form = say.points if rates else say.gain
-    texts = [[form(value).removesuffix(" points") for value in row] for row in values]
+    texts = [[change.text(value).removesuffix(" points") for value in row] for row in values]
     is_real = first.p_adjusted is not None and first.p_adjusted < _SIGNIFICANT
+    unit = ", in percentage points" * (change is say.POINTS)
     return Chart(
         f"{first.factor} with {first.other_factor}",
-        f"What a pair adds to {first.metric} beyond its parts{', in percentage points' * rates}. "
+        f"What a pair adds to {first.metric} beyond its parts{unit}. "
         + ("This is more than chance." if is_real else "This could be chance."),
         charts.heat_map(columns, rows, values, texts, (first.other_factor, first.factor), reach),
     )
 
 
-def _patterns(patterns: Rows, rates: bool) -> Chart:
+def _patterns(patterns: Rows, scale: say.Scale) -> Chart:
     points = [
         Point(
             row.variant + " (control)" * (row.place == 1),
@@ -77,42 +108,8 @@ def _patterns(patterns: Rows, rates: bool) -> Chart:
         )
         for row in patterns
     ]
-    metric = patterns[0].metric if patterns else ""
     return Chart(
         "The top patterns",
         "The best of many is partly lucky, so these figures have the luck taken out.",
-        charts.intervals(points, say.RATE if rates else say.AMOUNT, metric, zero=False),
-    )
-
-
-def _traffic(published: SubjectRows) -> Section:
-    blocks: list[Chart | Grid] = [
-        _served(factor, rows) for factor, rows in published["served"].by("factor").items()
-    ]
-    if published["decision"][0].decision != "invalid":
-        for status in published["traffic"]:
-            shares = [(row.variant, say.share(row.share)) for row in published["allocations"]]
-            note = status.reason + shown_of(len(shares), status.patterns_recommended, "shares")
-            if status.conversions_gained is not None:
-                note += (
-                    " Against serving the control alone, the test has so far made "
-                    f"{say.gain(round(status.conversions_gained))} conversions."
-                )
-            blocks.insert(0, Grid("The next day's split", note, ("Variant", "Share"), shares))
-    return section("Traffic", *blocks)
-
-
-def _served(factor: str, served: Rows) -> Chart:
-    days = sorted(set(served.column("as_of")))
-    traces = []
-    for place, (level, rows) in enumerate(served.by("level").items()):
-        shares = {row.as_of: row.share for row in rows}
-        traces.append(charts.layer(level, days, [shares.get(day, 0) for day in days], place))
-    return Chart(
-        f"Traffic served, by {factor}",
-        "The share of each day's new users."
-        + " Any white space stands for the less served." * (len(traces) == len(charts.PENS)),
-        charts.plot(
-            traces, charts.days_axis(days), charts.axis(say.SHARE, range=[0, 1]), showlegend=True
-        ),
+        charts.intervals(points, scale, patterns[0].metric if patterns else "", zero=False),
     )

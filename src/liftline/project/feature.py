@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from datetime import date
 from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
@@ -29,19 +30,21 @@ class SubjectKind(Feature):
     noun: ClassVar[str]
     """What one subject is called."""
     verdicts_sql: ClassVar[str]
-    """For `show`: `subject, as_of, decision, variant, reason`, and any `checks`, up to `$day`."""
+    """For `show` as CSV or JSON: `subject, as_of, decision, variant, reason, checks` by `$day`."""
     details_sql: ClassVar[str]
-    """For `show NAME`: the figures of the subject `$name` as of `$day`."""
-    more_details_sql: ClassVar[tuple[str, ...]] = ()
-    """Further tables of the same form. Each is printed if it has rows, except as CSV or JSON."""
+    """The same for `show NAME`: the figures of the subject `$name` as of `$day`."""
 
     @abstractmethod
     def settings_type(self) -> Any:
         """What pydantic reads a subject's file as."""
 
     @abstractmethod
-    def pages(self, warehouse: Connection) -> Sequence[Page]:
-        """A page of the report for each subject."""
+    def summaries(self, warehouse: Connection, day: date) -> Sequence[Page]:
+        """The head of each subject's page, as of `day` if it keeps earlier results. Be quick."""
+
+    @abstractmethod
+    def with_evidence(self, warehouse: Connection, pages: Sequence[Page]) -> Sequence[Page]:
+        """Completes some of the summaries that were last read on this connection, in order."""
 
     @abstractmethod
     def is_affected(self, subject: Any, change: Change) -> bool:

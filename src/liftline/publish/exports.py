@@ -8,6 +8,7 @@ from typing import Any
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
+from liftline.budgets.page.names import STRATEGY_ORDER
 from liftline.common.files import replacing
 from liftline.common.spreadsheet import as_text
 from liftline.common.sql import Connection
@@ -37,10 +38,10 @@ Sheet = tuple[Sequence[str], Sequence[Sequence[object]]]
 def write_exports(db: Connection, folder: Path) -> None:
     sheets: dict[str, Sheet] = {}
     for name, query in EXPORTS.items():
-        result = db.execute(f"from ({query}) order by all")
-        sheets[name] = [column[0] for column in result.description], result.fetchall()
-        with replacing(folder / f"{name}.csv") as draft:
-            _write_csv(draft, sheets[name])
+        asked_first = f"budget, {STRATEGY_ORDER}, " * name.startswith("budget")
+        result = db.execute(f"from ({query}) order by {asked_first}columns(*)")
+        columns, rows = sheets[name] = [each[0] for each in result.description], result.fetchall()
+        write_csv(folder / f"{name}.csv", [columns, *rows])
     with replacing(folder / WORKBOOK) as draft:
         try:
             _write_workbook(draft, sheets)
@@ -48,11 +49,10 @@ def write_exports(db: Connection, folder: Path) -> None:
             raise OSError(f"{folder / WORKBOOK}: {error}") from error
 
 
-def _write_csv(path: Path, sheet: Sheet) -> None:
-    columns, rows = sheet
+def write_csv(path: Path, rows: Sequence[Sequence[object]]) -> None:
     # Without the byte-order mark, Excel reads UTF-8 in the local code page.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows(map(as_text, row) for row in (columns, *rows))
+    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file).writerows(map(as_text, row) for row in rows)
 
 
 def _write_workbook(path: Path, sheets: Mapping[str, Sheet]) -> None:

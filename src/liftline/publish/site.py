@@ -1,7 +1,6 @@
 """Writes the reports folder: an index, a page a subject, and the exports."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,16 +8,25 @@ from liftline.common.files import replacing
 from liftline.common.folders import REPORTS_FOLDER
 from liftline.common.sql import Connection
 from liftline.project.features import SUBJECT_KINDS
-from liftline.publish.exports import EXPORTS, WORKBOOK, write_exports
+from liftline.publish.exports import EXPORTS, WORKBOOK, write_csv, write_exports
 from liftline.publish.logs_page import logs_page
-from liftline.report.content import Badge, Notice, Page
+from liftline.publish.page_versions import has_mark, page_versions
+from liftline.publish.summaries import URGENCY, summaries, with_evidence
+from liftline.report.content import Notice, Page, Stage
 from liftline.report.render import render, static_files
-from liftline.report.rows import Rows, fetch
+from liftline.report.rows import Row, Rows, fetch
 
 INDEX = "index.html"
 
-_KINDS = {folder: kind.noun for folder, kind in SUBJECT_KINDS.items()}
-_URGENCY = ("fail", "warn", "good", "neutral", "waiting")
+_STAGES: dict[Stage, str] = {
+    "act": "To act on",
+    "running": "Running",
+    "planned": "Planned",
+    "measured": "Measured",
+    "finished": "Finished",
+}
+_FEW = 8
+"""So few subjects leave room for each one's reason."""
 
 
 class Attention(NamedTuple):
@@ -26,67 +34,72 @@ class Attention(NamedTuple):
     notice: Notice
 
 
-def write_reports(db: Connection, root: Path) -> Path:
-    """Gives the index's path. Hold the store's lock."""
+def write_reports(db: Connection, root: Path, *, afresh: bool = False) -> Path:
+    """Leaves the pages that are current, unless `afresh`. Hold the store's lock."""
     folder = root / REPORTS_FOLDER
     [info] = fetch(db, "from warehouse_info")
+    subjects = summaries(db, root)
+    versions = page_versions(db, subjects, info.through)
+    stale = [p for p in subjects if afresh or not has_mark(folder / p.file, versions[p.file])]
     problems = fetch(db, "from problems order by all")
-    subjects = _with_failures(
-        [page for kind in SUBJECT_KINDS.values() for page in kind.pages(db)], problems
-    )
-    subjects.sort(key=lambda page: (_URGENCY.index(page.badge.tone), page.name))
-    logs = logs_page(db, info.through, Rows(row for row in problems if row.kind not in _KINDS))
-    pages = [*subjects, logs]
+    unowned = Rows(row for row in problems if row.kind not in SUBJECT_KINDS)
+    others = {"The logs": logs_page(db, info.through, unowned)}
 
     for file in static_files():
         _write(folder / "assets" / file.name, file.read_bytes())
-    for page in pages:
-        _write(folder / page.file, render("page.html", page=page, file=page.file).encode())
+    for page in (*with_evidence(db, stale), *others.values()):
+        _write_page(folder, page, versions.get(page.file, ""))
     write_exports(db, folder)
-    changes = [(page, change) for page in subjects for change in page.changes]
-    index = render(
-        INDEX,
-        file=INDEX,
-        info=info,
-        attention=_attention(pages),
-        changes=sorted(changes, key=lambda pair: pair[1].day, reverse=True),
-        groups={
-            name.capitalize(): [page for page in subjects if page.kind == kind]
-            for name, kind in _KINDS.items()
-        },
-        logs=logs,
-        downloads=[WORKBOOK, *(f"{name}.csv" for name in EXPORTS)],
-    )
-    _write(folder / INDEX, index.encode())
-    _remove_old_pages(folder, {INDEX, *(page.file for page in pages)})
+    _write(folder / INDEX, _index(info, subjects, others).encode())
+    _remove_old_pages(folder, {INDEX, *versions, *(page.file for page in others.values())})
     return folder / INDEX
 
 
-def _with_failures(pages: Sequence[Page], problems: Rows) -> list[Page]:
-    """A subject that failed shows its older results, or else the failure alone."""
-    by_key = {(page.kind, page.name): page for page in pages}
-    for (folder, name), rows in problems.by("kind", "name").items():
-        if kind := _KINDS.get(folder):
-            message = " ".join(dict.fromkeys(rows.column("message")))
-            if page := by_key.get((kind, name)):
-                stale = Notice("fail", "The last run failed, so these are older results", message)
-                by_key[kind, name] = replace(page, failure=stale)
-            else:
-                action = "There are no results yet"
-                by_key[kind, name] = Page(
-                    kind, name, None, Badge("fail", "Failed"), action, message
-                )
-    return list(by_key.values())
+def _write_page(folder: Path, page: Page, version: str) -> None:
+    """The page goes last, since its version vouches for the download."""
+    if page.download:
+        write_csv(folder / page.download_file, page.download)
+    else:
+        (folder / page.download_file).unlink(missing_ok=True)
+    html = render("page.html", page=page, file=page.file, version=version)
+    _write(folder / page.file, html.encode())
 
 
-def _attention(pages: Sequence[Page]) -> list[Attention]:
+def _index(info: Row, subjects: Sequence[Page], others: dict[str, Page]) -> str:
+    changes = [(page, change) for page in subjects for change in page.changes]
+    filters = {
+        "stage": list(dict.fromkeys(_STAGES[page.stage] for page in subjects)),
+        "kind": sorted({page.kind for page in subjects}),
+        "owner": sorted({page.about.owner for page in subjects} - {""}),
+        "tag": sorted({tag for page in subjects for tag in page.about.tags}),
+    }
+    return render(
+        INDEX,
+        file=INDEX,
+        version="",
+        info=info,
+        attention=_attention(subjects, others.values()),
+        changes=sorted(changes, key=lambda pair: pair[1].day, reverse=True),
+        subjects=subjects,
+        stages=_STAGES,
+        filters={name: values for name, values in filters.items() if values},
+        few=_FEW,
+        others=others,
+        downloads=[WORKBOOK, *(f"{name}.csv" for name in EXPORTS)],
+    )
+
+
+def _attention(subjects: Sequence[Page], others: Collection[Page]) -> list[Attention]:
+    """Of what is finished, only a failure still needs anyone."""
     found = []
-    for page in pages:
+    for page in subjects:
         notices = [page.failure] if page.failure else []
-        if page.badge.tone in ("fail", "warn") and page.kind != "data":
+        if page.badge.tone in ("fail", "warn"):
             notices.append(Notice(page.badge.tone, page.action, page.reason))
-        found += [Attention(page, notice) for notice in (*notices, *page.notices)]
-    return sorted(found, key=lambda item: _URGENCY.index(item.notice.tone))
+        notices += [own for own in page.notices if page.stage != "finished" or own.tone == "fail"]
+        found += [Attention(page, notice) for notice in notices]
+    found += [Attention(page, notice) for page in others for notice in page.notices]
+    return sorted(found, key=lambda item: URGENCY.index(item.notice.tone))
 
 
 def _write(path: Path, content: bytes) -> None:
@@ -98,8 +111,10 @@ def _write(path: Path, content: bytes) -> None:
 def _remove_old_pages(folder: Path, current: Collection[str]) -> None:
     """A page of Liftline's names its own file, which a user's copy of it does not."""
     for path in folder.glob("*.html"):
-        if path.name not in current and path.name.isascii() and path.is_file():
-            with path.open("rb") as file:
-                is_ours = f'content="Liftline {path.name}"'.encode() in file.read(500)
-            if is_ours:
-                path.unlink()
+        if (
+            path.name not in current
+            and path.name.isascii()
+            and has_mark(path, f"Liftline {path.name}")
+        ):
+            path.with_suffix(".csv").unlink(missing_ok=True)
+            path.unlink()

@@ -19,6 +19,7 @@ from liftline.engine.workspace import Workspace
 from liftline.project.project import Problem
 from liftline.publish.causes import Causes
 from liftline.publish.decision_log import DECISION_LOG, append_decisions, select_decision_log
+from liftline.publish.restatements import record_restatements
 from liftline.sources.feeds import source_days
 from liftline.sources.logs.accounts import INGEST_LOG, REJECTED_ROWS, ingest_log, rejected_rows
 from liftline.sources.logs.cleaned import CleanedLog
@@ -94,6 +95,7 @@ def publish(
         workspace.db.register(f"new_{table.name}", pa.Table.from_pylist(rows, schema(table)))
         queries[table.name] = f"from new_{table.name}"
     draft = _build(workspace, queries, views, rejections)
+    record_restatements(workspace.project, draft, causes.of)
     causes.mark_published()
 
     # Committed first, so that a crash cannot show a decision that the log lacks, or vacuum a

@@ -1,16 +1,15 @@
 """Plotly figures as plain dicts. Lines differ by dash and points by symbol, not by colour alone.
 
-Plotly reads labels as HTML, so every name goes through `label`, and none enters a hover template.
+Plotly reads labels as HTML, so every name goes through `labels`, and none enters a hover template.
 """
 
 from collections.abc import Sequence
 from datetime import date
-from html import escape
 from typing import Any, NamedTuple
-from unicodedata import east_asian_width
 
-from liftline.common.wording import Scale, span
+from liftline.common.wording import LIFT, Scale, span
 from liftline.report.content import Plot
+from liftline.report.labels import label, labels
 
 Values = Sequence[Any]
 Trace = dict[str, Any]
@@ -37,6 +36,7 @@ BLUE, ORANGE = PENS[:2]
 _HATCHES = ("", "/", ".", "\\", "x", "-")
 _LABEL_WIDTH, _LEGEND_WIDTH = 20, 34
 _HEIGHT, _ROW_HEIGHT = 310, 34
+_LEAST_REACH = 1.0
 
 
 class Point(NamedTuple):
@@ -47,23 +47,10 @@ class Point(NamedTuple):
     pen: Pen = BLUE
 
 
-def label(text: str, width: int = _LEGEND_WIDTH, lines: int = 1) -> str:
-    """Escaped, wrapped, and cut in the middle, since long names tend to differ at an end."""
-    text = " ".join(text.split())
-    room = width // 2 if any(east_asian_width(char) == "W" for char in text) else width
-    wrapped: list[str] = []
-    while len(text) > room and len(wrapped) < lines - 1:
-        cut = max(text.rfind(mark, room // 2, room) for mark in " /_") + 1 or room
-        wrapped.append(text[:cut])
-        text = text[cut:]
-    wrapped.append(text if len(text) <= room else f"{text[: room // 2]}…{text[1 - room // 2 :]}")
-    return "<br>".join(escape(part, quote=False) for part in wrapped)
-
-
 def line(name: str, x: Values, y: Values, pen: Pen = BLUE, **more: object) -> Trace:
     is_short = sum(value is not None for value in y) < 12
     return {
-        "name": label(name),
+        "name": name,
         "x": x,
         "y": y,
         "mode": "lines+markers" if is_short else "lines",
@@ -71,6 +58,15 @@ def line(name: str, x: Values, y: Values, pen: Pen = BLUE, **more: object) -> Tr
         "marker": {"symbol": pen.symbol, "size": 6},
         **more,
     }
+
+
+def with_ranges(low: Values, high: Values, scale: Scale) -> Trace:
+    """Adds to a line's hover the range that its band draws."""
+    texts = [
+        "" if None in ends else f"plausibly {span(*ends, scale.text)}"
+        for ends in zip(low, high, strict=True)
+    ]
+    return {"hovertext": texts, "hovertemplate": "%{y} %{hovertext}"}
 
 
 def band(x: Values, low: Values, high: Values, pen: Pen = BLUE) -> Trace:
@@ -91,7 +87,7 @@ def marker(name: str, x: float | None, y: float | None, pen: Pen) -> Trace:
     style = {"symbol": pen.symbol, "size": 12, "color": pen.colour}
     edge = {"line": {"color": "white", "width": 1}}
     return {
-        "name": label(name),
+        "name": name,
         "x": [x],
         "y": [y],
         "mode": "markers",
@@ -119,7 +115,10 @@ def plot(
     drawn = [trace for trace in traces if any(value is not None for value in trace["y"])]
     if not drawn:
         return None
-    return {"data": drawn, "layout": {"height": _HEIGHT, "xaxis": x, "yaxis": y, **layout}}
+    names = labels([trace.get("name", "") for trace in drawn], _LEGEND_WIDTH, 2)
+    drawn = [trace | {"name": name} for trace, name in zip(drawn, names, strict=True)]
+    height = _HEIGHT + _ROW_HEIGHT * sum("<br>" in name for name in names)
+    return {"data": drawn, "layout": {"height": height, "xaxis": x, "yaxis": y, **layout}}
 
 
 def shade(first: date, last: date, text: str) -> dict[str, Any]:
@@ -165,7 +164,7 @@ def rows_axis(names: Sequence[str]) -> dict[str, Any]:
     """Positions stand in for names, which Plotly would take for numbers or dates, or merge."""
     return {
         "tickvals": list(range(len(names))),
-        "ticktext": [label(name, _LABEL_WIDTH, 2) + " " for name in names],
+        "ticktext": [f"{text} " for text in labels(names, _LABEL_WIDTH, 2)],
         "range": [len(names) - 0.5, -0.5],
         "zeroline": False,
     }
@@ -175,24 +174,37 @@ def intervals(
     points: Sequence[Point], scale: Scale, title: str, *, zero: bool = True
 ) -> Plot | None:
     """A row a point, with its interval as a bar."""
-    traces = [_interval(at, point, scale) for at, point in enumerate(points)]
+    names = labels([point.name for point in points], _LEGEND_WIDTH, 3)
+    traces = [_interval(at, names[at], point, scale) for at, point in enumerate(points)]
     x = axis(scale, title, showgrid=True, zeroline=zero, rangemode="tozero" if zero else "normal")
+    if scale is LIFT:
+        ends = [end for point in points for end in (point.low, point.high)]
+        x |= lift_range([point.value for point in points], ends)
     y = rows_axis([point.name for point in points]) | {"showgrid": False}
     return plot(traces, x, y, **rows_layout(len(points)), showlegend=False)
+
+
+def lift_range(lifts: Values, ends: Values) -> dict[str, Any]:
+    """A range that reaches +6,000% would flatten the lifts, so it runs off the chart."""
+    known = [0, *filter(None, lifts)]
+    reach = max(_LEAST_REACH, 2 * max(map(abs, known)))
+    known += [min(max(end, -reach), reach) for end in filter(None, ends)]
+    room = 0.1 * (max(known) - min(known))
+    return {"range": [min(known) - room, max(known) + room]} if room else {}
 
 
 def rows_layout(rows: int) -> dict[str, Any]:
     return {"height": 80 + _ROW_HEIGHT * max(rows, 2), "hovermode": "closest"}
 
 
-def _interval(at: int, point: Point, scale: Scale) -> Trace:
-    name, value, low, high, pen = point
-    trace = marker(name, value, None if value is None else at, pen)
-    text = f"{label(name, 60)}: {scale.text(value)}"
+def _interval(at: int, name: str, point: Point, scale: Scale) -> Trace:
+    _, value, low, high, pen = point
+    trace = marker("", value, None if value is None else at, pen)
+    text = f"{name}: {scale.text(value)}"
     if value is not None and low is not None and high is not None:
         lengths = {"array": [high - value], "arrayminus": [value - low]}
         trace["error_x"] = lengths | {"color": pen.colour, "thickness": 2, "width": 0}
-        text += f"<br>{span(low, high, scale.text)}"
+        text += f"<br>Plausibly {span(low, high, scale.text)}"
     return trace | {"hovertext": [text], "hoverinfo": "text"}
 
 
@@ -221,7 +233,7 @@ def heat_map(
         "colorscale": [[0, "#f0a868"], [0.5, "#f4f5f6"], [1, "#6fb3dd"]],
     }
     x, y = (
-        rows_axis(names) | {"showgrid": False, "title": {"text": label(title)}}
+        rows_axis(names) | {"showgrid": False, "title": {"text": label(title, _LEGEND_WIDTH)}}
         for names, title in zip((columns, rows), titles, strict=True)
     )
     x["range"] = [-0.5, len(columns) - 0.5]

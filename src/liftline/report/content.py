@@ -1,19 +1,22 @@
 """What a page is made of. All text here is plain; the templates escape it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Literal, NamedTuple
 
-from liftline.common.wording import words
+from liftline.common.wording import Format, day, words
 from liftline.report.names import page_file
 from liftline.report.rows import Rows
 
 Tone = Literal["good", "neutral", "waiting", "warn", "fail"]
+Stage = Literal["act", "running", "planned", "measured", "finished"]
+"""In the order of the index: open work first."""
 Plot = dict[str, Any]
 """Plotly's `data` and `layout`."""
 
 MOST_ROWS = 25
+RECENT_DAYS = 7
 
 
 class Badge(NamedTuple):
@@ -38,6 +41,25 @@ class Change(NamedTuple):
     text: str
 
 
+class About(NamedTuple):
+    """What a subject is, apart from its results."""
+
+    dates: str = ""
+    owner: str = ""
+    tags: Sequence[str] = ()
+    hypothesis: str = ""
+
+
+class Quote(NamedTuple):
+    """A figure that readers pass on, and so must hear of again if it is restated."""
+
+    label: str
+    text: str
+    value: float
+    width: float
+    """Of its interval; 0 if it has none."""
+
+
 class Chart(NamedTuple):
     title: str
     note: str
@@ -53,6 +75,9 @@ class Grid(NamedTuple):
     rows: Sequence[Sequence[str | Badge]]
     prose: bool = False
     """Its cells are sentences, not figures."""
+    totals: Sequence[str] = ()
+    """A last row. A grid that has one is a sheet, whose columns stay side by side on a phone."""
+    searchable: bool = False
 
 
 class Section(NamedTuple):
@@ -62,6 +87,8 @@ class Section(NamedTuple):
 
 @dataclass(frozen=True)
 class Page:
+    """Up to its `sections` it is a summary, which the index and the terminal show too."""
+
     kind: str
     name: str
     as_of: date | None
@@ -74,10 +101,29 @@ class Page:
     changes: Sequence[Change] = ()
     sections: Sequence[Section] = ()
     failure: Notice | None = None
+    restatement: Notice | None = None
+    stage: Stage = "act"
+    call: str = ""
+    """As the tables spell it, such as `ship B`."""
+    about: About = field(default_factory=About)
+    currency: str | None = None
+    quotes: Sequence[Quote] = ()
+    is_settled: bool = False
+    """A later day adds nothing, so the page bears no date and is not written again."""
+    remarks: Sequence[str] = ()
+    """Paragraphs that follow the figures."""
+    tables: Sequence[Grid] = ()
+    """The evidence that the terminal shows."""
+    download: Sequence[Sequence[object]] = ()
+    """The rows of a CSV file that goes with the page."""
 
     @property
     def file(self) -> str:
         return page_file(self.kind, self.name)
+
+    @property
+    def download_file(self) -> str:
+        return self.file.removesuffix(".html") + ".csv"
 
 
 STATUSES = {
@@ -108,6 +154,21 @@ def check_notices(checks: Rows, statuses: Iterable[str] = ("fail", "warn")) -> l
         for status in statuses
         for check in checks.where(status=status)
     ]
+
+
+def quotes(
+    form: Format, label: str, value: float | None, low: float | None, high: float | None
+) -> list[Quote]:
+    """None for a figure that is missing."""
+    width = 0 if low is None or high is None else high - low
+    return [] if value is None else [Quote(label, form(value), value, width)]
+
+
+def planned(kind: str, name: str, start: date, reason: str, about: About) -> Page:
+    badge, action = Badge("waiting", "Planned"), f"Starts on {day(start)}"
+    return Page(
+        kind, name, None, badge, action, reason, stage="planned", call="planned", about=about
+    )
 
 
 def shown_of(shown: int, total: int, nouns: str) -> str:

@@ -1,16 +1,20 @@
 """Turns pages into HTML."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from liftline.common import wording
+from liftline.report.advice import part
 from liftline.report.content import Chart
 
 _HERE = Path(__file__).parent
+_SIGNED_MONEY = re.compile(r"\S*[+−][^\w\s]\d\S*")
 
 
 def render(template: str, **values: object) -> str:
@@ -21,7 +25,7 @@ def render_alone(title: str, paragraphs: Sequence[str], charts: Sequence[Chart])
     """A page of charts that carries its own styles and scripts."""
     style, *scripts = (file.read_text("utf-8") for file in static_files())
     values = {"title": title, "paragraphs": paragraphs, "charts": charts}
-    return render("alone.html", file="", style=style, scripts=scripts, **values)
+    return render("alone.html", file="", version="", style=style, scripts=scripts, **values)
 
 
 def static_files() -> list[Path]:
@@ -30,7 +34,12 @@ def static_files() -> list[Path]:
     if plotly is None or plotly.origin is None:
         raise ModuleNotFoundError("No module named 'plotly'")
     script = Path(plotly.origin).parent / "package_data" / "plotly.min.js"
-    return [_HERE / "static" / "report.css", script, _HERE / "static" / "report.js"]
+    return [_HERE / "static" / "report.css", script, *sorted(_HERE.glob("static/*.js"))]
+
+
+def _unbroken(text: str) -> Markup:
+    """Browsers end a line between a sign and a currency, and a loss then reads as a gain."""
+    return Markup(_SIGNED_MONEY.sub(r'<span class="sum">\g<0></span>', str(escape(text))))
 
 
 @cache
@@ -42,7 +51,8 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["day"] = wording.day
+    environment.filters |= {"day": wording.day, "sign": wording.currency_sign, "part": part}
+    environment.filters["unbroken"] = _unbroken
     # Jinja's `tojson` escapes <, > and &, so that no name can end the script that holds it.
     environment.policies["json.dumps_kwargs"] = {"default": str, "separators": (",", ":")}
     return environment

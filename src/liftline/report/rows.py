@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from datetime import date
 from operator import attrgetter
 from types import SimpleNamespace
 from typing import Any
 
-from liftline.common.sql import Connection
+from liftline.common.sql import Connection, literals
 
 Row = SimpleNamespace
 
@@ -42,7 +43,7 @@ def fetch(db: Connection, query: str) -> Rows:
 
 def fetch_by_subject(
     db: Connection, subject: str, queries: Mapping[str, str]
-) -> dict[str, SubjectRows]:
+) -> Mapping[str, SubjectRows]:
     """The first query decides which subjects there are."""
     first, *rest = queries
     groups = {first: fetch(db, queries[first]).by(subject)}
@@ -52,3 +53,16 @@ def fetch_by_subject(
         name: {query: rows.get(name, Rows()) for query, rows in groups.items()}
         for name in groups[first]
     }
+
+
+def choose(db: Connection, subject: str, days: Mapping[str, date | None]) -> None:
+    """Makes the table `chosen`, with each subject's name and `as_of`, for queries to join."""
+    # Parameters would have DuckDB import pandas, which takes longer than all the rest.
+    listed = {name: day for name, day in days.items() if day}
+    db.execute(
+        f"""
+        create or replace temp table chosen as
+        select unnest({literals(listed)}::varchar[]) as {subject},
+            unnest({literals(listed.values())}::date[]) as as_of
+        """
+    )

@@ -28,13 +28,6 @@ class Studies(SubjectKind):
         select study, as_of, arm, method, estimate, ci_low, ci_high from causal_estimates
         where study = $name and as_of = $day order by all
     """
-    more_details_sql = (
-        """
-        select unit_id as unit, role, weight, estimate, ci_low, ci_high, lift
-        from study_panel_units where study = $name and as_of = $day
-        order by role desc, weight desc, unit_id
-        """,
-    )
 
     def analyses(self) -> Sequence[Analysis[Any]]:
         from liftline.studies.analysis import STUDIES
@@ -46,10 +39,15 @@ class Studies(SubjectKind):
 
         return AnyStudy
 
-    def pages(self, warehouse: Connection) -> Sequence[Page]:
-        from liftline.studies.page import study_pages
+    def summaries(self, warehouse: Connection, day: date) -> Sequence[Page]:
+        from liftline.studies.page.summary import study_summaries
 
-        return study_pages(warehouse)
+        return study_summaries(warehouse)
+
+    def with_evidence(self, warehouse: Connection, pages: Sequence[Page]) -> Sequence[Page]:
+        from liftline.studies.page.evidence import with_evidence
+
+        return with_evidence(warehouse, pages)
 
     def is_affected(self, subject: Subject, change: Change) -> bool:
         from liftline.studies.settings import CampaignStudy

@@ -28,7 +28,7 @@ def explain(
         sentences.append(f"Control keeps at least {100 * step.floor:g}%{until}.")
     if traffic.policy != "fixed" and not traffic.served:
         sentences.append(
-            "If you serve this split, log it under traffic.served, or the sample-ratio check "
+            "If you serve this split, log it under `traffic.served`, or the sample-ratio check "
             "will fail."
         )
     return " ".join(sentences)

@@ -1,4 +1,4 @@
-"""All that experiments' pages read. What is too long to draw is cut here, before it is fetched."""
+"""What experiments' evidence reads. What is too long to draw is cut here, before it is fetched."""
 
 from liftline.report.charts import PENS
 from liftline.report.content import MOST_ROWS
@@ -7,16 +7,16 @@ MOST_DAYS = 400
 MOST_FACTORS = 8
 MOST_LEVELS = 10
 _MOST_HEAT_MAPS = 4
+_MOST_SHARES = 200
 
-# Lag weights are published only while they change, which shows when a test came to rest.
+# `calls` is the summaries'.
 PREPARE = f"""
     create or replace temp table latest as
-    with moving as (select experiment, max(as_of) as last_day from lag_weights group by all)
-    select decisions.*, coalesce(last_day, as_of) as last_day,
-        1 + (coalesce(last_day, as_of) - min(as_of) over days) // {MOST_DAYS} as step
-    from decisions left join moving using (experiment)
-    window days as (partition by experiment)
-    qualify as_of = max(as_of) over days;
+    select calls.*, 1 + (last_day - first_day) // {MOST_DAYS} as step,
+        (select currency from warehouse_info) as currency
+    from calls semi join chosen using (experiment)
+    join (select experiment, min(as_of) as first_day from decisions group by all)
+        using (experiment);
 
     create or replace temp table ranked as
     select experiment, variant, count(*) over (partition by experiment) as variants,
@@ -62,30 +62,20 @@ def _first(limit: int, partition: str, order: str) -> str:
     return f"dense_rank() over (partition by {partition} order by {order}) <= {limit}"
 
 
+_TELLING_LEVELS = "effect = 0 desc, is_leader desc, abs(effect) desc, level"
 _PAIR = "experiment, factor, other_factor"
 
 QUERIES = {
     "decision": "from latest order by experiment",
     "history": f"""
         from (
-            select experiment, as_of, decision, variant, reason from decisions
+            select experiment, as_of, decision, variant, reason
+            from decisions join (select experiment, as_of as today from latest) using (experiment)
+            where as_of <= today
             qualify (decision, variant) is distinct from
                 lag((decision, variant)) over (partition by experiment order by as_of)
         )
         qualify {_first(MOST_ROWS, "experiment", "as_of desc")} order by as_of desc
-    """,
-    "restated": """
-        with said as (
-            select *, lag(variant) over (partition by experiment, as_of order by revision) as was
-            from decision_log
-        )
-        select experiment, as_of, decision, variant, previous_decision, was, what_changed,
-            timezone((select timezone from warehouse_info), logged_at)::date as logged_on,
-            logged_at > (select max(logged_at) from decision_log) - interval 7 day as is_recent
-        from said
-        where revision > 1 and (decision, variant) is distinct from (previous_decision, was)
-        qualify row_number() over (partition by experiment, logged_at order by as_of desc) = 1
-        order by logged_at desc
     """,
     "standings": f"""
         select estimates.*, place, variants, lift, prob_better,
@@ -93,7 +83,7 @@ QUERIES = {
         from variant_estimates as estimates {_TODAY}
         join ranked using (experiment, variant)
         left join comparisons using (experiment, as_of, metric, variant)
-        where estimates.role = 'primary' or place <= 2
+        where estimates.role = 'primary' or place <= 4
         order by estimates.role, metric, place
     """,
     "lifts": _over_time(
@@ -112,31 +102,29 @@ QUERIES = {
         semi join (from ranked where place = 2) using (experiment, variant)
         order by attribute, segment
     """,
-    "power": f"""
-        from power {_TODAY} semi join (from ranked where place = 2) using (experiment, variant)
-    """,
     "health": """
         select subject as experiment, check_name, status, detail from health_checks
         semi join latest on subject = experiment and health_checks.as_of = latest.as_of
         order by check_name
     """,
     "users": f"from user_reconciliation {_TODAY}",
-    "checks": "from causal_checks order by check_name",
+    "checks": f"from causal_checks {_TODAY} order by check_name",
     "check_segments": f"""
-        from check_segments
+        from check_segments {_TODAY}
         qualify {_first(12, "experiment", "harmed desc, estimate, segment, level")}
         order by segment, level
     """,
-    "rollout": "from rollout_series order by period",
+    "rollout": f"from rollout_series {_TODAY} order by period",
     "effects": f"""
         from (
-            select *, count(*) over (partition by experiment, factor) as levels,
-                count(distinct factor) over (partition by experiment) as factors,
-                min(factor_p_value) over (partition by experiment, factor) as strength
+            select *, count(*) over (partition by experiment) as levels,
+                min(factor_p_value) over (partition by experiment, factor) as strength,
+                level = split_part(leader, '/', factor_number) as is_leader
             from {_on_one_metric("factor_effects")}
+            join (select experiment, leader from latest) using (experiment)
         )
         qualify {_first(MOST_FACTORS, "experiment", "strength, factor")}
-            and {_first(MOST_LEVELS, "experiment, factor", "effect = 0 desc, effect desc, level")}
+            and {_first(MOST_LEVELS, "experiment, factor", _TELLING_LEVELS)}
         order by strength, factor, effect desc, level
     """,
     "interactions": f"""
@@ -164,6 +152,7 @@ QUERIES = {
     "served": f"""
         with drawn as (
             select experiment, factor, level, sum(users) as total from traffic_served
+            semi join latest using (experiment)
             where factor <> 'variant'
                 or experiment in (select experiment from traffic_status where policy <> 'fixed')
             group by experiment, factor, level
@@ -176,8 +165,11 @@ QUERIES = {
         where {_DRAWN_DAY} order by factor, level, as_of
     """,
     "allocations": f"""
-        from (from allocations {_TODAY} where share > 0)
-        qualify {_first(MOST_LEVELS, "experiment", "share desc, variant")}
+        from (
+            select *, count(*) over (partition by experiment) as variants
+            from allocations {_TODAY} where share > 0
+        )
+        qualify {_first(_MOST_SHARES, "experiment", "share desc, variant")}
         order by share desc, variant
     """,
 }

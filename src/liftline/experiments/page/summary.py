@@ -1,179 +1,193 @@
-"""An experiment's page: the call, the money, and the order of the evidence."""
+"""The head of an experiment's page: where it stands, what to do, and why."""
 
-import re
+from dataclasses import replace
+from datetime import date
 
-from liftline.causal_checks import page as causal_checks
 from liftline.common import wording as say
-from liftline.common.sql import Connection
-from liftline.experiments.page import comparison
-from liftline.experiments.page.queries import PREPARE, QUERIES
-from liftline.multivariate import page as multivariate
+from liftline.common.sql import Connection, literal
+from liftline.experiments.page import calls
+from liftline.experiments.page.figures import figures, quoted
+from liftline.experiments.wording import ENDS_TOO_SOON
 from liftline.report.content import (
-    MOST_ROWS,
+    RECENT_DAYS,
+    About,
     Badge,
     Change,
-    Figure,
-    Grid,
-    Notice,
     Page,
-    Section,
-    check_grid,
     check_notices,
-    section,
+    planned,
 )
-from liftline.report.rows import Row, Rows, SubjectRows, fetch_by_subject
+from liftline.report.rows import Row, Rows, SubjectRows, fetch, fetch_by_subject
 
-RECENT_DAYS = 7
-
-_CALLS = {
-    "ship": (Badge("good", "Winner"), "Ship {}"),
-    "keep_control": (Badge("neutral", "No winner"), "Keep {}"),
-    "continue": (Badge("waiting", "Undecided"), "Keep running"),
-    "invalid": (Badge("fail", "Invalid"), "Do not act on these results"),
+# Lag weights are published only while they change, which shows when a test came to rest.
+_PREPARE = """
+    create or replace temp table calls as
+    with moving as (
+        select experiment, max(as_of) as last_day from lag_weights where as_of <= {day} group by all
+    )
+    select decisions.*, coalesce(last_day, as_of) as last_day
+    from decisions
+    semi join (
+        select experiment, max(as_of) as as_of from decisions where as_of <= {day} group by all
+    ) using (experiment, as_of)
+    left join moving using (experiment)
+"""
+_TODAY = "semi join calls using (experiment, as_of)"
+_QUERIES = {
+    "call": f"""
+        with metrics as (
+            select experiment, bool_or(metric = 'profit') as has_profit,
+                max(window_days) filter (role = 'primary')::int as window_days
+            from variant_estimates {_TODAY} group by all
+        ),
+        leaders as (select experiment, as_of, metric, leader as variant, lift from calls),
+        -- A pooled model's lift is not the one that these intervals are for.
+        ranges as (
+            select experiment, decision_lift_low as low, decision_lift_high as high
+            from comparisons semi join leaders using (experiment, as_of, metric, variant, lift)
+        ),
+        waits as (
+            select experiment, days_left, target_lift, reason as no_forecast,
+                reason = {literal(ENDS_TOO_SOON)} as ends_too_soon
+            from power semi join leaders using (experiment, as_of, variant)
+        ),
+        users as (select experiment, users_analysed from user_reconciliation {_TODAY}),
+        plans as (
+            select experiment, status, owner, tags, hypothesis, start, "end",
+                outcome_variant, outcome_day, outcome_recorded
+            from programme
+        )
+        select * replace (if(outcome_day <= as_of, outcome_day, null) as outcome_day),
+            "end" + window_days as closes_on, (select currency from warehouse_info) as currency
+        from calls left join metrics using (experiment) left join ranges using (experiment)
+        left join waits using (experiment) left join users using (experiment)
+        left join plans using (experiment)
+        order by experiment
+    """,
+    "news": f"""
+        with recent as (
+            select experiment, as_of, own.decision, own.variant, today,
+                lag(own.decision) over days as earlier_decision,
+                lag(own.variant) over days as earlier_variant
+            from decisions as own join (select experiment, as_of as today from calls)
+                using (experiment)
+            where as_of between today - {RECENT_DAYS} and today
+            window days as (partition by experiment order by as_of)
+        )
+        from recent
+        where as_of > today - {RECENT_DAYS}
+            and (decision, variant) is distinct from (earlier_decision, earlier_variant)
+        order by as_of desc
+    """,
+    "health": """
+        select subject as experiment, check_name, status, detail from health_checks
+        semi join calls on subject = experiment and health_checks.as_of = calls.as_of
+        where status = 'warn' order by check_name
+    """,
+    "checks": f"from causal_checks {_TODAY} order by check_name",
+    "factors": f"""
+        select distinct experiment, factor_number, factor from factor_effects {_TODAY}
+        order by factor_number
+    """,
 }
-_USERS = {
-    "users_in_log": "In the log",
-    "outside_period": "First seen outside the test's days",
-    "no_unit": "First seen with no unit",
-    "undeclared_variant": "On a blank or undeclared variant",
-    "multiple_exposure": "Left out for seeing two variants",
-    "same_user": "The same person under another id",
-    "skipped": "Needed a day under skip_days",
-    "users_analysed": "Analysed",
-}
+_PLANNED = "from programme anti join calls using (experiment) where start > {day} order by 1"
 
 
-def experiment_pages(db: Connection) -> list[Page]:
-    db.execute(PREPARE)
-    return [_page(published) for published in fetch_by_subject(db, "experiment", QUERIES).values()]
-
-
-def _page(published: SubjectRows) -> Page:
-    [call] = published["decision"]
-    action = _action(call.decision, call.variant)
-    health = section("Can the data be trusted?", *_health(published))
-    results = [
-        comparison.results(published),
-        *multivariate.sections(published),
-        comparison.segments(published),
-        causal_checks.findings(published),
+def experiment_summaries(db: Connection, day: date) -> list[Page]:
+    db.execute(_PREPARE.format(day=f"date '{day}'"))
+    started = [_summary(rows) for rows in fetch_by_subject(db, "experiment", _QUERIES).values()]
+    reason = "It has not started, so there are no results yet."
+    return started + [
+        planned("experiment", row.experiment, row.start, reason, _about(row))
+        for row in fetch(db, _PLANNED.format(day=f"least(as_of, date '{day}')"))
     ]
-    if call.decision == "invalid":
-        results = [Section(f"{title} (not to be acted on)", blocks) for title, blocks in results]
-    sections = [health, *results] if call.decision == "invalid" else [*results, health]
-    return Page(
-        "experiment",
-        call.experiment,
-        call.as_of,
-        _CALLS[call.decision][0],
-        action,
-        _without(action, call.reason),
-        figures=[] if call.decision == "invalid" else _figures(call, published),
-        notices=_notices(call, published),
-        changes=_changes(call, published),
-        sections=[*sections, section("How the decision has moved", *_history(published))],
+
+
+def _summary(published: SubjectRows) -> Page:
+    [call] = published["call"]
+    action = calls.action(call.decision, call.variant)
+    # A failed health check is the reason itself.
+    checks = Rows() if call.decision == "invalid" else published["checks"]
+    about = _about(call)
+    if is_settled := call.last_day < call.as_of:
+        about = about._replace(dates=f"{about.dates}; results as of {say.day(call.last_day)}")
+    page = Page(
+        *("experiment", call.experiment, call.as_of, calls.BADGES[call.decision], action),
+        reason=calls.without_action(action, call.reason),
+        figures=figures(call),
+        notices=check_notices(checks) + check_notices(published["health"], ["warn"]),
+        changes=[_change(row) for row in published["news"][:1]],
+        stage="running" if call.decision == "continue" else "act",
+        call=" ".join(filter(None, [call.decision, call.variant])),
+        about=about,
+        currency=call.currency,
+        quotes=quoted(call),
+        is_settled=is_settled,
+        remarks=_by_factor(call, published["factors"]),
+    )
+    if call.outcome_day:
+        return _with_outcome(page, call)
+    if call.decision == "continue" and call.end:
+        return _with_end(page, call)
+    return page
+
+
+def _about(plan: Row) -> About:
+    dates, end = "", plan.end
+    if plan.start:
+        dates = say.period(plan.start, end) if end else f"From {say.day(plan.start)}, no set end"
+    tags = plan.tags.split(", ") if plan.tags else ()
+    return About(dates, plan.owner or "", tags, plan.hypothesis or "")
+
+
+def _with_outcome(page: Page, call: Row) -> Page:
+    """What was done leads. Until someone records it, the test is still open work."""
+    done = "Shipped" if call.status == "shipped" else "Closed"
+    action = f"Everyone has had {call.outcome_variant} since {say.day(call.outcome_day)}"
+    is_news = (call.as_of - call.outcome_day).days < RECENT_DAYS
+    return replace(
+        page,
+        changes=[Change(call.outcome_day, f"{done}. {action}.")] * is_news,
+        badge=Badge("good" if call.status == "shipped" else "neutral", done),
+        action=action,
+        reason=f"The last call was “{page.action}”. {page.reason}",
+        stage="finished" if call.outcome_recorded else "act",
     )
 
 
-def _action(decision: str, variant: str | None) -> str:
-    return _CALLS[decision][1].format(variant)
+def _with_end(page: Page, call: Row) -> Page:
+    """A lead that already shows needs no more users."""
+    is_clear = None not in (call.low, call.high) and not call.low < 0 < call.high
+    is_over = call.as_of >= call.end
+    if is_over:
+        page = replace(page, action="Wait for the last conversions")
+    if not call.ends_too_soon or is_clear:
+        return page
+    lift, end = f"a lift of {call.target_lift * 100:g}%", say.day(call.end)
+    if is_over:
+        warning = f"The test ended on {end}, with too few users to be likely to show {lift}."
+        return replace(page, reason=f"{warning} {page.reason}")
+    return replace(
+        page,
+        badge=Badge("warn", "Ends too soon"),
+        action="Extend the test, or give it more traffic",
+        reason=f"At this traffic the test ends on {end}, before it can show {lift}. {page.reason}",
+        stage="act",
+    )
 
 
-def _without(action: str, reason: str) -> str:
-    """The heading has said it. Only Liftline's own words are capitalised, never a name."""
-    rest = reason.removeprefix(f"{action}. ")
-    opening = rf"\A{re.escape(action)}: (there|the|it|no) "
-    return re.sub(opening, lambda match: f"{match[1].capitalize()} ", rest)
-
-
-def _figures(call: Row, published: SubjectRows) -> list[Figure]:
-    figures = [] if call.provisional else _money(call, published["standings"])
-    if call.provisional and call.firm_on:
-        figures.append(
-            Figure("Firm on", say.day(call.firm_on), "Only a large lead is called sooner")
-        )
-    if call.decision == "ship" and call.expected_lift is not None:
-        detail = f"After luck is allowed for; the test measured {say.lift(call.lift)}"
-        detail = f"{call.leader} against the control" if call.expected_lift == call.lift else detail
-        figures.append(
-            Figure(f"Lift to expect in {call.metric}", say.lift(call.expected_lift), detail)
-        )
-    elif call.lift is not None:
-        label = f"Lift in {call.metric}" + " so far" * bool(call.provisional)
-        figures.append(Figure(label, say.lift(call.lift), f"{call.leader} against the control"))
-    if call.decision == "continue":
-        for row in published["power"].having("days_left"):
-            detail = f"To show a lift of {row.target_lift * 100:g}%, if there is one"
-            if row.days_left:
-                figures.append(Figure("Still needed", say.plural(row.days_left, "day"), detail))
-    users = [Figure("Users analysed", say.count(row.users_analysed)) for row in published["users"]]
-    return figures + users
-
-
-def _money(call: Row, standings: Rows) -> list[Figure]:
-    """A large number draws the eye, so a gain that may be a loss is given only as a range."""
-    has_range = call.gain_low is not None and call.gain_high is not None
-    if not call.gain_per_user or not (has_range or call.decision == "ship"):
+def _by_factor(call: Row, factors: Rows) -> list[str]:
+    levels = (call.leader or "").split("/")
+    if len(levels) != len(factors) or call.decision not in ("ship", "continue"):
         return []
-    users = (call.gain_per_30_days or call.gain_per_user) / call.gain_per_user
-    label = "Profit" if standings.where(metric="profit") else "Revenue"
-    label += " per 30 days" if call.gain_per_30_days else " per user"
-    label += "" if call.decision == "ship" else f", if {call.leader} shipped"
-    if not has_range:
-        return [Figure(label, say.gain(call.gain_per_user * users), "Allowing for luck")]
-    value = (
-        "Unclear" if call.gain_low < 0 < call.gain_high else say.gain(call.gain_per_user * users)
-    )
-    return [
-        Figure(label, value, say.plausibly(call.gain_low * users, call.gain_high * users, say.gain))
-    ]
+    parts = (f"{row.factor} “{level}”" for row, level in zip(factors, levels, strict=True))
+    title = "The winner" if call.decision == "ship" else "The leader so far"
+    return [f"{title} is: {', '.join(parts)}."]
 
 
-def _notices(call: Row, published: SubjectRows) -> list[Notice]:
-    """A failed health check is the reason itself."""
-    checks = [] if call.decision == "invalid" else check_notices(published["checks"])
-    return checks + check_notices(published["health"], ["warn"])
-
-
-def _changes(call: Row, published: SubjectRows) -> list[Change]:
-    now, *earlier = published["history"]
-    changes = []
-    if (call.as_of - now.as_of).days < RECENT_DAYS:
-        action = _action(now.decision, now.variant)
-        if earlier:
-            was = _action(earlier[0].decision, earlier[0].variant)
-            changes.append(Change(now.as_of, f"Now “{action}”; it was “{was}”."))
-        else:
-            changes.append(Change(now.as_of, f"Started: “{action}”."))
-    restated = published["restated"].where(is_recent=True)[:1]
-    return changes + [Change(row.logged_on, _restatement(row)) for row in restated]
-
-
-def _restatement(row: Row) -> str:
-    return (
-        f"The call for {say.day(row.as_of)} was restated from "
-        f"“{_action(row.previous_decision, row.was)}” to “{_action(row.decision, row.variant)}”. "
-        f"Cause: {row.what_changed}."
-    )
-
-
-def _health(published: SubjectRows) -> tuple[Grid, Grid]:
-    users = [
-        (label, say.count(getattr(row, column)))
-        for row in published["users"]
-        for column, label in _USERS.items()
-    ]
-    return (
-        check_grid("Health checks", published["health"]),
-        Grid("Every user accounted for", "", ("Users", "Count"), users),
-    )
-
-
-def _history(published: SubjectRows) -> tuple[Grid, Grid]:
-    calls = [(say.day(r.as_of), _CALLS[r.decision][0], r.reason) for r in published["history"]]
-    restated = [(say.day(r.logged_on), _restatement(r)) for r in published["restated"][:MOST_ROWS]]
-    note = "A late file or a new setting changed what had been said about an earlier day."
-    return (
-        Grid("Each change of call", "", ("From", "Call", "Reason on that day"), calls, prose=True),
-        Grid("Restatements", note, ("On", "What happened"), restated, prose=True),
-    )
+def _change(row: Row) -> Change:
+    action = calls.action(row.decision, row.variant)
+    if not row.earlier_decision:
+        return Change(row.as_of, f"Started: “{action}”.")
+    was = calls.action(row.earlier_decision, row.earlier_variant)
+    return Change(row.as_of, f"Now “{action}”; it was “{was}”.")

@@ -18,8 +18,16 @@ const layout = {
   dragmode: false,
 };
 
+// d3 writes this sign wherever a format has "$".
+const currency = [document.querySelector("main").dataset.currency ?? "", ""];
+const config = {
+  displayModeBar: false,
+  responsive: true,
+  locale: "report",
+  locales: { report: { format: { currency } } },
+};
+
 for (const chart of document.querySelectorAll(".chart")) {
   const plot = JSON.parse(chart.nextElementSibling.textContent);
-  const config = { displayModeBar: false, responsive: true };
   Plotly.newPlot(chart, plot.data, { ...plot.layout, template: { layout } }, config);
 }

@@ -169,10 +169,13 @@ def _announce(chosen: Quote, outcome: str) -> Verdict:
     estimate = chosen.estimate
     if estimate.sign:
         moved = "rose" if estimate.sign > 0 else "fell"
-        opening = f"{outcome[0].upper()}{outcome[1:]} {moved}: the effect is"
+        opening = f"{outcome[0].upper()}{outcome[1:]} {moved}: the effect is {phrase(estimate)}"
     else:
-        opening = f"No effect on {outcome} can be told from chance: the estimate is"
-    reason = f"{opening} {phrase(estimate)}. {chosen.grounds}"
+        opening = (
+            f"No effect on {outcome} can be told from chance: its 95% interval is "
+            f"{_figure(estimate.low)} to {_figure(estimate.high)}"
+        )
+    reason = f"{opening}. {chosen.grounds}"
     verdict = Verdict("effect" if estimate.sign else "no_evidence", reason, chosen.method, estimate)
     return verdict if chosen.trusted else verdict.distrusted(chosen.grounds)
 

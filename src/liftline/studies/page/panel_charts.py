@@ -3,10 +3,27 @@
 from liftline.common import wording as say
 from liftline.report import charts
 from liftline.report.charts import GREY, ORANGE, Point
-from liftline.report.content import Chart, shown_of
+from liftline.report.content import Chart, Grid, shown_of
+from liftline.report.labels import label
 from liftline.report.rows import Rows
 
 _MOST_POINTS = 12
+
+
+def every_unit(units: Rows) -> Grid:
+    donors = sorted(units.where(role="donor"), key=lambda row: -abs(row.weight or 0))
+    rows = [
+        (
+            row.unit_id,
+            "Treated" if row.role == "treated" else say.share(row.weight),
+            say.gain(row.estimate),
+            say.span(row.ci_low, row.ci_high, say.gain),
+            say.lift(row.lift),
+        )
+        for row in (*units.where(role="treated"), *donors)
+    ]
+    note = "An untreated unit's effect is a placebo, and should be near zero."
+    return Grid("By unit", note, ("Unit", "Weight", "Effect", "Plausibly", "Lift"), rows)
 
 
 def treated_units(units: Rows, unit: str) -> Chart:
@@ -35,9 +52,7 @@ def unit_placebos(units: Rows) -> Chart:
     for name, role, pen in (("Untreated", "donor", GREY), ("Treated", "treated", ORANGE)):
         own = units.where(role=role)
         found = [row.estimate / (row.baseline if is_relative else 1) for row in own]
-        texts = [
-            f"{charts.label(r.unit_id)}: {scale.text(y)}" for r, y in zip(own, found, strict=True)
-        ]
+        texts = [f"{label(r.unit_id)}: {scale.text(y)}" for r, y in zip(own, found, strict=True)]
         points = {"x": own.column("baseline"), "y": found, "hovertext": texts, "hoverinfo": "text"}
         traces.append(charts.marker(name, 0, 0, pen) | points)
     x = charts.axis(say.MONEY, "Size of the unit")

@@ -21,9 +21,10 @@ def counterfactual_charts(
     moment = "period" if after[0].day is None else "day"
     start, after = getattr(after[0], moment), _thinned(after)
 
-    def with_band(rows: Rows, column: str, name: str, pen: Pen) -> list[Trace]:
+    def with_band(rows: Rows, column: str, name: str, pen: Pen, scale: Scale) -> list[Trace]:
         x, low, high = map(rows.column, (moment, f"{column}_low", f"{column}_high"))
-        return [charts.band(x, low, high, pen), charts.line(name, x, rows.column(column), pen)]
+        line = charts.line(name, x, rows.column(column), pen) | charts.with_ranges(low, high, scale)
+        return [charts.band(x, low, high, pen), line]
 
     def plot(rows: Rows, traces: list[Trace], y: dict[str, object]) -> Plot | None:
         x = charts.axis(COUNT, f"Periods since {event}", zeroline=False)
@@ -33,7 +34,7 @@ def counterfactual_charts(
 
     gap = charts.axis(change, rangemode="tozero")
     actual = charts.line("Actual", rows.column(moment), rows.column("actual"))
-    both = [*with_band(rows, "counterfactual", f"Forecast without {event}", GREY), actual]
+    both = [*with_band(rows, "counterfactual", f"Forecast without {event}", GREY, level), actual]
     return [
         Chart(
             "What happened, and what would have",
@@ -45,12 +46,12 @@ def counterfactual_charts(
         Chart(
             "The gap in each period",
             "Actual less forecast, with its plausible range.",
-            plot(rows, with_band(rows, "effect", "Gap", BLUE), gap),
+            plot(rows, with_band(rows, "effect", "Gap", BLUE, change), gap),
         ),
         Chart(
             "The gap, added up",
             "The running total of those gaps. A range that ends clear of zero is more than chance.",
-            plot(after, with_band(after, "cumulative", "Sum", BLUE), gap),
+            plot(after, with_band(after, "cumulative", "Sum", BLUE, change), gap),
         ),
     ]
 

@@ -1,0 +1,1 @@
+"""A budget's page in the report."""

@@ -1,0 +1,1 @@
+"""A study's page in the report."""
