@@ -57,7 +57,9 @@ def firefox(profile):
     if executable is None:
         pytest.skip("firefox is not on PATH; install it to run this test")
     options = ["--headless", "--offline", "--profile", profile, "--remote-debugging-port", "0"]
-    with subprocess.Popen([executable, *options], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+    with subprocess.Popen(
+        [executable, *options], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as process:
         try:
             lines = (re.search(r"ws://127\.0\.0\.1:\d+", line) for line in process.stdout)
             address = next(filter(None, lines))[0]

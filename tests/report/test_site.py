@@ -73,7 +73,9 @@ def test_the_index_tells_of_a_new_call_and_of_a_restated_one(site):
     assert "lp 8 Mar 2026 Now “Ship B”; it was “Keep running”." in text_of(index)
     site.write("experiments/lp.yaml", "start: 2026-03-01\nwindow_days: 7\nvariants: [B, A]\n")
     site.run("2026-03-09")
-    assert re.search("“Ship B” to “Keep B”. [^“]* Cause: experiments/lp.yaml changed.", text_of(index))
+    assert re.search(
+        "“Ship B” to “Keep B”. [^“]* Cause: experiments/lp.yaml changed.", text_of(index)
+    )
 
 
 def test_a_failed_subject_says_that_its_results_are_older(site):

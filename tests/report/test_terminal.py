@@ -42,7 +42,9 @@ def test_the_overview_has_open_work_first_and_the_days_still_needed(ordinary):
 def test_a_budget_leads_with_the_plan_that_was_asked_for(ordinary):
     text = said(ordinary, "march")
     assert text.startswith("march (budget, as of 2026-03-12): fixed_total")
-    assert text.index("that makes ¥9,000,000") < text.index("Your total") < text.index("Most profit")
+    assert (
+        text.index("that makes ¥9,000,000") < text.index("Your total") < text.index("Most profit")
+    )
     assert "max_profit" not in said(ordinary)
 
 

@@ -5,15 +5,23 @@ from collections.abc import Iterator, Sequence
 from liftline.cli.output import print_paragraph, print_table
 from liftline.common import wording as say
 from liftline.report.advice import part
-from liftline.report.content import Badge, Figure, Grid, Notice, Page
+from liftline.report.content import FEW, Badge, Figure, Grid, Notice, Page
 
 
 def print_overview(pages: Sequence[Page]) -> None:
+    """Open work in full. Many settled subjects get a line each, and the finished one in all."""
+    done = [page for page in pages if not (page.failure or page.restatement)]
+    settled = [page for page in done if page.stage == "settled"]
+    settled = settled if len(settled) > FEW else []
+    finished = [page for page in done if page.stage == "finished"]
+    brief = {page.file for page in (*settled, *finished)}
     for page in pages:
-        if page.stage != "finished" or page.failure:
+        if page.file not in brief:
             print_paragraph(_heading(page), *_in_brief(page))
-    if finished := [page.name for page in pages if page.stage == "finished" and not page.failure]:
-        print_paragraph(f"Finished: {say.listed(finished, 5)}.")
+    if settled:
+        print_paragraph("Settled:", *map(_heading, settled))
+    if finished:
+        print_paragraph(f"Finished: {say.listed([page.name for page in finished], 5)}.")
     if not pages:
         print("No experiment, study or budget has results yet.")
 

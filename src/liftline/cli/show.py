@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from liftline.cli.options import HERE, Format, FormatOption, ProjectOption, day_option
-from liftline.cli.output import print_rows
+from liftline.cli.output import print_paragraph, print_rows
 from liftline.common.errors import UsageError
+from liftline.common.wording import listed
 from liftline.project.features import SUBJECT_KINDS
 
 if TYPE_CHECKING:
@@ -66,6 +67,10 @@ def print_latest(db: "Connection", project: Path, day: date = date.max) -> None:
     from liftline.cli.pages import print_overview
 
     print_overview(_summaries(db, project, day))
+    query = "select experiment from undeclared_experiments order by last_day desc, experiment"
+    if names := [name for (name,) in db.execute(query).fetchall()]:
+        advice = "Draft one with `liftline draft NAME`."
+        print_paragraph(f"In the logs, with no file: {listed(names)}.", advice)
 
 
 def _summaries(db: "Connection", project: Path, day: date) -> "list[Page]":

@@ -12,7 +12,7 @@ from liftline.publish.exports import EXPORTS, WORKBOOK, write_csv, write_exports
 from liftline.publish.logs_page import logs_page
 from liftline.publish.page_versions import has_mark, page_versions
 from liftline.publish.summaries import URGENCY, summaries, with_evidence
-from liftline.report.content import Notice, Page, Stage
+from liftline.report.content import FEW, Notice, Page, Stage
 from liftline.report.render import render, static_files
 from liftline.report.rows import Row, Rows, fetch
 
@@ -22,11 +22,9 @@ _STAGES: dict[Stage, str] = {
     "act": "To act on",
     "running": "Running",
     "planned": "Planned",
-    "measured": "Measured",
+    "settled": "Settled",
     "finished": "Finished",
 }
-_FEW = 8
-"""So few subjects leave room for each one's reason."""
 
 
 class Attention(NamedTuple):
@@ -83,7 +81,7 @@ def _index(info: Row, subjects: Sequence[Page], others: dict[str, Page]) -> str:
         subjects=subjects,
         stages=_STAGES,
         filters={name: values for name, values in filters.items() if values},
-        few=_FEW,
+        few=FEW,
         others=others,
         downloads=[WORKBOOK, *(f"{name}.csv" for name in EXPORTS)],
     )

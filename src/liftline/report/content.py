@@ -10,13 +10,15 @@ from liftline.report.names import page_file
 from liftline.report.rows import Rows
 
 Tone = Literal["good", "neutral", "waiting", "warn", "fail"]
-Stage = Literal["act", "running", "planned", "measured", "finished"]
+Stage = Literal["act", "running", "planned", "settled", "finished"]
 """In the order of the index: open work first."""
 Plot = dict[str, Any]
 """Plotly's `data` and `layout`."""
 
 MOST_ROWS = 25
 RECENT_DAYS = 7
+FEW = 8
+"""So few subjects leave room for each one's reason."""
 
 
 class Badge(NamedTuple):

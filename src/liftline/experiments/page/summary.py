@@ -14,6 +14,7 @@ from liftline.report.content import (
     Badge,
     Change,
     Page,
+    Stage,
     check_notices,
     planned,
 )
@@ -37,7 +38,7 @@ _QUERIES = {
     "call": f"""
         with metrics as (
             select experiment, bool_or(metric = 'profit') as has_profit,
-                max(window_days) filter (role = 'primary')::int as window_days
+                null::int as window_days
             from variant_estimates {_TODAY} group by all
         ),
         leaders as (select experiment, as_of, metric, leader as variant, lift from calls),
@@ -117,7 +118,7 @@ def _summary(published: SubjectRows) -> Page:
         figures=figures(call),
         notices=check_notices(checks) + check_notices(published["health"], ["warn"]),
         changes=[_change(row) for row in published["news"][:1]],
-        stage="running" if call.decision == "continue" else "act",
+        stage=_stage(call, is_settled),
         call=" ".join(filter(None, [call.decision, call.variant])),
         about=about,
         currency=call.currency,
@@ -130,6 +131,12 @@ def _summary(published: SubjectRows) -> Page:
     if call.decision == "continue" and call.end:
         return _with_end(page, call)
     return page
+
+
+def _stage(call: Row, is_settled: bool) -> Stage:
+    if call.decision == "continue":
+        return "running"
+    return "settled" if is_settled and call.decision != "invalid" else "act"
 
 
 def _about(plan: Row) -> About:

@@ -91,7 +91,7 @@ def _summary(published: SubjectRows) -> Page:
 def _stage(verdicts: Rows) -> Stage:
     if verdicts.where(verdict="unreliable"):
         return "act"
-    return "running" if verdicts[0].provisional else "measured"
+    return "running" if verdicts[0].provisional else "settled"
 
 
 def _of_arms(verdicts: Rows) -> tuple[Badge, str, str, list[Figure]]:
