@@ -77,9 +77,9 @@ def test_one_interval_is_quoted_for_the_lift(page, ordinary):
 def test_the_delay_correction_is_put_in_words(page, ordinary):
     a, b = today(ordinary, "variant_estimates", "short").itertuples()
     assert (
-        f"takes the control from {a.observed:.2%} to {a.estimate:.2%} and B from {b.observed:.2%} to "
-        f"{b.estimate:.2%}, and the lift from {b.observed / a.observed - 1:+.1%} "
-        f"to {b.estimate / a.estimate - 1:+.1%}."
+        f"takes the control from {a.observed:.2%} to {a.estimate:.2%} and B from "
+        f"{b.observed:.2%} to {b.estimate:.2%}, and the lift from "
+        f"{b.observed / a.observed - 1:+.1%} to {b.estimate / a.estimate - 1:+.1%}."
     ) in text_of(page("experiment-short")).replace("−", "-")
     assert "the delay correction changes nothing" in text_of(page("experiment-settled"))
 

@@ -44,9 +44,9 @@ def test_an_overturned_study_names_its_own_file_alone(ordinary, replaced):
     [(old,)] = ordinary.rows("select estimate from study_verdicts where study = 'television'")
     page = text_of(replaced.root / "reports/study-television.html")
     assert (
-        f"to “Do not claim an effect”. The effect on sales per region per week went from +{old:,.0f} to"
-        in page
-    )
+        "to “Do not claim an effect”. The effect on sales per region per week went from "
+        f"+{old:,.0f} to"
+    ) in page
     assert "Cause: regions.csv changed." in page
 
 
@@ -76,6 +76,6 @@ def test_a_new_day_builds_no_page_for_what_has_settled(ordinary, tmp_path, monke
     assert {"winner", "march", "posters"} <= built
     assert not built & {"shipped", "television", "next_month", "spring_sale"}
 
-    kept = {file: file.read_bytes() for file in site.root.glob("reports/*.html")}
+    kept = {file: text_of(file) for file in site.root.glob("reports/*.html")}
     assert site.command("report").returncode == 0
-    assert [file.name for file, content in kept.items() if file.read_bytes() != content] == []
+    assert [file.name for file, content in kept.items() if text_of(file) != content] == []

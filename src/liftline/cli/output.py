@@ -122,8 +122,8 @@ def _table(
         box=box.SIMPLE_HEAD, show_header=bool(columns), show_edge=False, padding=(0, 0, 0, 1)
     )
     for at, column in enumerate(columns or ("", "")):
-        side = "right" if are_numbers and at else "left"
-        table.add_column(Text(printable(column)), overflow="fold", justify=side)
+        heading, is_number = Text(printable(column)), are_numbers and at > 0
+        table.add_column(heading, overflow="fold", justify="right" if is_number else "left")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     return table

@@ -14,10 +14,11 @@ from liftline.report.rows import fetch
 
 _HEAD_BYTES = 500
 _SUBJECT_TABLES = """
-    select table_name as name, arg_min(column_name, column_index) as subject
+    select table_name as name, arg_min(column_name, column_index) as subject,
+        list((column_name, data_type) order by column_index) as columns
     from duckdb_columns() semi join duckdb_tables() using (table_oid)
     where database_name = current_database() and table_name <> 'decision_log'
-    group by all having bool_or(column_name = 'as_of' and column_index = 2) order by name
+    group by all having bool_or(column_name = 'as_of' and column_index = 2)
 """
 # An earlier day's results cannot change without a revision of its decision's reason.
 _REVISIONS = """
@@ -31,7 +32,7 @@ def page_versions(db: Connection, pages: Sequence[Page], through: date) -> dict[
     latest = [
         f"""
         select {literal(table.subject)} as kind, {identifier(table.subject)} as name,
-            sum(hash(*columns(* exclude as_of))) as digest
+            sum(hash({_values(table.columns)})) as digest
         from {identifier(table.name)} where as_of = '{through}' group by 1, 2
         """
         for table in fetch(db, _SUBJECT_TABLES)
@@ -53,9 +54,18 @@ def has_mark(path: Path, content: str) -> bool:
         return f'content="{content}"'.encode() in file.read(_HEAD_BYTES)
 
 
+def _values(columns: Sequence[tuple[str, str]]) -> str:
+    """A result that is computed again may differ in its last digits, which a FLOAT leaves out."""
+    return ", ".join(
+        f"try_cast({identifier(name)} as float)" if kind == "DOUBLE" else identifier(name)
+        for name, kind in columns
+        if name != "as_of"
+    )
+
+
 def _shown(page: Page) -> Page:
-    """Only the index tells of changes."""
-    return replace(page, changes=(), as_of=None if page.is_settled else page.as_of)
+    """Changes are for the index, and quotes for restatements."""
+    return replace(page, changes=(), quotes=(), as_of=None if page.is_settled else page.as_of)
 
 
 @cache

@@ -56,7 +56,7 @@ def _response(rows: Rows, money: say.Scale) -> list[charts.Trace]:
         charts.band(spend, *ends),
         charts.line("Revenue", spend, revenue, BLUE._replace(dash="dot"), **style)
         | charts.with_ranges(*ends, money),
-        charts.line("Revenue", spend, seen, hoverinfo="skip", **style),
+        charts.line("Revenue", spend, seen, BLUE, hoverinfo="skip", **style),
     ]
 
 

@@ -176,7 +176,7 @@ def _strategies(strategies: Rows, money: say.Format) -> Grid:
 
 def _totals(strategies: Rows, money: say.Format) -> Grid:
     rows = [
-        (STRATEGIES[r.strategy], BADGES[r.status], *map(money, (r.spend, r.revenue, r.profit)))
+        (STRATEGIES[r.strategy], BADGES[r.status].text, *map(money, (r.spend, r.revenue, r.profit)))
         for r in strategies
     ]
     return Grid(

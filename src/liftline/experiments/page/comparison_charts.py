@@ -60,7 +60,8 @@ def _lift(lifts: Rows, metric: str) -> Chart:
     variants = list(lifts.by("variant").values())
     leader = variants[0]
     ranges = ("decision_lift_low", "decision_lift_high")
-    traces = [charts.band(*map(leader.column, ("as_of", *ranges)), _pen(leader[0]))]
+    days, low, high = map(leader.column, ("as_of", *ranges))
+    traces = [charts.band(days, low, high, _pen(leader[0]))]
     traces += [
         charts.line(rows[0].variant, rows.column("as_of"), rows.column("lift"), _pen(rows[0]))
         | charts.with_ranges(rows.column(ranges[0]), rows.column(ranges[1]), say.LIFT)
