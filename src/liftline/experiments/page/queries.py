@@ -78,9 +78,7 @@ QUERIES = {
         qualify {_first(MOST_ROWS, "experiment", "as_of desc")} order by as_of desc
     """,
     "standings": f"""
-        select estimates.*, if(posterior_alpha is not null or metric = 'conversion', 'share',
-                if(metric in ('revenue', 'profit'), 'money', 'number')) as measured_in,
-            place, variants, lift, prob_better,
+        select estimates.*, place, variants, lift, prob_better,
             decision_lift_low, decision_lift_high
         from variant_estimates as estimates {_TODAY}
         join ranked using (experiment, variant)

@@ -38,7 +38,7 @@ _QUERIES = {
     "call": f"""
         with metrics as (
             select experiment, bool_or(metric = 'profit') as has_profit,
-                null::int as window_days
+                max(window_days) filter (role = 'primary')::int as window_days
             from variant_estimates {_TODAY} group by all
         ),
         leaders as (select experiment, as_of, metric, leader as variant, lift from calls),
