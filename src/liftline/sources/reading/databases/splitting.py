@@ -1,23 +1,28 @@
 """Cuts an extract into days, so that a change to one day leaves the others as they are."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
+import pyarrow as pa
+
 from liftline.common.days import Period
-from liftline.common.sql import Connection, identifier, literal
+from liftline.common.sql import Connection, identifier
 from liftline.sources.reading.conventions import settle
+from liftline.sources.reading.databases.extract import no_rows, write_extract
 from liftline.sources.reading.databases.tables import Day
 from liftline.sources.reading.formats import open_rows, refusing_damage
 from liftline.sources.reading.layout import lay_out, wanted_columns
 from liftline.sources.reading.log_query import QUERIES, LogQuery
-from liftline.sources.reading.rows import Request, file_literal
+from liftline.sources.reading.rows import Request
 from liftline.sources.reading.unpacking import Content
 from liftline.sources.schema import KINDS, SourceKind
 from liftline.sources.settings import Source
 
-_OTHER = "other"
-_OPTIONS = "format parquet, compression uncompressed, dictionary_size_limit 4096"
+_BATCH_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -35,28 +40,31 @@ class Splitter:
 
     def split(self, extract: Path, days: list[Day]) -> dict[Day, Path]:
         """By the day that reading will give each row. These `days` get a file even if empty."""
-        folder, empty = extract.with_suffix(""), extract.with_suffix(".empty")
         with refusing_damage(request := self._request(extract)):
             query = self._log_query(request, extract)
             if times := query.written([query.layout.time]):
                 texts = f"from ({query.texts()}) where _is_wanted"
                 query = replace(query, conventions=settle(request, query.rows, texts, [], times))
             within = f"day between '{self.period.first}' and '{self.period.last}'"
-            keys = f"select if({within}, day::varchar, '{_OTHER}') as _key from ({query.judged()})"
+            keys = f"select if({within}, day, '{date.min}') as day from ({query.judged()})"
             cells = ", ".join(f"rows.{identifier(name)}" for name in query.rows.types)
-            rows = f"({query.rows.sql}) as rows"
-            self.db.execute(
-                f"copy (select {cells} from {rows} limit 0) to {literal(empty)} ({_OPTIONS})"
-            )
-            self.db.execute(
-                f"copy (select {cells}, keys._key as _day_of_row from {rows} "
-                f"positional join ({keys}) as keys) "
-                f"to {literal(folder)} ({_OPTIONS}, partition_by (_day_of_row))"
-            )
+            # A partitioned COPY would lose the rows' order, which breaks ties.
+            reader = self.db.sql(
+                f"select keys.day, {cells} from ({query.rows.sql}) as rows "
+                f"positional join ({keys}) as keys order by keys.day, rows._line"
+            ).to_arrow_reader(_BATCH_ROWS)
+            files = {
+                day: self._write((rows for _, rows in runs), extract, day)
+                for day, runs in groupby(_runs_of_one_day(reader), itemgetter(0))
+            }
+        empty = self._write([no_rows(reader.schema.remove(0))], extract, "empty")
         extract.unlink()
-        return dict.fromkeys(days, empty) | {
-            _day(p): self._one_file(p) for p in list(folder.glob("*"))
-        }
+        return dict.fromkeys(days, empty) | files
+
+    def _write(self, batches: Iterable[pa.RecordBatch], beside: Path, name: object) -> Path:
+        return write_extract(
+            self.db, (batch for batch in batches), beside.with_suffix(f".{name}.parquet")
+        )
 
     def _request(self, extract: Path) -> Request:
         wanted = wanted_columns(self.source, self.kind)
@@ -68,17 +76,11 @@ class Splitter:
         zones = (self.timezone, self.source.timezone or self.timezone)
         return QUERIES[KINDS[self.kind].grain](rows, layout, *zones, start)
 
-    def _one_file(self, part: Path) -> Path:
-        """DuckDB keeps only so many files open, and starts another for a day that comes again."""
-        files = sorted(part.iterdir(), key=lambda file: (len(file.name), file.name))
-        if len(files) == 1:
-            return files[0]
-        whole = part.with_suffix(".parquet")
-        scan = f"read_parquet([{', '.join(map(file_literal, files))}], hive_partitioning = false)"
-        self.db.execute(f"copy (from {scan}) to {literal(whole)} ({_OPTIONS})")
-        return whole
 
-
-def _day(part: Path) -> Day:
-    key = part.name.partition("=")[2]
-    return None if key == _OTHER else date.fromisoformat(key)
+def _runs_of_one_day(reader: pa.RecordBatchReader) -> Iterator[tuple[Day, pa.RecordBatch]]:
+    for batch in reader:
+        start = 0
+        for run in batch.column(0).value_counts().to_pylist():
+            day = None if run["values"] == date.min else run["values"]
+            yield day, batch.slice(start, run["counts"]).remove_column(0)
+            start += run["counts"]
