@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from liftline.publish import site as reports
+from tests.pipeline.sites import CONVERSIONS, busy_site, day
 from tests.report.ordinary import LAST_DAY, write_regions
 from tests.report.reading import text_of
 from tests.support import Site
@@ -35,7 +36,7 @@ def replaced(ordinary, tmp_path_factory):
 def test_a_moved_gain_gives_the_old_value_the_new_and_the_file(ordinary, replaced):
     [(old,)], [(new,)] = ordinary.rows(GAIN), replaced.rows(GAIN)
     assert new == pytest.approx(7 * old)
-    words = f"Revenue per 30 days went from +¥{old:,.0f} to +¥{new:,.0f}. Cause: conversions.csv"
+    words = f"30 days went from +¥{old:,.0f} to +¥{new:,.0f}. Cause: conversions.csv changed."
     for page in ("experiment-winner", "index"):
         assert words in text_of(replaced.root / f"reports/{page}.html")
 
@@ -50,12 +51,12 @@ def test_an_overturned_study_names_its_own_file_alone(ordinary, replaced):
     assert "Cause: regions.csv changed." in page
 
 
-def test_a_flipped_call_blames_no_file_that_it_does_not_read(replaced):
+def test_a_flipped_call_blames_only_the_file_that_changed_its_users(replaced):
     page = text_of(replaced.root / "reports/experiment-settled.html")
     assert "restated from “Keep A” to “Ship B”" in page
-    logged = replaced.rows("select distinct what_changed from decision_log where revision > 1")
-    assert "clicks.csv changed" in page
-    assert not any(name in f"{page}{logged}" for name in ("spend.csv", "regions.csv"))
+    assert "Cause: clicks.csv changed." in page
+    flips = "select distinct what_changed from decision_log where decision <> previous_decision"
+    assert replaced.rows(flips) == [("clicks.csv changed",)]
 
 
 def test_what_hardly_moved_is_not_news(replaced):
@@ -79,3 +80,15 @@ def test_a_new_day_builds_no_page_for_what_has_settled(ordinary, tmp_path, monke
     kept = {file: text_of(file) for file in site.root.glob("reports/*.html")}
     assert site.command("report").returncode == 0
     assert [file.name for file, content in kept.items() if text_of(file) != content] == []
+
+
+def test_a_file_is_blamed_once_though_another_subject_keeps_failing(tmp_path):
+    site = busy_site(tmp_path)
+    site.write("experiments/broken.yaml", "strat: 2026-03-01")
+    site.run(day(6))
+    site.write(f"conversions/{day(1)}.csv", f"{CONVERSIONS}{day(1)} 23:00,stranger,x,1\n")
+    site.run(day(6))
+    site.write("experiments/lp.yaml", f"start: {day(1)}\nwindow_days: 3\nvariants: [B, A]")
+    site.run(day(6))
+    latest = "select what_changed from decision_log qualify logged_at = max(logged_at) over ()"
+    assert set(site.rows(latest)) == {("experiments/lp.yaml changed",)}

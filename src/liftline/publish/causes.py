@@ -1,6 +1,8 @@
 """What has changed since the last publication, and which subjects it bears on."""
 
+from collections.abc import Mapping
 from datetime import date
+from functools import cache, partial
 
 from liftline.common.fingerprint import fingerprint
 from liftline.common.folders import SETTINGS_FILE
@@ -8,13 +10,17 @@ from liftline.common.secrets import without_credentials
 from liftline.engine.catalog import ANALYSES
 from liftline.engine.workspace import Workspace
 from liftline.project.features import SUBJECT_KINDS
+from liftline.publish.changed_rows import touches
+from liftline.sources.logs.cleaned import CleanedLog
+from liftline.sources.schema import SourceKind
 from liftline.sources.settings import FileFormat
 
 _SHOWN = 5
 
 
 class Causes:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, logs: Mapping[SourceKind, CleanedLog]) -> None:
+        self._touches = cache(partial(touches, workspace, logs))
         self._project = project = workspace.project
         self._manifest = workspace.manifest
         self._versions = {SETTINGS_FILE: fingerprint(project.settings.model_dump_json())}
@@ -24,8 +30,11 @@ class Causes:
                 for path, form in self._own_files(folder, name).items():
                     self._versions[path] = workspace.content_version(form) or ""
 
-    def of(self, folder: str, name: str, day: date) -> str:
-        """What may have restated the subject's results for that day, or nothing."""
+    def of(self, folder: str, name: str, day: date, closely: bool = False) -> str:
+        """What may have restated the subject's results for that day, or nothing.
+
+        Late rows restate a little every day, so only news is worth looking into `closely`.
+        """
         if (subject := self._project.subjects[folder].get(name)) is None:
             return ""
         file, before = _file(folder, name), self._manifest.published.settings
@@ -34,13 +43,17 @@ class Causes:
             for path in (file, *self._own_files(folder, name), SETTINGS_FILE)
             if before.get(path, self._versions[path]) != self._versions[path]
         ]
-        causes += dict.fromkeys(
-            change.text
+        changes = [
+            change
             for change in reversed(self._manifest.changes)
             if change.first_day <= day
             and file in (change.awaited_by or [file])
             and SUBJECT_KINDS[folder].is_affected(subject, change)
-        )
+        ]
+        if closely and folder == "experiments" and len(causes) + len(changes) > 1:
+            own = [change for change in changes if self._touches(change, name)]
+            changes = own if own or causes else changes
+        causes += dict.fromkeys(change.text for change in changes)
         if len(causes) > _SHOWN:
             causes[_SHOWN:] = [f"and {len(causes) - _SHOWN:,} more"]
         return "; ".join(causes)

@@ -58,7 +58,8 @@ def append_decisions(workspace: Workspace, decisions: str, causes: Causes) -> No
     for entry in entries:
         entry["logged_at"] = logged_at
         if entry["revision"] > 1:
-            found = causes.of("experiments", entry["experiment"], entry["as_of"])
+            is_flip = entry["decision"] != entry["previous_decision"]
+            found = causes.of("experiments", entry["experiment"], entry["as_of"], closely=is_flip)
             entry["what_changed"] = found or _NO_OWN_CAUSE
     if entries:
         workspace.db.register("entries", pa.Table.from_pylist(entries, schema(DECISION_LOG)))

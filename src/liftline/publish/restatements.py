@@ -6,7 +6,7 @@ kept beside it.
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -26,9 +26,7 @@ from liftline.store.warehouse import open_warehouse
 
 if TYPE_CHECKING:
     from liftline.project.project import Project
-
-Causes = Callable[[str, str, date], str]
-"""What may have restated a folder's subject for a day."""
+    from liftline.publish.causes import Causes
 
 _FILE = Path(STATE_FOLDER, "restatements.json")
 # Late rows move every figure a little. A move is news if it is large beside both of these.
@@ -57,7 +55,7 @@ def read_restatements(root: Path) -> list[Restatement]:
         raise LiftlineError(f"{path} is damaged. Delete it: no result depends on it.") from error
 
 
-def record_restatements(project: "Project", draft: Path, causes: Causes) -> None:
+def record_restatements(project: "Project", draft: Path, causes: "Causes") -> None:
     """Compares the draft of the warehouse with the one that is published."""
     try:
         with open_warehouse(project.root) as db:
@@ -69,31 +67,33 @@ def record_restatements(project: "Project", draft: Path, causes: Causes) -> None
         return  # It is gone, or of a release with other tables.
     if any(doubted.values()):
         with open_warehouse(draft.parent) as db:
-            found = [entry for kind, old in doubted.items() for entry in _restated(kind, db, old)]
+            found = [e for kind, old in doubted.items() for e in _restated(kind, db, old, causes)]
         if found:
             _write(project.root, found)
 
 
 def _in_doubt(
-    kind: SubjectKind, db: Connection, names: Iterable[str], causes: Causes
-) -> list[tuple[Page, str]]:
-    """What was said of each subject whose past a change has reached, and the change."""
+    kind: SubjectKind, db: Connection, names: Iterable[str], causes: "Causes"
+) -> list[Page]:
+    """What was said of each subject whose past a change has reached."""
     [info] = fetch(db, "from warehouse_info")
-    reached = {name: cause for name in names if (cause := causes(kind.folder, name, info.through))}
+    reached = {name for name in names if causes.of(kind.folder, name, info.through)}
     pages = kind.summaries(db, date.max) if reached else []
-    return [(page, reached[page.name]) for page in pages if page.name in reached]
+    return [page for page in pages if page.name in reached]
 
 
 def _restated(
-    kind: SubjectKind, db: Connection, doubted: Sequence[tuple[Page, str]]
+    kind: SubjectKind, db: Connection, doubted: Sequence[Page], causes: "Causes"
 ) -> Iterator[Restatement]:
     [info] = fetch(db, "from warehouse_info")
-    for day in {old.as_of for old, _ in doubted if old.as_of}:
-        after = {page.name: page for page in kind.summaries(db, day)}
-        for old, cause in doubted:
-            new = after.get(old.name) if old.as_of == day else None
-            if new and (text := _difference(old, new, cause)):
-                yield Restatement(kind.noun, old.name, info.through, text)
+    for day in {old.as_of for old in doubted if old.as_of}:
+        before = {old.name: old for old in doubted if old.as_of == day}
+        for new in kind.summaries(db, day):
+            old = before.get(new.name)
+            moves = _moves(old, new) if old else ""
+            if old and moves and (cause := causes.of(kind.folder, new.name, day, closely=True)):
+                title = "Cause" if _is_same_day(old, new) else "Besides the new day"
+                yield Restatement(kind.noun, new.name, info.through, f"{moves} {title}: {cause}.")
 
 
 def _write(root: Path, found: Sequence[Restatement]) -> None:
@@ -107,10 +107,13 @@ def _write(root: Path, found: Sequence[Restatement]) -> None:
         draft.write_text(json.dumps(kept, default=str), encoding="utf-8")
 
 
-def _difference(old: Page, new: Page, cause: str) -> str:
+def _is_same_day(old: Page, new: Page) -> bool:
     """A study or a budget has only today's results, which a further day may have moved too."""
-    is_alone = old.as_of == new.as_of or old.is_settled
-    if not is_alone and old.stage != new.stage:
+    return old.as_of == new.as_of or old.is_settled
+
+
+def _moves(old: Page, new: Page) -> str:
+    if old.stage != new.stage and not _is_same_day(old, new):
         return ""
     sentences = []
     if is_overturned := old.call != new.call:
@@ -118,12 +121,12 @@ def _difference(old: Page, new: Page, cause: str) -> str:
         sentences.append(f"The call{when} was restated from “{old.action}” to “{new.action}”.")
     now = {quote.label: quote for quote in new.quotes}
     for was in old.quotes:
-        quote = now.get(was.label, was)
-        if quote.text != was.text and (is_overturned or _is_news(was, quote)):
+        quote = now.get(was.label)
+        if quote is None:
+            sentences += [f"{was.label} had been {was.text}."] * is_overturned
+        elif quote.text != was.text and (is_overturned or _is_news(was, quote)):
             sentences.append(f"{was.label} went from {was.text} to {quote.text}.")
-    if not sentences:
-        return ""
-    return f"{' '.join(sentences)} {'Cause' if is_alone else 'Besides the new day'}: {cause}."
+    return " ".join(sentences)
 
 
 def _is_news(was: Quote, now: Quote) -> bool:

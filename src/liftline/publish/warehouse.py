@@ -88,14 +88,14 @@ def publish(
     if path.exists() and manifest.published.version == fingerprint(content, path.stat().st_size):
         return False
 
-    causes = Causes(workspace)
+    causes = Causes(workspace, logs)
     append_decisions(workspace, results["decisions"].select(), causes)
     queries[DECISION_LOG.name] = f"from ({select_decision_log(workspace)}) order by all"
     for table, rows in listed.items():
         workspace.db.register(f"new_{table.name}", pa.Table.from_pylist(rows, schema(table)))
         queries[table.name] = f"from new_{table.name}"
     draft = _build(workspace, queries, views, rejections)
-    record_restatements(workspace.project, draft, causes.of)
+    record_restatements(workspace.project, draft, causes)
     causes.mark_published()
 
     # Committed first, so that a crash cannot show a decision that the log lacks, or vacuum a

@@ -197,6 +197,8 @@ class Change(NamedTuple):
     """The log that it is in; None if it may be in any."""
     experiments: tuple[str, ...] = ()
     """Those that a file of clicks names."""
+    stored: tuple[str | None, str | None] = (None, None)
+    """The file's parsed rows before and after, which the store may since have dropped."""
     awaited_by: tuple[str, ...] = ()
     """Once it is published: the settings files of the subjects that failed to take it in."""
 

@@ -333,4 +333,5 @@ class Ingest:
         days = days or [(file and file.promised_day) or date.max]
         logs = [self._state.logs[key] for key in (before, after) if key]
         named = sorted({experiment for log in logs for experiment in log.contents.experiments})
-        return Change(f"{name} {verb}", min(days), max(days), self._kind, tuple(named))
+        was, now = (key and self._state.logs[key].file for key in (before, after))
+        return Change(f"{name} {verb}", min(days), max(days), self._kind, tuple(named), (was, now))
