@@ -13,16 +13,28 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.experiments.harness import print_header, print_row, share
+from liftline.experiments.stats.swaps import swaps
 from liftline.sources.feeds.judging import judge
-from tests.simulators.healthy_sites import DAYS, SITES, Swings, as_figures, as_logs
+from tests.simulators.healthy_sites import (
+    DAYS,
+    SITES,
+    Swings,
+    as_figures,
+    as_logs,
+    as_triangle,
+    draw_sums,
+)
 from tests.simulators.shop import day
 
 _MOST_CLICKS = 200_000
 
 
 def faults_found(site: Swings, rng: np.random.Generator) -> set[str]:
-    findings = (found for source in as_figures(site, rng).items() for found in judge(*source))
-    return {found.fault.kind for found in findings if found.status == "fail"}
+    sums = draw_sums(site, rng)
+    findings = (found for source in as_figures(site, rng, sums).items() for found in judge(*source))
+    is_swapped = any(swaps(as_triangle(site, sums, *rng.spawn(1)), np.arange(DAYS)))
+    faults = {found.fault.kind for found in findings if found.status == "fail"}
+    return faults | {"swapped"} if is_swapped else faults
 
 
 def fails_from_files(site: Swings, rng: np.random.Generator) -> bool:

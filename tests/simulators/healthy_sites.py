@@ -1,14 +1,17 @@
 """Sites whose traffic swings for real reasons, as daily figures or as rows."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from liftline.sources.feeds.like_days import Day
+from liftline.stats.triangle import Cells, Cohorts, Triangle
 from liftline.store.day_figures import LOOKBACK_DAYS, Amounts, Clicked, DayFigures, Share
 from tests.simulators.shop import day, shop
 
 DAYS = 60
+_WINDOW = 30
 _HOURS = np.diff(np.polyval([-1.2, 2.2, 0, 0], np.linspace(0, 1, 25)))
 """Quiet nights and busy afternoons."""
 
@@ -128,8 +131,14 @@ def _days_to_booking(site):
     return np.where((weekdays >= 5) & site.books_on_monday, 7 - weekdays, 0)
 
 
-def as_figures(site, rng):
-    """The days of clicks and of conversions, drawn as sums."""
+class Sums(NamedTuple):
+    clicks: np.ndarray
+    bought: np.ndarray
+    """By the day of the click, and of the order."""
+    others: np.ndarray
+
+
+def draw_sums(site, rng):
     clicks = rng.poisson(site.users * site.traffic)
     lags = np.arange(DAYS) - np.arange(DAYS)[:, None]
     # A click comes, on average, with this much of its day still to run.
@@ -137,6 +146,33 @@ def as_figures(site, rng):
     shares = np.diff(arrived.mean(axis=-1), axis=1, prepend=0)
     bought = rng.poisson((0.1 * clicks * site.buying)[:, None] * shares)
     others = rng.poisson(0.1 * site.organic * site.users * site.others * site.buying)
+    return Sums(clicks, bought, others)
+
+
+def as_triangle(site, sums, rng):
+    """Two arms, of which the second may be better, worse or no different."""
+    booked = np.arange(DAYS) + _days_to_booking(site)
+    clicked, ordered = np.nonzero(sums.bought)
+    lift = rng.choice([-0.2, 0, 0.1, 0.3])
+    users, converted = rng.binomial(sums.clicks, 0.5), sums.bought[clicked, ordered]
+    share = users * (1 + lift) / np.maximum(sums.clicks + users * lift, 1)
+    in_b = rng.binomial(converted, share[clicked])
+    arm, days, never = np.arange(2), np.arange(DAYS), np.full(2 * len(clicked), 2 * DAYS)
+    cohorts = Cohorts(
+        arm.repeat(DAYS),
+        np.tile(days, 2),
+        np.full(2 * DAYS, 2 * DAYS),
+        np.append(sums.clicks - users, users),
+    )
+    clicked, known_on = np.tile(clicked, 2), np.tile(booked[ordered], 2)
+    cells = Cells(arm.repeat(len(converted)), clicked, known_on - clicked, known_on, never)
+    counts = np.append(converted - in_b, in_b) * (cells.lag <= _WINDOW)
+    return Triangle(2, _WINDOW, cohorts, cells, counts[:, None], {})
+
+
+def as_figures(site, rng, sums=None):
+    """The days of clicks and of conversions."""
+    clicks, bought, others = sums or draw_sums(site, rng)
     booked = np.arange(DAYS) + _days_to_booking(site)
     lags = booked - np.arange(DAYS)[:, None]
 
@@ -150,6 +186,13 @@ def as_figures(site, rng):
         "ageing": lags == LOOKBACK_DAYS,
     }
     matches = {name: by_day((bought * cells).sum(axis=0)) for name, cells in clicked.items()}
+    # Some who order with no click meet the test later that day, and the shop may share its
+    # order numbers with another business.
+    [habits] = rng.spawn(1)
+    meets_it = habits.choice([0, 0.05, 0.3]) * np.minimum(site.traffic / site.others, 1)
+    matches["early"] = habits.binomial(by_day(others), meets_it)
+    elsewhere = habits.choice([0, 0.1, 1]) * orders.mean() * habits.lognormal(0, 0.1, DAYS)
+    matches["following"] = habits.binomial(orders, orders / np.maximum(orders + elsewhere, 1))
     spread, is_promised = rng.choice([0.5, 1, 2]), bool(rng.integers(2))
     days = {"clicks": [], "conversions": []}
     for n in range(DAYS):
@@ -190,5 +233,8 @@ def _orders(rng, rows, matches, price, spread):
         events={"purchase": rows},
         amounts={"purchase": Amounts(rows, rows, *deciles)},
         fresh_by_experiment={"page": matches["fresh"]} if matches["fresh"] else {},
+        early_by_experiment={"page": matches["early"]} if matches["early"] else {},
+        spelt_alike=Share(*[matches["fresh"] + matches["early"]] * 2),
+        numbered=Share(matches["following"], rows),
         **matches,
     )

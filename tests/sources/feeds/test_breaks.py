@@ -21,6 +21,10 @@ def stamped_1970(rows):
     return rows.assign(timestamp=rows["timestamp"].mask(rows.index % 5 < 3, pd.Timestamp(0)))
 
 
+def some_prefixed(rows):
+    return rows.assign(user_id=rows["user_id"].mask(rows.index % 5 == 0, "web-" + rows["user_id"]))
+
+
 def sent_twice(rows):
     return pd.concat([rows, changing("conversion_id", lambda ids: ids + "r")(rows)])
 
@@ -38,6 +42,7 @@ FAULTS = {
     "variants": ("clicks", 2, changing("variant", lambda v: v.str.lower()), "declared variant"),
     "ids": ("conversions", 2, changing("user_id", lambda ids: ids.str.upper()), "have the ids"),
     "a tenth": ("clicks", 1, lambda rows: rows[::10], "converted with no click"),
+    "at random": ("conversions", 2, lambda r: r.sample(frac=0.4, random_state=0), "follow on"),
     "cents": ("conversions", 2, changing("revenue", lambda sums: sums * 100), "its unit"),
     "signs": ("conversions", 1, changing("revenue", lambda sums: -sums), "sign reversed"),
     "noon": ("conversions", 1, lambda r: r[r["timestamp"].dt.hour < 11], "no row from 11:00"),
@@ -46,6 +51,7 @@ FAULTS = {
     "default": ("conversions", 1, changing("revenue", lambda _: 30), "a default"),
     "store": ("conversions", 1, lambda rows: rows[rows["store"] == "app"], "`store` web"),
     "clock": ("conversions", 1, ahead_of_their_clicks, "time zone"),
+    "prefix": ("conversions", 2, some_prefixed, "spelt in two ways"),
     "refused": ("conversions", 1, changing("timestamp", lambda _: "noon"), "is refused"),
 }
 FIRST_DAYS = {name: 8 + 8 * place for place, name in enumerate(FAULTS)}

@@ -7,7 +7,7 @@ import pytest
 
 from liftline.sources.feeds.judging import judge
 from liftline.sources.feeds.like_days import Day
-from liftline.store.day_figures import DayFigures
+from liftline.store.day_figures import DayFigures, Share
 from tests.simulators import healthy_sites
 from tests.simulators.healthy_sites import DAYS, SITES, Swings, as_figures
 from tests.simulators.shop import day
@@ -67,6 +67,46 @@ def test_a_batch_of_named_refunds_is_no_reversed_sign(event, failed):
 def test_a_weekly_day_off_is_learnt():
     findings = judge("conversions", emptied(steady()["conversions"], range(4, DAYS, 7)))
     assert with_status(findings, "fail", as_of=11) == with_status(findings, "fail") == []
+
+
+def with_figures(days, numbers, change):
+    for n in numbers:
+        own = days[n].own.model_copy(update=change(days[n].own))
+        days[n] = replace(days[n], own=own, conversions=own)
+    return days
+
+
+@pytest.mark.parametrize(("skipped", "failed"), [(0, []), (1, [4])])
+def test_a_first_day_off_is_cleared_by_order_numbers_that_carry_on(skipped, failed):
+    days = emptied(steady()["conversions"], [4])
+    with_figures(days, [5], lambda own: {"numbered": Share(own.rows - skipped, own.rows)})
+    assert with_status(judge("conversions", days), "fail", as_of=5) == failed
+
+
+@pytest.mark.parametrize(("batches", "warned"), [(range(4, DAYS, 7), []), ([4], [4])])
+def test_a_weekly_batch_warns_only_until_it_comes_again(batches, warned):
+    findings = judge("conversions", steady(others=on(batches, 20))["conversions"])
+    assert with_status(findings, "warn", as_of=10) == [4]
+    assert with_status(findings, "warn", as_of=11) == with_status(findings, "warn") == warned
+
+
+def test_every_day_of_a_partial_change_of_ids_fails():
+    def changed(own):
+        left = 0.7 if own is not days[33].own else 0.4
+        return {"fresh": int(own.fresh * left), "matched": int(own.matched * left)}
+
+    days = steady(orders=400)["conversions"]
+    with_figures(days, range(30, 36), changed)
+    assert with_status(judge("conversions", days), "fail") == list(range(30, 36))
+
+
+@pytest.mark.parametrize(("length", "failed"), [(12, range(DAYS)), (3, [])])
+def test_ids_that_were_always_spelt_in_two_ways_fail_unless_that_may_be_chance(length, failed):
+    respelt = {"spelt_alike": Share(8, 10), "respelt_length": length}
+    days = with_figures(steady()["conversions"], range(DAYS), lambda _: respelt)
+    findings = judge("conversions", days)
+    assert with_status(findings, "fail", as_of=1) == []
+    assert with_status(findings, "fail") == list(failed)
 
 
 def test_a_lasting_change_fails_until_its_first_day_is_accepted():

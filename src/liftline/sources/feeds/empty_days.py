@@ -72,7 +72,10 @@ class _Run:
             f"there are no rows, against {usual:,.0f} on like days: "
             "is a file empty or missing, or are its dates wrong?"
         )
-        withdrawn_on = self._repeats_on()
+        withdrawn_on = date.max
+        if self._may_be_days_off():
+            detail += " If the shop is closed on this weekday, that will show within a week."
+            withdrawn_on = self._shown_closed_on()
         return [
             Finding(
                 self._kind, day.date, EMPTY, "fail", detail, max(known_on, day.date), withdrawn_on
@@ -103,8 +106,11 @@ class _Run:
             # Nobody had clicked before, so only the quickest conversions were due.
             fresh = like.usual(lambda each: each.own.fresh / each.own.users)
             return known_on, level * fresh * like.scale(clicks, day) * bool(day.clicks.rows)
-        by_clicks = like.scale(clicks, day) if like.usual(clicks) else 0
-        return known_on, level * max(by_clicks, self._carried_over(day, like))
+        by_clicks = 0.0
+        if like.usual(clicks):
+            per_click = sum(map(users, like.recent)) / sum(map(clicks, like.recent))
+            by_clicks = min(level * like.scale(clicks, day), per_click * clicks(day))
+        return known_on, max(by_clicks, level * self._carried_over(day, like))
 
     def _was_open_last_sunday(self, day: Day) -> bool:
         sunday = self._by_date.get(day.date - timedelta(6))
@@ -131,11 +137,17 @@ class _Run:
             due += last.matched * late * like.scale(clicks, self._earlier[-1])
         return min(due / like.usual(users), 1) / 2
 
-    def _repeats_on(self) -> date:
-        """A weekday that has never had rows, and is empty again, is the shop's day off."""
-        if any(LikeDays(day.date, self._earlier).weekdays for day in self._days):
-            return date.max
+    def _may_be_days_off(self) -> bool:
+        is_new = not any(LikeDays(day.date, self._earlier).weekdays for day in self._days)
+        return is_new and len(self._days) < _WEEK.days
+
+    def _shown_closed_on(self) -> date:
+        """The next orders carry on the numbering, or the same weekdays are empty again."""
+        if self._next and any(day.own.rows for day in self._earlier):
+            following, orders = self._next.own.numbered
+            if following == orders == self._next.own.rows > 0:
+                return self._next.date
         again = [self._by_date.get(day.date + _WEEK) for day in self._days]
-        if len(again) < _WEEK.days and all(day and not day.own.rows for day in again):
+        if all(day and not day.own.rows for day in again):
             return self._days[-1].date + _WEEK
         return date.max

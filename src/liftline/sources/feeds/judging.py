@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from itertools import islice, takewhile
 
+from liftline.sources.feeds.changed_ids import days_like_the_broken, respelt_days
 from liftline.sources.feeds.checks import amounts, matching, missing_rows, shares, volume
 from liftline.sources.feeds.empty_days import empty_days
 from liftline.sources.feeds.findings import Fault, Finding
@@ -33,6 +34,7 @@ CHECKS: Mapping[SourceKind, Sequence[Check]] = {
         missing_rows.silent_hours,
         missing_rows.vanished_parts,
         missing_rows.vanished_values,
+        missing_rows.skipped_numbers,
     ),
     "identities": (shares.rows_kept, missing_rows.nearly_empty),
     "spend": (amounts.spend_totals,),
@@ -57,7 +59,9 @@ def judge(kind: SourceKind, days: Sequence[Day], accepted: Collection[date] = ()
     elif kind == "spend":
         findings = amounts.less_flights(findings)
     else:
-        findings += empty_days(kind, days)
+        findings += [*empty_days(kind, days), *days_like_the_broken(findings, days)]
+        findings += respelt_days(days)
+    findings += volume.changes(kind, days)
     return with_accepted(findings, accepted, lasting={day.date for day in days if day.own.rows})
 
 
@@ -92,8 +96,6 @@ class _History:
         if like.recent and today.own.rows:
             findings += self._faults(today, like)
             findings += self._mended(today, like.recent[-1])
-        for fault, detail in volume.changes(self._kind, today, like):
-            findings.append(Finding(self._kind, today.date, fault, "warn", detail, today.date))
         self._days.append(today)
         return findings
 

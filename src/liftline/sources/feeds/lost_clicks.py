@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import chain, pairwise, takewhile
+from itertools import takewhile
 
 from liftline.sources.feeds.checks.amounts import is_on_sale
-from liftline.sources.feeds.checks.matching import fresh_lost, newly_unmatched, unmatched
 from liftline.sources.feeds.findings import Fault, Finding
 from liftline.sources.feeds.like_days import (
     KEPT_DAYS,
@@ -15,18 +14,16 @@ from liftline.sources.feeds.like_days import (
     clicks_on,
     falls_short,
 )
+from liftline.sources.feeds.stray_buyers import is_calm, strays
 
 _SHORT = 0.7
-_FEWEST_BUYERS = 4
-"""With fewer conversions on the day of a click than this, they can tell nothing of a pause."""
-_SUSPECT = 14
-"""A deviance. It is asked only of days whose clicks fell, so it can be lower than elsewhere."""
-_SLOW_DAYS = 3
-_BUSY, _VERY_BUSY = 100, 1000
-"""Clicks a day at which a gap of one day, or of up to three, is suspect by itself."""
+_SURE, _LIKELY, _LIKELIER_THAN_NOT = (5, 0.5), (2, 0.3), (0, 0)
+"""The standard errors, and the share of the missing buyers, that must turn up with no click.
 
-Evidence = Iterator[tuple[Day, float]]
-"""Days on which more users than usual converted with no click, and how many more."""
+One empty day in a busy log is suspect by itself, and needs less: least of all on a calm site.
+"""
+_SLOW_DAYS = 3
+_BUSY = 100
 
 
 def lost_clicks(days: Sequence[Day]) -> Iterator[Finding]:
@@ -90,55 +87,18 @@ def _loss(name: str, today: Day, like: LikeDays, following: Sequence[Day]) -> _L
     if was_short and rows(today) > rows(yesterday) / 3:
         return None
     last_hour = like.usual(lambda day: day.own.experiments.get(name, (0, 23))[1])
-    buyers = like.low(lambda day: day.conversions.fresh) * sum(fresh_lost(today, like).values())
-    still_short = list(takewhile(lambda day: rows(day) < _SHORT * level, following[:_SLOW_DAYS]))
-    for day, gained in chain(
-        _quick_buyers(today, like, buyers),
-        _slow_buyers(today, like, buyers, still_short),
-        _buyers_after_a_silence(today, like, following),
-    ):
-        # A sale brings buyers of its own.
-        if not is_on_sale(day, like):
-            return _Loss(name, level, rows(today), last_hour, day.date, gained)
-    if today.own.rows or not (like.knows_weekday and like.is_established):
-        return None
-    # A short gap in a busy log is a fault, unless the conversions show that nobody came.
-    can_tell = buyers >= _FEWEST_BUYERS
-    is_pause = can_tell and unmatched(today) < like.high(unmatched) + buyers / 2
-    is_short = any(map(rows, following[: 1 if can_tell or level < _VERY_BUSY else _SLOW_DAYS]))
-    is_gap = is_short and level >= _BUSY and not is_pause
-    return _Loss(name, level, 0, last_hour, today.date) if is_gap else None
-
-
-def _quick_buyers(today: Day, like: LikeDays, buyers: float) -> Evidence:
-    if buyers / 3 < (gained := newly_unmatched(today, like, _SUSPECT)) < 2 * buyers:
-        yield today, gained
-
-
-def _slow_buyers(first: Day, like: LikeDays, buyers: float, later: Sequence[Day]) -> Evidence:
-    """The later days on which as many users converted with no click as the matches lack."""
-    usual_rest = like.low(unmatched)
-    if buyers > usual_rest / 2 and unmatched(first) < usual_rest + buyers / 3:
-        # The quick buyers would have shown, and did not.
-        return
-    aged_out = 0
-    for before, day in pairwise([first, *later]):
-        aged_out += before.conversions.ageing
-        usual = LikeDays(day.date, like.sound)
-        gained = newly_unmatched(day, usual) - aged_out
-        fewest, most = (level(_matched) - _matched(day) for level in (usual.ripe.low, usual.usual))
-        if usual.weekdays and 0 < 0.6 * fewest < gained < 1.5 * most:
-            yield day, gained
-
-
-def _buyers_after_a_silence(first: Day, like: LikeDays, later: Sequence[Day]) -> Evidence:
-    """Where both logs have a gap, its slow buyers turn up when the conversions resume."""
-    if first.own.rows or first.conversions.rows:
-        return
-    resumed = next((day for day in later if day.conversions.rows), None)
-    if resumed and (gained := newly_unmatched(resumed, LikeDays(resumed.date, like.sound))):
-        yield resumed, gained
-
-
-def _matched(day: Day) -> float:
-    return day.conversions.matched
+    short = list(takewhile(lambda day: rows(day) < _SHORT * level, following))
+    is_gap = not today.own.rows and level >= _BUSY and like.knows_weekday and like.is_established
+    resumed = following[len(short)] if len(short) < min(len(following), _SLOW_DAYS) else None
+    if is_gap and resumed and not like.usual(lambda day: day.conversions.matched):
+        # Only the conversions could show that nobody came.
+        return _Loss(name, level, 0, last_hour, resumed.date)
+    for day, buyers, found, z in strays(like.sound, [today, *following[: len(short) + _SLOW_DAYS]]):
+        if is_on_sale(day, like):  # A sale brings buyers of its own.
+            return None
+        least_z, least_found = _SURE
+        if is_gap and not short and day is not today:
+            least_z, least_found = _LIKELIER_THAN_NOT if is_calm(like.sound) else _LIKELY
+        if z > least_z and found > least_found:
+            return _Loss(name, level, rows(today), last_hour, day.date, buyers)
+    return None

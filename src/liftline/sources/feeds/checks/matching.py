@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from liftline.sources.feeds.findings import Fault
 from liftline.sources.feeds.like_days import (
-    BEYOND_CHANCE,
     Day,
     LikeDays,
     clicks,
@@ -26,7 +25,7 @@ def unmatched(day: Day) -> float:
     return day.conversions.users - day.conversions.matched
 
 
-def newly_unmatched(today: Day, like: LikeDays, threshold: float = BEYOND_CHANCE) -> float:
+def _newly_unmatched(today: Day, like: LikeDays) -> float:
     """How many more users than usual converted with no click; zero if that may be noise."""
     last = like.sound[-1]
     # Slow buyers pass out of the week that is searched, in numbers after a busy day.
@@ -35,10 +34,11 @@ def newly_unmatched(today: Day, like: LikeDays, threshold: float = BEYOND_CHANCE
     second_most = sorted(map(unmatched, like.recent))[-2:][0]
     noise = (1.2 + 0.6 / len(like.recent)) * max(second_most, like.high(unmatched))
     found = unmatched(today)
-    return found - usual if found > max(usual, noise) and deviance(found, usual) > threshold else 0
+    has_risen = found > max(usual, noise) and deviance(found, usual) > _CORROBORATES
+    return found - usual if has_risen else 0
 
 
-def fresh_lost(today: Day, like: LikeDays) -> dict[str, float]:
+def _fresh_lost(today: Day, like: LikeDays) -> dict[str, float]:
     """By experiment, the share of a usual day's fresh buyers that its fall in clicks takes away."""
     names = sorted({name for day in like.recent for name in day.conversions.fresh_by_experiment})
     buyers = {
@@ -63,7 +63,7 @@ def matches(today: Day, like: LikeDays) -> Iterator[tuple[Fault, str]]:
     expected = fresh = _expected_fresh(today, like)
     clicked = like.scale(clicks, today) if today.clicks.rows else 0
     in_reach = min(today.recent_clicks / last.recent_clicks, 1) if last.recent_clicks else 0
-    if clicked > 0.5 or last.own.matched > last.own.users / 2:
+    if clicked > 0.5 or (last.own.matched > last.own.users / 2 and last.clicks.rows):
         earlier = min(like.ripe.low(_earlier), _earlier(last))
         expected += earlier * in_reach * min(like.scale(users, today), users(today) / users(last))
     # Only while the clicks are as usual can a smaller fall be put down to the ids.
@@ -80,7 +80,10 @@ def earlier_matches(today: Day, like: LikeDays) -> Iterator[tuple[Fault, str]]:
     if not (is_busy and like.is_established):
         return
     scale = min(like.scale(users, today), like.scale(lambda day: day.own.fresh, last))
-    expected = min(like.ripe.least(_earlier), _earlier(last)) * scale
+    # After a rush, yesterday's slow buyers were those of a far busier day.
+    before = like.sound[-2].own.fresh
+    fading = _earlier(last) * min(last.own.fresh / before, 1) if before else _earlier(last)
+    expected = min(like.ripe.least(_earlier) * scale, _earlier(last) * scale, fading)
     has_moved = _has_moved(today, like, expected - _earlier(today))
     if falls_short(_earlier(today), expected, _MOSTLY_GONE if has_moved else _COLLAPSED):
         yield MATCHES, _detail(today, _earlier(today), expected, "on an earlier day")
@@ -111,7 +114,7 @@ def distinct_users(today: Day, like: LikeDays) -> Iterator[tuple[Fault, str]]:
 
 
 def _has_moved(today: Day, like: LikeDays, missing: float) -> bool:
-    return len(like.recent) > 1 and newly_unmatched(today, like, _CORROBORATES) > missing / 2
+    return len(like.recent) > 1 and _newly_unmatched(today, like) > missing / 2
 
 
 def _earlier(day: Day) -> float:
@@ -119,7 +122,7 @@ def _earlier(day: Day) -> float:
 
 
 def _expected_fresh(today: Day, like: LikeDays) -> float:
-    clicked = 1 - sum(fresh_lost(today, like).values())
+    clicked = 1 - sum(_fresh_lost(today, like).values())
     return like.low(lambda day: day.own.fresh) * clicked * like.scale(users, today)
 
 

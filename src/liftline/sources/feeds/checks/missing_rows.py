@@ -2,13 +2,18 @@
 
 from collections.abc import Iterator
 from itertools import groupby
+from math import sqrt
 
+from liftline.sources.feeds.checks.shares import differs, pooled
 from liftline.sources.feeds.findings import Fault
 from liftline.sources.feeds.like_days import Day, Figure, LikeDays, clicks, falls_short, users
 
 _NEARLY_EMPTY = 0.2
 _MAJOR_PART = 0.25
 """A part of the day, or of its rows, whose loss is felt by any result."""
+_NUMBERED, _SKIPPED = 0.7, 0.12
+"""The share of orders that follow on, in a log that numbers them; and the least that is felt."""
+_SKIPS_SWING = 1.4
 
 
 def nearly_empty(today: Day, like: LikeDays) -> Iterator[tuple[Fault, str]]:
@@ -81,6 +86,33 @@ def vanished_values(today: Day, like: LikeDays) -> Iterator[tuple[Fault, str]]:
                     f"the rows with {value} have gone, though they are {share:.0%} of a like "
                     "day's: has a part of the export stopped?",
                 )
+
+
+def skipped_numbers(today: Day, like: LikeDays) -> Iterator[tuple[Fault, str]]:
+    """When sales fall, the order numbers still follow on. When rows are lost, they skip."""
+    now, before = today.own.numbered, pooled(day.own.numbered for day in like.recent)
+    if not now.whole or before.part <= _NUMBERED * before.whole:
+        return
+    usual = before.part / before.whole
+    left = now.part / now.whole / usual
+    traffic = clicks(today) / like.usual(clicks) if like.usual(clicks) else 1
+    has_fallen = users(today) < (1 + left) / 2 * like.usual(users) * max(traffic, 1)
+    # Another shop may share the numbers. It takes as many as ever, however few this one does.
+    if_shared = users(today) / (users(today) + _SKIPS_SWING * like.high(_skipped) + 1)
+    error = sqrt(if_shared * (1 - if_shared) / now.whole)
+    has_skipped = left < 1 - _SKIPPED and now.part / now.whole < if_shared - 2 * error
+    if has_fallen and has_skipped and differs(now, before):
+        yield (
+            Fault("numbers"),
+            f"{now.part / now.whole:.0%} of order ids follow on from another, against {usual:.0%} "
+            "on like days, and there are fewer rows: were the orders in between lost?",
+        )
+
+
+def _skipped(day: Day) -> float:
+    """About how many numbers lie between the day's orders."""
+    following, orders = day.own.numbered
+    return users(day) * (orders - following) / (following + 1)
 
 
 def _has_vanished(today: Day, like: LikeDays, part: Figure) -> bool:

@@ -1,11 +1,11 @@
 """Shares that do not collapse in a real feed: filled columns, declared variants, rows kept."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from statistics import median
 
 from liftline.sources.feeds.findings import Fault
-from liftline.sources.feeds.like_days import BEYOND_CHANCE, Day, LikeDays, deviance
+from liftline.sources.feeds.like_days import BEYOND_CHANCE, Day, LikeDays, deviance, users
 from liftline.sources.refunds import names_a_refund
 from liftline.store.day_figures import Share
 
@@ -64,6 +64,8 @@ def repeats(today: Day, like: LikeDays) -> Iterator[tuple[Fault, str]]:
 
 
 def order_of_events(today: Day, like: LikeDays) -> Iterator[tuple[Fault, str]]:
+    if users(today) > 2 * like.usual(users):
+        return  # A batch is stamped when it is booked, whenever its users come back.
     for name in today.own.early_by_experiment:
 
         def in_order(day: Day, name: str = name) -> Share:
@@ -138,7 +140,7 @@ def _collapse(
     usual = median(share.part / share.whole for share in before)
     if usual < least or part >= _COLLAPSED * usual * whole:
         return None
-    if not _differs(Share(part, whole), Share(*map(sum, zip(*before, strict=True)))):
+    if not differs(Share(part, whole), pooled(before)):
         return None
     usual_part = min(median(share.part for share in before), like.low(lambda d: share_of(d).part))
     usual_rest = like.high(lambda day: share_of(day).whole - share_of(day).part)
@@ -151,12 +153,16 @@ def _collapse(
     return None
 
 
-def _differs(first: Share, second: Share) -> bool:
+def pooled(shares: Iterable[Share]) -> Share:
+    return Share(*map(sum, zip(Share(0, 0), *shares, strict=True)))
+
+
+def differs(first: Share, second: Share) -> bool:
     """A G-test of two shares."""
-    pooled = (first.part + second.part) / (first.whole + second.whole)
+    both = (first.part + second.part) / (first.whole + second.whole)
     return (
         sum(
-            deviance(part, pooled * whole) + deviance(whole - part, (1 - pooled) * whole)
+            deviance(part, both * whole) + deviance(whole - part, (1 - both) * whole)
             for part, whole in (first, second)
         )
         > BEYOND_CHANCE

@@ -1,10 +1,15 @@
 """A mere change of volume, which only warns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from math import log
+from statistics import median
+from typing import NamedTuple
 
-from liftline.sources.feeds.findings import Fault
+from liftline.sources.feeds.findings import Fault, Finding
 from liftline.sources.feeds.like_days import (
     BEYOND_CHANCE,
+    KEPT_DAYS,
     Day,
     Figure,
     LikeDays,
@@ -16,9 +21,36 @@ from liftline.sources.feeds.like_days import (
 from liftline.sources.schema import SourceKind
 
 _FACTOR = 2
+_WEEK = 7
 
 
-def changes(kind: SourceKind, today: Day, like: LikeDays) -> Iterator[tuple[Fault, str]]:
+class _Change(NamedTuple):
+    fault: Fault
+    figure: Figure
+    detail: str
+
+
+def changes(kind: SourceKind, days: Sequence[Day]) -> Iterator[Finding]:
+    """A change that comes again a week later, and not in between, is the log's weekly rhythm."""
+    by_date = {day.date: day for day in days}
+    for place, today in enumerate(days):
+        like = LikeDays(today.date, days[max(place - KEPT_DAYS, 0) : place])
+        for fault, figure, detail in _changes(kind, today, like):
+            found = Finding(kind, today.date, fault, "warn", detail, today.date)
+            *between, again = (by_date.get(today.date + timedelta(n + 1)) for n in range(_WEEK))
+            if again and (others := [figure(day) for day in between if day]):
+                now, usual = figure(today), median(others)
+                is_far = now > usual * _FACTOR or now * _FACTOR < usual
+                if is_far and _is_nearer(figure(again), now, than=usual):
+                    found = found._replace(withdrawn_on=again.date)
+            yield found
+
+
+def _is_nearer(count: float, level: float, than: float) -> bool:
+    return abs(log((count + 1) / (level + 1))) < abs(log((count + 1) / (than + 1)))
+
+
+def _changes(kind: SourceKind, today: Day, like: LikeDays) -> Iterator[_Change]:
     """Days without a row are `missing_day`'s to warn of, unless a file was promised."""
     is_judged = like.is_established and like.knows_weekday and (today.own.rows or today.is_promised)
     if kind == "spend" or not is_judged:
@@ -28,10 +60,8 @@ def changes(kind: SourceKind, today: Day, like: LikeDays) -> Iterator[tuple[Faul
         traffic = max(clicks(today) / usual, 1) if (usual := like.usual(clicks)) else 1
         if _has_changed(users, today, like, traffic):
             usual = like.usual(lambda day: day.own.rows)
-            yield (
-                Fault("volume"),
-                f"there are {today.own.rows:,} rows, against {usual:,.0f} on like days.",
-            )
+            detail = f"there are {today.own.rows:,} rows, against {usual:,.0f} on like days."
+            yield _Change(Fault("volume"), users, detail)
         return
     # One experiment's start or end is no news to the others.
     for name in today.own.experiments or like.recent[-1].own.experiments:
@@ -40,7 +70,7 @@ def changes(kind: SourceKind, today: Day, like: LikeDays) -> Iterator[tuple[Faul
             detail = (
                 f"{name} has {rows(today):,.0f} rows, against {like.usual(rows):,.0f} on like days."
             )
-            yield Fault("volume", experiment=name), detail
+            yield _Change(Fault("volume", experiment=name), rows, detail)
 
 
 def _has_changed(figure: Figure, today: Day, like: LikeDays, traffic: float = 1) -> bool:
