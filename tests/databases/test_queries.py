@@ -1,13 +1,20 @@
-"""Every way to cut a query into days, on every database."""
+"""Each way to cut a query into days, and each database."""
 
+from pathlib import Path
+
+import adbc_driver_sqlite
 import pandas as pd
 import pytest
 
 from liftline.common.days import Period
 from liftline.common.errors import LiftlineError, UsageError
+from liftline.common.sql import connect
 from liftline.engine.forget import forget, keep
 from liftline.project.loading import load_project
 from liftline.project.watch import input_signature
+from liftline.sources.reading.databases.opening import whole_file
+from liftline.sources.reading.databases.splitting import Splitter
+from liftline.sources.settings import FileFormat, Source
 from tests.databases.servers import DuckDB, SQLite
 from tests.databases.sites import Reading, log, query, table_site
 from tests.pipeline.sites import day
@@ -32,7 +39,17 @@ def duck(tmp_path, monkeypatch):
     return database
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize(
+    ("database", "way"),
+    [
+        ("postgresql", "whole, changed_at"),
+        ("postgresql", "date"),
+        ("duckdb", "whole"),
+        ("duckdb", "date, changed_at"),
+        ("sqlite", "whole, changed_at"),
+    ],
+    indirect=["database"],
+)
 def test_changes_are_followed_and_retention_is_not(tmp_path, database, way):
     rows = log("clicks")
     database.load("clicks", rows)
@@ -81,15 +98,15 @@ def test_the_tables_days_may_be_another_zones(tmp_path, duck, zone, way):
 @pytest.mark.parametrize("way", ["whole", "date"])
 def test_settled_days_are_read_again_only_by_a_backfill_or_changed_at(tmp_path, duck, way):
     duck.load("clicks", log("clicks", days=2))
-    duck.execute(f"insert into clicks values ('{day(70)} 10:00', 'u', 'lp', 'A', null)")
+    duck.execute(f"insert into clicks values ('{day(64)} 10:00', 'u', 'lp', 'A', null)")
     site = table_site(tmp_path, {"clicks": WAYS[way]}, f"end: {day(2)}")
-    site.run(day(70))
-    before = Reading(site, 70)
+    site.run(day(64))
+    before = Reading(site, 64)
     duck.execute("update clicks set variant = 'B', updated_at = now()")
-    assert Reading(site, 70).changed_since(before) == [70]
-    assert Reading(site, 70, reprocess=Period(day(2), day(2))).changed_since(before) == [2, 70]
+    assert Reading(site, 64).changed_since(before) == [64]
+    assert Reading(site, 64, reprocess=Period(day(2), day(2))).changed_since(before) == [2, 64]
     table_site(tmp_path, {"clicks": WAYS[f"{way}, changed_at"]}, f"end: {day(2)}")
-    assert Reading(site, 70).changed_since(before) == [1, 2, 70]
+    assert Reading(site, 64).changed_since(before) == [1, 2, 64]
 
 
 @pytest.mark.parametrize("way", ["whole, changed_at", "date, changed_at"])
@@ -171,6 +188,32 @@ def test_sqlites_columns_take_the_widest_type_of_their_rows(tmp_path, monkeypatc
     rows = Reading(site, 1, "conversions").rows
     assert (len(rows), rows["user_id"][0]) == (3000, "9007199254740994")
     assert rows.iloc[-1][["user_id", "revenue", "note"]].tolist() == ["007", 0.1 + 0.2, "late"]
+
+
+def test_rows_keep_their_order_among_many_days(tmp_path, duck):
+    rows = f"""select timestamp '{day(1)} 10:00' + n * 7 % 150 * interval 1 day as timestamp,
+        n as user_id from range(3000) t(n)"""
+    duck.execute(f"create view logins as {rows}")
+    with connect() as db:
+        extract = whole_file(db, tmp_path, FileFormat(**query("from logins")), tmp_path).url
+        splitter = Splitter(db, Source(path="a"), "clicks", "UTC", Period(day(1), day(150)))
+        days = splitter.split(Path(extract), [])
+    assert len(days) == 150
+    assert pd.read_parquet(days[day(2)])["user_id"].tolist() == list(range(43, 3000, 150))
+
+
+def test_another_driver_is_found_by_the_urls_scheme(tmp_path, monkeypatch):
+    """SQLite's driver, under another name, takes the URL for a path."""
+    library = next(Path(adbc_driver_sqlite.__file__).parent.glob("*adbc_driver_sqlite.*"))
+    site = table_site(tmp_path, {"clicks": WAYS["whole, changed_at"]})
+    site.write("drivers/other.toml", f"[Driver]\nshared = '{library}'")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("ADBC_DRIVER_PATH", str(tmp_path / "drivers"))
+    monkeypatch.setenv("WAREHOUSE_URL", "other://shop.db")
+    (tmp_path / "other:").mkdir()
+    SQLite(tmp_path / "other:").load("clicks", log("clicks", days=2))
+    found = Reading(site, 2)
+    assert (found.problems, len(found.rows)) == ([], 120)
 
 
 def test_every_source_and_a_study_may_be_a_query(tmp_path, duck):

@@ -91,7 +91,7 @@ def _expired_days(
     days = sorted(day for day, log in logs.items() if log.rows and day not in presumed)
     usual = median_high([logs[day].rows for day in days] or [0])
     expired: list[Day] = []
-    is_oldest = True
+    is_oldest, has_retention = True, any(file.gone for file in before.values())
     for day in days:
         old, was, now = logs[day], before[day], after.get(day)
         new = stored[now.log] if now and now.log else None
@@ -100,9 +100,8 @@ def _expired_days(
             if new is None or new.rows_read <= STRAGGLERS * old.rows_read:
                 expired.append(day)
                 continue
-            least = (
-                1 if was.gone else max(1 if expired else _TELLING_LOSS, (old.rows - new.rows) / 2)
-            )
+            least = 1 if expired or has_retention else _TELLING_LOSS
+            least = least if was.gone else max(least, (old.rows - new.rows) // 2)
             if kind in EVENT_KINDS and _lost_at_start(workspace, old, new) >= least:
                 expired.append(day)
         # A few rows with a mistaken date may outlive the days after them.

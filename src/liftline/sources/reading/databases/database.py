@@ -44,7 +44,10 @@ class Database:
             raise InputError(
                 f"{self.address.name}: no ADBC driver called {self.address.scheme} is installed"
             ) from None
-        if not self._writable:
+        if self._writable:
+            # A driver without transactions only warns, and could not publish all or nothing.
+            connection.adbc_connection.set_autocommit(False)
+        else:
             # Few drivers have the option. All are sent only a SELECT, and no commit.
             with suppress(Error):
                 connection.adbc_connection.set_options(**{"adbc.connection.readonly": "true"})
