@@ -75,8 +75,12 @@ class Experiments(SubjectKind):
         return with_evidence(warehouse, pages)
 
     def is_affected(self, subject: Experiment, change: Change) -> bool:
-        first = subject.start - timedelta(subject.cuped_days)
-        last = subject.end and subject.end + timedelta(subject.followed.window_days)
+        from liftline.causal_checks.rollout import last_day_needed, shipment_of
+
+        first, last = subject.start - timedelta(subject.cuped_days), subject.enrols_until
+        last = last and last + timedelta(subject.followed.window_days)
+        if last and (rollout := shipment_of(subject)):
+            last = max(last, last_day_needed(subject, rollout))
         if change.source == "clicks" and subject.name not in (change.experiments or [subject.name]):
             return False
         if change.source in ("clicks", "conversions"):
