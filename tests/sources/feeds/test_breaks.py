@@ -42,7 +42,7 @@ FAULTS = {
     "variants": ("clicks", 2, changing("variant", lambda v: v.str.lower()), "declared variant"),
     "ids": ("conversions", 2, changing("user_id", lambda ids: ids.str.upper()), "have the ids"),
     "a tenth": ("clicks", 1, lambda rows: rows[::10], "converted with no click"),
-    "at random": ("conversions", 2, lambda r: r.sample(frac=0.4, random_state=0), "follow on"),
+    "at random": ("conversions", 2, lambda r: r.sample(frac=0.6, random_state=0), "follow on"),
     "cents": ("conversions", 2, changing("revenue", lambda sums: sums * 100), "its unit"),
     "signs": ("conversions", 1, changing("revenue", lambda sums: -sums), "sign reversed"),
     "noon": ("conversions", 1, lambda r: r[r["timestamp"].dt.hour < 11], "no row from 11:00"),
@@ -64,6 +64,7 @@ def days_of(name):
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     logs = shop(8 * len(FAULTS) + 8, users=800, rates=(0.2, 0.27), delay=0.3)
+    logs.conversions["conversion_id"] = "o" + logs.conversions.index.astype(str)
     for name, (source, _, change, _) in FAULTS.items():
         logs.edit(source, days_of(name), change)
     site = logs.write(tmp_path_factory.mktemp("breaks"))
@@ -193,7 +194,7 @@ def test_ids_that_never_match_fail_through_the_command(tmp_path, logs):
     site.write("experiments/unseen.yaml", f"start: {day(0)}\nvariants: [A, B]")
     done = site.command("run", "--day", day(LAST))
     assert f"page (experiment, as of {day(LAST)}): invalid" in done.stdout
-    assert "Do both logs use the same ids?" in done.stdout
+    assert "Do both logs use the same ids?" in " ".join(done.stdout.split())
     assert "warning: unseen: the check data_found warns. No click since" in done.stderr
     assert site.rows("from decisions where decision = 'keep_control'") == []
     with open_warehouse(site.root) as db:
