@@ -18,6 +18,7 @@ user_links:
     anonymous_id: [VARCHAR, The id before login.]
     user_id: [VARCHAR, The user that it belongs to.]
     day: [DATE, The day from which the link is known.]
+    first_seen: [TIMESTAMPTZ, When it was first seen.]
   tests:
     one_user_an_id: {unique: [anonymous_id]}
 
@@ -39,6 +40,44 @@ exposures:
     exclusion: &exclusion [VARCHAR, "Why the user is excluded or, with a variant, was until now."]
   tests:
     only_the_excluded_lack_a_variant: {holds: "(variant is null) = (outcome = 'excluded')"}
+
+first_clicks:
+  materialized: view
+
+screenings:
+  materialized: daily
+  only_with: screening_rules
+  columns:
+    day: [DATE, The day of the first valid click.]
+    experiment: *experiment
+    user_id: *user_id
+    outcome: &screened [VARCHAR, "What became of the user: enrolled, ruled_out, outside_where, or waiting to activate."]
+    timestamp: [TIMESTAMPTZ, When the user clicked.]
+    _date_only: [BOOLEAN, Whether the log gave no time of day.]
+    variant: *variant
+    segments: *segments
+    unit: *unit
+    exclusion: *exclusion
+    excluded_on: &excluded_on [DATE, The day of a login as a user whom `exclude` names.]
+    has_row: &has_row [BOOLEAN, Whether the users table had a row for them at the click.]
+    unreadable: &unreadable [VARCHAR, Which attribute is not what a condition needs.]
+
+first_activations:
+  materialized: daily
+  only_with: activation_rules
+  columns:
+    day: [DATE, The day of the activation.]
+    experiment: *experiment
+    user_id: *user_id
+    timestamp: [TIMESTAMPTZ, When the user activated.]
+    _date_only: [BOOLEAN, Whether the log gave no time of day.]
+    variant: *variant
+    segments: *segments
+    unit: *unit
+    excluded_on: *excluded_on
+
+screened_exposures:
+  materialized: view
 
 enrolments:
   materialized: view
@@ -70,6 +109,7 @@ departures:
     unit: *unit
     crossed_on: [DATE, The day from which the user is known to have seen two variants.]
     merged_on: [DATE, The day from which the id is known to be of a user who enrolled earlier.]
+    excluded_on: *excluded_on
   tests:
     one_row_a_user: {unique: [experiment, user_id, unit]}
 
@@ -124,6 +164,9 @@ exposure_counts:
     segments: *segments
     unit: *unit
     exclusion: *exclusion
+    outcome: *screened
+    has_row: *has_row
+    unreadable: *unreadable
     users: [BIGINT, How many users.]
   tests:
     everyone_is_accounted_for: {holds: variant is not null or exclusion is not null}

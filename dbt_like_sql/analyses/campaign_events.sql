@@ -2,7 +2,7 @@
 -- Outcomes are whole millionths, so that their sums do not depend on the order of adding.
 -- sqlfluff:templater:jinja:context:exposure:summer
 -- sqlfluff:templater:jinja:context:visits:["home"]
--- sqlfluff:templater:jinja:context:segments:["device"]
+-- sqlfluff:templater:jinja:context:on_click:["device"]
 -- sqlfluff:templater:jinja:context:event:["order"]
 -- sqlfluff:templater:jinja:context:outcome:revenue
 -- sqlfluff:templater:jinja:context:start:2026-06-30
@@ -19,9 +19,10 @@ with events as (
         {% else -%}
             list_contains({{ visits | literals }}::varchar[], experiment) as is_visit,
         {% endif -%}
-        {% for segment in segments -%}
-            {{ segment | identifier }} as segment_{{ loop.index0 }},
+        {% for column in on_click -%}
+            {{ column }} as attribute_{{ loop.index0 }},
         {% endfor -%}
+        true as is_click,
         false as is_outcome,
         false as is_refund,
         0::double as amount
@@ -49,6 +50,7 @@ select
     events.* exclude (_person, _linked_on),
     if(events.is_outcome, round(1e6 * events.amount), 0) as millionths,
     events._person as person,
+    coalesce(events._linked_on < {{ start | literal }}::date, true) as is_identified,
     events.day - {{ start | literal }}::date as elapsed
 from {{ with_person('events') }} as events
 where events.day between {{ first_day | literal }}::date and {{ last_day | literal }}::date

@@ -1,7 +1,7 @@
 -- One row a conversion that came too late for a short window, filed under its own day.
 -- One that came to light still later, through a login, takes the lag of that day.
 with enrolled as (
-    select * from {{ with_person(ref('exposures', days_before=followed_days)) }}
+    select * from {{ with_person(ref('screened_exposures', days_before=followed_days)) }}
     where outcome = 'enrolled'
 ),
 
@@ -28,7 +28,8 @@ paired as (
     from enrolled
     inner join {{ ref('attribution_rules', days_before=followed_days) }} as rules
         on enrolled.experiment = rules.experiment and rules.window_days < {{ followed_days }}
-    inner join converted on enrolled._person = converted._person
+    inner join converted
+        on enrolled._person = converted._person and not {{ people.only_activates() }}
     {{ in_latest_unit(ref('stg_clicks', days_before=followed_days)) if has_units }}
 )
 

@@ -1,7 +1,7 @@
 -- One row a conversion for each enrolment that it belongs to, filed under the enrolment's day.
 -- Conversions before the first click are kept only as far back as CUPED needs them.
 with enrolled as (
-    select * from {{ with_person(ref('exposures')) }}
+    select * from {{ with_person(ref('screened_exposures')) }}
     where outcome = 'enrolled'
 ),
 
@@ -31,7 +31,8 @@ paired as (
         {{ elapsed_days('enrolled', 'converted') }} as elapsed_days,
         {{ known_on('enrolled', 'converted') }} as known_on
     from enrolled
-    inner join converted on enrolled._person = converted._person
+    inner join converted
+        on enrolled._person = converted._person and not {{ people.only_activates() }}
     {{ in_latest_unit(ref('stg_clicks', days_after=longest_window + 1)) if has_units }}
 )
 

@@ -1,4 +1,5 @@
--- One row an enrolment that later proved to have crossed variants, or to be a person's second.
+-- One row an enrolment that later proved to have crossed variants, to be a person's second, or
+-- to be of a user whom `exclude` names.
 with crossed as (
     select
         experiment,
@@ -58,16 +59,43 @@ facts as (
         linked.segments
     from consequences
     inner join linked on {{ same_enrolment('consequences', 'linked') }}
+),
+
+departed as materialized (
+    select
+        experiment,
+        user_id,
+        enrolled_on,
+        variant,
+        segments,
+        unit,
+        min(crossed_on) as crossed_on,
+        min(merged_on) as merged_on
+    from facts
+    group by all
+),
+
+screened as (
+    select * from {{ ref('screenings') }}
+    where outcome = 'enrolled'
+    union all by name
+    select * from {{ ref('first_activations') }}
 )
 
+select departed.* from departed
+anti join {{ ref('screening_rules') }} as rules on departed.experiment = rules.experiment
+union all by name
+-- Only those who were let in can leave, and not before they activated.
 select
-    experiment,
-    user_id,
-    enrolled_on,
-    variant,
-    segments,
-    unit,
-    min(crossed_on) as crossed_on,
-    min(merged_on) as merged_on
-from facts
-group by all
+    screened.experiment,
+    screened.user_id,
+    screened.day as enrolled_on,
+    screened.variant,
+    screened.segments,
+    screened.unit,
+    if(departed.crossed_on < screened.day, screened.day, departed.crossed_on) as crossed_on,
+    if(departed.merged_on < screened.day, screened.day, departed.merged_on) as merged_on,
+    if(screened.excluded_on < screened.day, screened.day, screened.excluded_on) as excluded_on
+from screened
+left join departed on {{ same_enrolment('screened', 'departed') }}
+where departed.user_id is not null or screened.excluded_on is not null

@@ -1,4 +1,5 @@
 -- One row a user in an experiment, or in each of its units: the first click that can enrol.
+-- Under an `activation`, its day and time are those of that event.
 select
     day,
     experiment,
@@ -8,5 +9,5 @@ select
     _date_only,
     from_json(segments, '["varchar"]') as segments,
     unit
-from {{ ref('exposures') }}
+from {{ ref('screened_exposures') }}
 where outcome = 'enrolled'

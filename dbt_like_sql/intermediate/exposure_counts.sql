@@ -1,4 +1,4 @@
--- One row a day, experiment, variant, set of segment values, unit and exclusion.
+-- One row a day, experiment, variant, set of segment values, unit, exclusion and screening.
 select
     day,
     experiment,
@@ -6,7 +6,10 @@ select
     segments,
     unit,
     exclusion,
+    outcome,
+    has_row,
+    unreadable,
     count(*) as users
-from {{ ref('exposures') }}
+from {{ ref('screened_exposures') }}
 where outcome <> 'crossed'
 group by all

@@ -2,6 +2,7 @@
 select
     anonymous_id,
     user_id,
-    day
+    day,
+    first_seen
 from {{ ref('link_sightings') }}
 qualify row_number() over (partition by anonymous_id order by first_seen, user_id) = 1

@@ -8,19 +8,20 @@ with departed as (
         unit,
         crossed_on,
         merged_on,
+        excluded_on,
         count(*) as users
     from {{ ref('departures') }}
     group by all
 ),
 
 movements as (
-    select * exclude (exclusion) from {{ ref('exposure_counts') }}
-    where variant is not null
+    select * exclude (exclusion, outcome, has_row, unreadable) from {{ ref('exposure_counts') }}
+    where outcome = 'enrolled'
     union all by name
     select * from departed
     union all by name
     select
-        * exclude (crossed_on, merged_on, users),
+        * exclude (crossed_on, merged_on, excluded_on, users),
         -users as users
     from departed
 )
@@ -33,6 +34,7 @@ select
     unit,
     crossed_on,
     merged_on,
+    excluded_on,
     sum(users)::bigint as users
 from movements
 group by all

@@ -4,6 +4,7 @@ select
     spans.valid_until,
     departures.crossed_on,
     departures.merged_on,
+    departures.excluded_on,
     coalesce(spans.valid_from, conversions.day) as valid_from
 from {{ ref('attributed_conversions') }} as conversions
 left join {{ ref('converter_spans') }} as spans

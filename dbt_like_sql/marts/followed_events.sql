@@ -16,6 +16,7 @@ select
     spans.valid_until,
     departures.crossed_on,
     departures.merged_on,
+    departures.excluded_on,
     coalesce(spans.valid_from, late.enrolled_on) as valid_from
 from {{ ref('after_window_conversions') }} as late
 left join {{ ref('converter_spans') }} as spans

@@ -124,9 +124,9 @@ def test_each_exclusion_is_named(tmp_path):
     )
     site.run(day(3))
     assert site.rows("select * exclude (experiment, as_of) from user_reconciliation") == [
-        (4, 2, 0, 2, 0, 0, 0, 0),
-        (4, 1, 0, 2, 1, 0, 0, 0),
-        (5, 1, 1, 2, 1, 0, 0, 0),
+        (4, 2, 0, 2, 0, 0, 0, 0, 0, 0, 0),
+        (4, 1, 0, 2, 1, 0, 0, 0, 0, 0, 0),
+        (5, 1, 1, 2, 1, 0, 0, 0, 0, 0, 0),
     ]
 
 

@@ -61,6 +61,6 @@ def test_check_foresees_the_runs_duplicates_and_refusals_and_shows_what_it_saw(s
     done = site.command("check")
     assert done.returncode == 1
     assert "2 kept, 1 duplicates" in done.stdout
-    for text in ("2026-03-01.csv: no column 'variant'", "have 'phone' (1)", "segment 'devise'"):
+    for text in ("2026-03-01.csv: no column 'variant'", "have 'phone' (1)", "segments: 'devise'"):
         assert text in done.stderr
     assert {path: path.read_bytes() for path in site.root.rglob("*") if path.is_file()} == stored

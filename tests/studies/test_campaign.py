@@ -8,6 +8,7 @@ from liftline.demo.simulators.campaigns import active_anyway
 from liftline.studies import campaign_logs
 from liftline.studies.stats.differences import difference_in_differences
 from tests.simulators.campaigns import few_treated
+from tests.support import Site, assert_same_tables
 
 SMALL = few_treated(0, 150, controls=400, uplift=100, staggered=True)
 
@@ -65,6 +66,44 @@ def test_being_on_the_site_is_no_effect_when_the_other_visits_are_not_logged(sit
 
     assert (verdict.verdict, verdict.ci_low > 0) == ("unreliable", True)
     assert "set `visits: []`" in verdict.reason
+
+
+def test_a_users_table_gives_segments_as_of_the_start_and_leaves_staff_out(tmp_path):
+    on_clicks, on_users = Site(tmp_path / "clicks"), Site(tmp_path / "users")
+    for site in (on_clicks, on_users):
+        write_project(SMALL, site.root, "visits: []\nsegments: [tier]")
+    logs = {
+        kind: pd.read_parquet(on_users.root / f"{kind}.parquet")
+        for kind in ("clicks", "conversions")
+    }
+    users = pd.DataFrame({"user_id": pd.concat(logs.values()).user_id.unique()})
+    users = users.assign(tier=users.index % 2, is_staff=users.index % 7 == 0, timestamp=FIRST_DAY)
+    upgraded = users.assign(tier=2, is_staff=False, timestamp=START)
+    on_users.write("users.csv", pd.concat([users, upgraded]))
+    edit(
+        on_users,
+        "liftline.yaml",
+        "sources:",
+        "exclude: is_staff\nsources:\n  users: {path: users.csv}",
+    )
+
+    logs["conversions"].merge(users[~users.is_staff][["user_id"]]).to_parquet(
+        on_clicks.root / "conversions.parquet"
+    )
+    earlier = logs["conversions"][logs["conversions"].timestamp < str(START)]
+    clicks = pd.concat(
+        [logs["clicks"], earlier[["timestamp", "user_id"]].assign(experiment="home")]
+    )
+    on_clicks.write("clicks.parquet", clicks.merge(users[~users.is_staff][["user_id", "tier"]]))
+    on_users.write("clicks.parquet", clicks)
+
+    expected, found = verdict_on(on_clicks), verdict_on(on_users)
+    assert (found.treated, found.estimate) == (expected.treated, pytest.approx(expected.estimate))
+    assert_same_tables(*({"segments": s.tables()["study_segments"]} for s in (on_users, on_clicks)))
+    assert on_users.rows("select level from study_segments where segment = 'tier' order by 1") == [
+        ("0",),
+        ("1",),
+    ]
 
 
 def test_a_real_lift_is_found_from_a_sample_of_the_visitors(site, monkeypatch):

@@ -37,6 +37,7 @@ def check(
         with rehearse_logs(loaded, read_again=everything) as engine:
             _print_sources(engine)
             errors += [*(problem.message for problem in engine.problems), *_click_faults(engine)]
+            errors += _condition_faults(engine)
     except LiftlineError as error:
         errors += [*(problem.message for problem in loaded.problems), str(error)]
     for message in errors:
@@ -58,15 +59,32 @@ def _subject_faults(project: "Project") -> Iterator[str]:
 
 
 def _click_faults(engine: "Engine") -> Iterator[str]:
+    from liftline.engine.models.attributes import absent_attributes
     from liftline.experiments.click_check import click_faults, click_warning
 
     for experiment in engine.workspace.project.experiments:
         if warning := click_warning(experiment, engine.logs["clicks"]):
             print(f"warning: experiments/{experiment.name}: {warning}", file=sys.stderr)
+        for fault in absent_attributes(experiment, engine.logs):
+            yield f"experiments/{experiment.name}: {fault}"
         for fault in click_faults(experiment, engine.workspace.db, engine.logs["clicks"]):
             yield f"experiments/{experiment.name}: {fault}"
         for fault in engine.logs["conversions"].reader.unknown_columns(experiment.readings):
             yield f"experiments/{experiment.name}: {fault}"
+
+
+def _condition_faults(engine: "Engine") -> Iterator[str]:
+    from liftline.engine.models.attributes import unreadable_values
+
+    project = engine.workspace.project
+    conditions = {f"experiments/{each.name}: where": each.where for each in project.experiments}
+    for place, text in ({"liftline.yaml: exclude": project.settings.exclude} | conditions).items():
+        found = unreadable_values(text, engine.workspace.db, engine.logs) if text else ()
+        for cause, is_error in found:
+            if is_error:
+                yield f"{place}: {cause}"
+            else:
+                print(f"warning: {place}: {cause}", file=sys.stderr)
 
 
 def _print_sources(engine: "Engine") -> None:

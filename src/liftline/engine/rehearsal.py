@@ -1,8 +1,9 @@
-"""Reads the logs exactly as the next run will, into a store that is thrown away."""
+"""Does part of a run exactly as a run would, in a store that is thrown away."""
 
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,12 +23,27 @@ def rehearse_logs(project: Project, *, read_again: bool) -> Iterator[Engine]:
     settings = project.settings
     through = max(settings.start, settings.yesterday())
     reprocess = Period(settings.start, through) if read_again else None
+    with _scratch_engine(project, through, reprocess) as engine:
+        engine.run(LOG_FILES)
+        yield engine
+
+
+@contextmanager
+def rehearse_results(project: Project, through: date) -> Iterator[Engine]:
+    """On the logs as the last run left them."""
+    with _scratch_engine(project, through) as engine:
+        engine.take_logs_as_stored()
+        yield engine
+
+
+@contextmanager
+def _scratch_engine(
+    project: Project, through: date, reprocess: Period | None = None
+) -> Iterator[Engine]:
     with TemporaryDirectory(prefix="liftline-") as scratch:
         store = _understudy(project.root, Path(scratch))
-        with Limits(settings.compute.memory_limit, store.spill_folder).connect() as db:
-            engine = Engine(Workspace(project, store, db, LocalCompute(db), through, reprocess))
-            engine.run(LOG_FILES)
-            yield engine
+        with Limits(project.settings.compute.memory_limit, store.spill_folder).connect() as db:
+            yield Engine(Workspace(project, store, db, LocalCompute(db), through, reprocess))
 
 
 def _understudy(root: Path, scratch: Path) -> Store:

@@ -18,6 +18,7 @@ from liftline.engine.models.graph import ModelGraph
 from liftline.engine.results.inputs import SharedInputs
 from liftline.engine.results.runner import ResultTable, Runner
 from liftline.engine.stages.graph import build_stages, team_models, with_upstream
+from liftline.engine.stages.logs import LOG_FILES
 from liftline.engine.stages.stage import Stage
 from liftline.engine.workspace import Workspace
 from liftline.project.loading import load_project
@@ -25,8 +26,10 @@ from liftline.project.project import Problem, Project
 from liftline.project.watch import input_signature
 from liftline.sources.feeds.source_days import SourceDays
 from liftline.sources.logs.cleaned import CleanedLog
-from liftline.sources.schema import SourceKind
+from liftline.sources.logs.users.cleaned import cleaned_log
+from liftline.sources.schema import LOGS, SourceKind
 from liftline.store.locks import locked
+from liftline.store.manifest import SourceState
 from liftline.store.store import Store
 
 
@@ -56,9 +59,7 @@ class Engine:
     @cached_property
     def models(self) -> ModelGraph:
         results = {n: ResultTable(self.workspace, table) for n, table in RESULT_TABLES.items()}
-        return ModelGraph(
-            self.workspace, self.logs, results | {"user_attributes": self.logs["users"]}
-        )
+        return ModelGraph(self.workspace, self.logs, results)
 
     @cached_property
     def runner(self) -> Runner:
@@ -76,6 +77,14 @@ class Engine:
                 self._done.add(stage)
                 yield stage
                 self.running = None
+
+    def take_logs_as_stored(self) -> None:
+        """In place of reading the users' files."""
+        for kind in LOGS:
+            self.workspace.manifest.sources.setdefault(kind, SourceState())
+        for kind in LOGS:
+            self.logs[kind] = cleaned_log(self.workspace, kind)
+        self._done.add(self.stages[LOG_FILES])
 
     def run(self, *names: str) -> None:
         """With no names, runs every stage."""

@@ -13,14 +13,6 @@ _SHOWN = 8
 
 
 def click_faults(experiment: Experiment, db: Connection, clicks: CleanedLog) -> Iterator[str]:
-    logs = [log for log in clicks.logs if experiment.name in log.contents.experiments]
-    attributes = sorted(name for name in clicks.columns if not name.startswith("_"))
-    for segment in experiment.segments if logs else ():
-        if not any(log.has_column(segment) for log in logs):
-            yield (
-                f"the segment '{segment}' is no column of this experiment's clicks; "
-                f"they have {wording.listed(attributes, 30)}"
-            )
     days = [day for day in clicks.versions if experiment.start <= day <= (experiment.end or day)]
     rows = f"({clicks.select(days)}) where experiment = {literal(experiment.name)}"
     factors = experiment.factors

@@ -118,5 +118,7 @@ DELAY_HISTORY: Analysis[Experiment] = Analysis(
     run=measure_history,
     reads=("clicks", "conversions", "user_links"),
     every_day=True,
-    applies=lambda experiment, project: experiment.longest_window > WEEK,
+    applies=lambda experiment, project: (
+        experiment.longest_window > WEEK and not experiment.activation
+    ),
 )

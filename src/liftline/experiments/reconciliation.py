@@ -6,6 +6,7 @@ import pandas as pd
 from liftline.common.tables import count, result_table
 from liftline.engine.analysis import Analysis, Inputs, Results
 from liftline.experiments.experiment_data import EXPERIMENT_DATA, experiment_data
+from liftline.experiments.screening import SCREENED, screened_counts
 from liftline.experiments.settings import Experiment
 from liftline.metrics.observations import skipped_on
 from liftline.stats.arrays import Ints
@@ -22,6 +23,9 @@ USER_RECONCILIATION = result_table(
     same_user=count("Ids that a login showed to be of a user who had already enrolled."),
     skipped=count("Left out because their results need one of `skip_days`."),
     no_unit=count("Not enrolled, and first seen with a blank `unit`."),
+    excluded=count("Left out by the project's `exclude`."),
+    outside_where=count("Left out because they do not meet the experiment's `where`."),
+    not_activated=count("Have not had the `activation` event."),
 )
 
 
@@ -34,15 +38,17 @@ def reconcile(experiment: Experiment, inputs: Inputs) -> Results:
         return by_day.cumsum()[until].astype(int)
 
     cohorts = data.observations.cohorts
+    excluded = cohorts["left_on"] == cohorts["excluded_on"]
     crossed = (cohorts["left_on"] == cohorts["crossed_on"]) & experiment.has_one_even_split
+    crossed &= ~excluded
     skip_days = experiment.day_numbers(experiment.skip_days)
     skipped_day = skipped_on(cohorts["day"].to_numpy(), skip_days, experiment.longest_window)
-    skipped = (cohorts["left_on"] == skipped_day) & ~crossed
+    skipped = (cohorts["left_on"] == skipped_day) & ~(crossed | excluded)
     counts = {
         "users_analysed": so_far(cohorts["day"], cohorts["users"])
         - so_far(cohorts["left_on"], cohorts["users"]),
         "multiple_exposure": so_far(cohorts["left_on"], cohorts["users"] * crossed),
-        "same_user": so_far(cohorts["left_on"], cohorts["users"] * ~(crossed | skipped)),
+        "same_user": so_far(cohorts["left_on"], cohorts["users"] * ~(crossed | skipped | excluded)),
         "skipped": so_far(cohorts["left_on"], cohorts["users"] * skipped),
     }
     changes = inputs.query("exclusions")
@@ -52,6 +58,14 @@ def reconcile(experiment: Experiment, inputs: Inputs) -> Results:
     # Those who came during a roll-out that is not recorded were enrolled, and do not count.
     enrolled = cohorts["day"], cohorts["users"]
     counts["outside_period"] += so_far(*enrolled, asked) - so_far(*enrolled)
+
+    screened = screened_counts(experiment, inputs)
+    ruled_out, counts["outside_where"], waiting, let_in = (
+        so_far(screened["day"], screened["users"] * (screened["outcome"] == outcome), asked)
+        for outcome in ("ruled_out", "outside_where", "waiting", "enrolled")
+    )
+    counts["excluded"] = ruled_out + so_far(cohorts["left_on"], cohorts["users"] * excluded)
+    counts["not_activated"] = waiting - let_in if experiment.activation else waiting
     rows = {"as_of": inputs.days, "users_in_log": sum(counts.values()), **counts}
     return {USER_RECONCILIATION: pd.DataFrame(rows)}
 
@@ -62,6 +76,6 @@ RECONCILIATION: Analysis[Experiment] = Analysis(
     folder="experiments",
     tables=(USER_RECONCILIATION,),
     run=reconcile,
-    reads=(*EXPERIMENT_DATA, "exposure_counts", "enrolment_rules"),
+    reads=(*EXPERIMENT_DATA, *SCREENED),
     every_day=True,
 )

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, model_validator
 
 from liftline.causal_checks.settings import CausalChecks
+from liftline.common.conditions import ConditionText
 from liftline.common.settings import Names, Settings, Subject, nearest, one_or_many
 from liftline.metrics.metric import Metric
 from liftline.metrics.readings import Reading
@@ -54,6 +55,13 @@ class Prior(Settings):
 class Guardrail(Settings):
     margin: float = Field(0.05, ge=0)
     """How much worse than control a variant may be, as a fraction of the control's value."""
+
+
+class Activation(Settings):
+    event: Names = Field(min_length=1)
+    """The values of a conversion's `event` that activate a user."""
+    within_days: int = Field(30, ge=0, le=365)
+    """How many days after that of the first click it may come."""
 
 
 class DecisionRule(Settings):
@@ -125,6 +133,10 @@ class Experiment(Subject):
     """In a multivariate test, each factor's levels; the first is its control."""
     unit: str | None = Field(None, min_length=1)
     """The click attribute that was randomised, such as an account or a block of time."""
+    where: ConditionText | None = None
+    """A SQL condition over a user and their first click. Only those who meet it are analysed."""
+    activation: Activation | None = None
+    """Only users who have this event are analysed, and their window starts with it."""
     splits: dict[date, dict[str, NonNegativeFloat]] = {}
     """Weights by variant, from a day on. A variant that is left out gets no traffic."""
     primary: str | None = None
@@ -144,7 +156,7 @@ class Experiment(Subject):
     decision: DecisionRule = DecisionRule()
     """The thresholds of the decision rule."""
     segments: Names = Field((), max_length=MAX_SEGMENTS)
-    """Attributes of a user's first click to break results down by."""
+    """Attributes of a user or their first click to break results down by."""
     cuped_days: int = Field(0, ge=0, le=365)
     """Days of activity before enrolment that reduce variance (CUPED); 0 is off."""
     traffic: Traffic = Traffic()
@@ -162,6 +174,8 @@ class Experiment(Subject):
     """Words to find it by. `holdout` marks a test of all that has shipped."""
 
     _metrics: tuple[Metric, ...] = ()
+    _exclude: str | None = None
+    _has_users: bool = False
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -293,6 +307,38 @@ class Experiment(Subject):
         built_in = ["conversion", "revenue", *(["profit"] if self.has_costs else [])]
         named = [self.primary_metric, *built_in, *self.guardrails, *self.secondary]
         return list(dict.fromkeys(named))
+
+    def screening(self, exclude: str | None, *, has_users: bool) -> Self:
+        """Tells it whom the project leaves out, and whether that has a users table."""
+        self._exclude, self._has_users = exclude, has_users
+        return self
+
+    @property
+    def exclude(self) -> str | None:
+        return self._exclude
+
+    @property
+    def has_users(self) -> bool:
+        return self._has_users
+
+    @property
+    def reads_attributes(self) -> bool:
+        """Beyond the segments of its clicks."""
+        return bool(self.exclude or self.where or (self.segments and self.has_users))
+
+    @property
+    def is_screened(self) -> bool:
+        return self.reads_attributes or self.activation is not None
+
+    @property
+    def unmeasured_activations(self) -> list[str]:
+        """The events that activate, and that no metric asks for."""
+        parts = [part for m in self._metrics for measure in m.measures for part in measure.parts]
+        return [
+            name
+            for name in (self.activation.event if self.activation else ())
+            if not any(name in part.event or name in (part.where or "") for part in parts)
+        ]
 
     def measuring(self, metrics: Iterable[Metric]) -> Self:
         """Tells it what its metrics are, which decides what the models keep for it."""

@@ -31,7 +31,8 @@ class Observations:
 
     cohorts: pd.DataFrame
     """Counts of `users`, valid from `day`. `crossed_on` is the day on which they were known to
-    have seen a second variant, or NEVER; `left_on` already reflects it where the rule says so."""
+    have seen a second variant, or NEVER; `left_on` already reflects it where the rule says so.
+    `excluded_on` is that of a login as a user whom `exclude` names."""
 
     events: pd.DataFrame
     """Conversions in the window, and in the `cuped_days` before it, sorted by `user`, then time.

@@ -45,6 +45,7 @@ def load_project(root: Path) -> Project:
     project, known = Project(root, settings, subjects, tuple(problems)), Catalogue(settings.metrics)
     for experiment in project.experiments:
         experiment.measuring(filter(None, map(known.metrics.get, experiment.metric_names)))
+        experiment.screening(settings.exclude, has_users=bool(settings.sources.users))
     return project
 
 

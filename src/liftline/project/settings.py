@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, Field, model_validator
 
 from liftline.click_weights.settings import Fsiw
+from liftline.common.conditions import ConditionText
 from liftline.common.errors import UsageError
 from liftline.common.settings import Settings, one_or_many
 from liftline.metrics.kinds import AnyMetric
@@ -30,6 +31,8 @@ class ProjectSettings(Settings):
     """Defines a day, and is the zone of timestamps that carry none."""
     currency: Annotated[str, AfterValidator(currency_code)] | None = None
     """What money is reported in, such as USD. Needed where the logs have several currencies."""
+    exclude: ConditionText | None = None
+    """A SQL condition over a user and their first click. Those who meet it are left out."""
     sources: Sources = Sources()
     """The logs. Each source is one block or a list of blocks."""
     accepted: tuple[Accepted, ...] = ()

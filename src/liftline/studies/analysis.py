@@ -31,6 +31,6 @@ STUDIES = Analysis[Subject](
     folder="studies",
     tables=TABLES,
     run=run_study,
-    reads=("clicks", "conversions", "identities", "user_links", SOURCE_DAYS),
+    reads=("clicks", "conversions", "identities", "user_links", "user_attributes", SOURCE_DAYS),
     files=lambda study: (study,) if isinstance(study, FileFormat) else (),
 )

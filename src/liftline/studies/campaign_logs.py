@@ -11,8 +11,11 @@ import pandas as pd
 from liftline.common.days import Period
 from liftline.common.errors import InputError
 from liftline.common.settings import nearest
+from liftline.common.sql import identifier, literal
 from liftline.common.sql_templates import analysis_sql
 from liftline.engine.analysis import Inputs
+from liftline.engine.models.people import condition_attributes
+from liftline.sources.reading.conditions import Condition
 from liftline.sources.reading.rows import key
 from liftline.stats.arrays import Floats
 from liftline.studies.covariates import encode
@@ -21,6 +24,7 @@ from liftline.studies.stats.campaign import history_windows
 from liftline.studies.stats.risk_sets import Visits
 from liftline.studies.stats.units import Units
 
+_BLANK = "null::varchar"
 _MAX_VISITS = 600_000
 _NOT_ATTRIBUTES = ("timestamp", "day", "user_id", "click_id")
 
@@ -100,11 +104,10 @@ class CampaignLogs:
 
 @contextmanager
 def open_logs(study: CampaignStudy, inputs: Inputs, span: Period) -> Iterator[CampaignLogs]:
-    _refuse_unknown_segments(study, inputs)
     logs = CampaignLogs(study, inputs, span)
     values = {
         **study.model_dump(),
-        "segments": [key(name) for name in study.segments],
+        **_attribute_values(study, inputs),
         "first_day": span.first,
         "last_day": span.last,
         "days": logs.days,
@@ -120,12 +123,30 @@ def open_logs(study: CampaignStudy, inputs: Inputs, span: Period) -> Iterator[Ca
         inputs.db.execute("drop view if exists temp.campaign_events")
 
 
-def _refuse_unknown_segments(study: CampaignStudy, inputs: Inputs) -> None:
-    columns = inputs.db.sql("from clicks").columns
-    known = [name for name in columns if name not in _NOT_ATTRIBUTES and name[0] != "_"]
-    for name in study.segments:
-        if key(name) not in known:
+def _attribute_values(study: CampaignStudy, inputs: Inputs) -> dict[str, object]:
+    """SQL for the segments and then for what `exclude` needs, on a click and on a user."""
+    exclude = inputs.project.settings.exclude
+    on_click, on_user = (
+        [name for name in inputs.db.sql(f"from {log}").columns if _is_attribute(name)]
+        for log in ("clicks", "user_attributes")
+    )
+    names = [key(name) for name in (*study.segments, *condition_attributes(exclude))]
+    for place, name in enumerate(names):
+        if name not in (known := [*on_click, *on_user]):
+            setting = "segments" if place < len(study.segments) else "exclude, in liftline.yaml"
             raise InputError(
-                f"studies/{study.name}.yaml: segments: the clicks have no column '{name}'; "
-                f"the nearest is '{nearest(name, known)}'"
+                f"studies/{study.name}.yaml: {setting}: the clicks have no column '{name}', "
+                f"nor has a users table; the nearest is '{nearest(name, known)}'"
             )
+    values = {"user_id": "people.person", "day": _BLANK, "experiment": literal(study.exposure)}
+    for place, name in list(enumerate(names))[len(study.segments) :]:
+        values[name] = f"coalesce(people.attribute_{place}, users.held_{place})"
+    return {
+        "on_click": [identifier(name) if name in on_click else _BLANK for name in names],
+        "on_user": [identifier(name) if name in on_user else _BLANK for name in names],
+        "is_excluded": Condition(exclude).sql(lambda n: values[key(n)]) if exclude else "false",
+    }
+
+
+def _is_attribute(name: str) -> bool:
+    return name not in _NOT_ATTRIBUTES and not name.startswith("_")

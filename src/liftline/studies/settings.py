@@ -45,7 +45,7 @@ class CampaignStudy(Subject):
     event: Names = ()
     """The values of `event` that count towards the outcome; all, if none is named."""
     segments: Names = Field((), max_length=10)
-    """Click attributes, as last seen before the start, to adjust for and to report effects by."""
+    """Attributes of clicks or users, as last seen before the start, to adjust for and report by."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -11,7 +11,7 @@ from liftline.engine.models.relations import WHOLE, Daily, Query, Whole
 from liftline.engine.models.seeds import SEEDS, Seed
 from liftline.engine.workspace import Workspace
 from liftline.sources.logs.cleaned import CleanedLog
-from liftline.sources.schema import EVENT_KINDS, SourceKind
+from liftline.sources.schema import EVENT_KINDS, LOGS, SourceKind
 from liftline.store.relation import Relation
 
 
@@ -27,7 +27,7 @@ class ModelGraph:
         self._context = TemplateContext(experiments, clicks.columns)
         self._days = sorted({d for kind in EVENT_KINDS for d in logs[kind].versions})
         self._relations: dict[str, Relation] = {
-            **{str(kind): log for kind, log in logs.items()},
+            **{LOGS[kind].name: log for kind, log in logs.items()},
             **{name: Seed(shape, experiments, clicks) for name, shape in SEEDS.items()},
             **results,
         }
@@ -69,10 +69,15 @@ class ModelGraph:
         if model.declared.materialized == "view":
             return query
         if model.declared.materialized == "daily":
-            self.computed[model.name] = build_days(workspace, query, self._days)
+            days = self._days if self._is_used(model) else []
+            self.computed[model.name] = build_days(workspace, query, days)
             return Daily(model, workspace.manifest.models[model.name], workspace.data)
         self.computed[model.name] = build_whole(workspace, query)
         return Whole(workspace.manifest.models[model.name][WHOLE], workspace.data)
+
+    def _is_used(self, model: Model) -> bool:
+        seed, experiments = model.declared.only_with, self._workspace.project.experiments
+        return seed is None or any(map(SEEDS[seed].rows, experiments))
 
 
 def _cause(error: Exception) -> str:

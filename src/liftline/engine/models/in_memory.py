@@ -16,6 +16,7 @@ from liftline.store.relation import no_rows
 
 _CURRENCY = {"original_revenue": "DOUBLE", "_unconverted": "VARCHAR"}
 """Columns that conversions in one currency need not give."""
+_UNUSED = ("user_links", "screenings", "first_activations")
 
 
 class Rules(NamedTuple):
@@ -51,7 +52,7 @@ def observe(
     tables = {
         "stg_clicks": f"select *, {padding} from ({clicks})",
         "conversions": f"from ({conversions}) union all by name {no_rows(_CURRENCY)}",
-        "user_links": no_rows(models["user_links"].types),
+        **{name: no_rows(models[name].types) for name in _UNUSED},
         **{name: shape.select(experiments) for name, shape in SEEDS.items()},
     }
     made = []

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pydantic import TypeAdapter
+from pydantic.json_schema import SkipJsonSchema
 
 from liftline.common.settings import Settings
 from liftline.common.sql import identifier
 from liftline.common.sql_templates import SQL_FOLDER, render
 from liftline.common.tables import Column
 from liftline.common.yaml_file import read_settings
+from liftline.engine.models.people import People
 from liftline.experiments.settings import FOLLOWED_DAYS, Experiment
 from liftline.sources.reading import attribute_column
 
@@ -42,6 +44,8 @@ class DataTest(Settings):
 
 class Declaration(Settings):
     materialized: Literal["view", "daily", "table"] = "table"
+    only_with: SkipJsonSchema[str | None] = None
+    """A table of settings. While that is empty, so is this one, at no cost."""
     columns: dict[str, Column] = {}
     """Each column's type and description."""
     tests: dict[str, DataTest] = {}
@@ -61,6 +65,8 @@ class TemplateContext:
 
     experiments: Sequence[Experiment] = ()
     click_columns: Collection[str] = ()
+    shown_attributes: Sequence[str] | None = None
+    """For `first_clicks` to give of everyone, in place of those that the settings need."""
 
     def values(self) -> dict[str, object]:
         return {
@@ -70,6 +76,7 @@ class TemplateContext:
             "experiments": self.experiments,
             "has_units": any(e.unit for e in self.experiments),
             "attribute": self._attribute,
+            "people": People(self.experiments, self.click_columns, self.shown_attributes),
         }
 
     def _attribute(self, name: str) -> str:

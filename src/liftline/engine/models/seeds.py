@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 
 from liftline.common.fingerprint import fingerprint
@@ -33,6 +33,22 @@ class SeedShape:
         return f"select {columns} from (values {', '.join(rows)}) as seed ({', '.join(types)})"
 
 
+def _activation_rules(experiment: Experiment) -> list[tuple[str, date, date, int]]:
+    """A click and its activation must fall under one split.
+
+    Otherwise a variant that has just gained traffic would hold more of the quick activators.
+    """
+    if not (activation := experiment.activation):
+        return []
+    last = experiment.enrols_until or date.max
+    changes = {*experiment.splits, *experiment.traffic.added}
+    starts = sorted({experiment.start, *(day for day in changes if experiment.start < day <= last)})
+    ends = [*(day - timedelta(1) for day in starts[1:]), last]
+    wait = 0 if experiment.traffic.served else activation.within_days
+    periods = list(zip(starts, ends, strict=True))
+    return [(event, *period, wait) for event in sorted({*activation.event}) for period in periods]
+
+
 SEEDS = {
     "enrolment_rules": SeedShape(
         {
@@ -49,10 +65,20 @@ SEEDS = {
         lambda e: [(variant,) for variant in e.variants],
         lambda e: sorted(e.variants),
     ),
+    "screening_rules": SeedShape(
+        {"has_activation": "BOOLEAN"},
+        lambda e: [(bool(e.activation),)] if e.is_screened else [],
+        lambda e: e.is_screened and (e.exclude, e.where, e.activation, e.segments),
+    ),
+    "activation_rules": SeedShape(
+        {"event": "VARCHAR", "first_day": "DATE", "last_day": "DATE", "within_days": "INTEGER"},
+        _activation_rules,
+        _activation_rules,
+    ),
     "attribution_rules": SeedShape(
         {"window_days": "INTEGER", "cuped_days": "INTEGER"},
         lambda e: [(e.longest_window, e.cuped_days)],
-        lambda e: (e.longest_window, e.cuped_days, e.readings),
+        lambda e: (e.longest_window, e.cuped_days, e.readings, e.unmeasured_activations),
     ),
 }
 

@@ -55,7 +55,7 @@ class SharedInputs:
     def observations(
         self, experiment: Experiment, peers: Sequence[Experiment], marts: Sequence[str]
     ) -> Observations:
-        check_columns(experiment, self.logs["clicks"])
+        check_columns(experiment, self.logs)
         for fault in self.logs["conversions"].reader.unknown_columns(experiment.readings):
             raise InputError(fault)
         loaders = self._loaders[marts]

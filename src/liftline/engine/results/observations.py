@@ -12,11 +12,11 @@ import pyarrow as pa
 from liftline.common.errors import InputError, TableError
 from liftline.common.settings import nearest
 from liftline.common.sql import Connection, literal
+from liftline.engine.models.attributes import Logs, absent_attributes
 from liftline.engine.results.arrow import split_by_first_column
 from liftline.experiments.settings import Experiment
 from liftline.metrics.observations import NEVER, Observations
 from liftline.metrics.readings import Reading
-from liftline.sources.logs.cleaned import CleanedLog
 from liftline.store.relation import batches
 
 _NO_VALUE = "(none)"
@@ -27,11 +27,12 @@ def _day(column: str) -> str:
     return f"coalesce({column} - rules.start, {NEVER})::integer"
 
 
-_LEFT_ON = _day("least(merged_on, if(rules.drops_crossovers, crossed_on, null){})")
+_LEFT_ON = _day("least(merged_on, excluded_on, if(rules.drops_crossovers, crossed_on, null){})")
 
 _COHORTS = f"""
     select rules.number, variant, segments, unit, {_day("day")} as day, users,
-        {_day("crossed_on")} as crossed_on, {_LEFT_ON.format("")} as left_on
+        {_day("crossed_on")} as crossed_on, {_day("excluded_on")} as excluded_on,
+        {_LEFT_ON.format("")} as left_on
     from mart join rules using (experiment)
     order by all
 """
@@ -105,10 +106,13 @@ class ObservationLoader:
         return self._loaded[experiment.name]
 
 
-def check_columns(experiment: Experiment, clicks: CleanedLog) -> None:
-    """A segment, a unit or a factor that no file has would silently be blank."""
+def check_columns(experiment: Experiment, cleaned: Logs) -> None:
+    """An attribute, a unit or a factor that no file has would silently be blank."""
+    for fault in absent_attributes(experiment, cleaned):
+        raise InputError(fault)
+    clicks = cleaned["clicks"]
     logs = [log for log in clicks.logs if experiment.name in log.contents.experiments]
-    needed = [*experiment.segments, *filter(None, [experiment.unit])]
+    needed = [experiment.unit] if experiment.unit else []
     if not any(log.has_variant_column for log in logs):
         needed += experiment.factors or ["variant"]
     for name in needed if logs else ():

@@ -5,6 +5,8 @@ import numpy as np
 from liftline.engine.analysis import Analysis, Inputs, Results
 from liftline.experiments import tables
 from liftline.experiments.experiment_data import EXPERIMENT_DATA, experiment_data
+from liftline.experiments.health.activation import ACTIVATION
+from liftline.experiments.health.attributes import ATTRIBUTES
 from liftline.experiments.health.check import Finding
 from liftline.experiments.health.data_found import DATA_FOUND
 from liftline.experiments.health.delay_model import DELAY_MODEL
@@ -19,12 +21,15 @@ from liftline.experiments.health.outliers import OUTLIERS
 from liftline.experiments.health.rate_drop import RATE_DROP, rate_blocks
 from liftline.experiments.health.rollout import ROLLOUT
 from liftline.experiments.health.sample_ratio import SAMPLE_RATIO
+from liftline.experiments.screening import SCREENED, as_assigned
 from liftline.experiments.settings import Experiment
 from liftline.experiments.splits import split_files
 from liftline.sources.feeds.findings import SOURCE_DAYS
 
 CHECKS = (
-    SAMPLE_RATIO,
+    SAMPLE_RATIO._replace(run=lambda d, i: SAMPLE_RATIO.run(as_assigned(d, i), i)),
+    ACTIVATION,
+    ATTRIBUTES,
     MULTIPLE_EXPOSURE,
     ROLLOUT,
     DATA_FOUND,
@@ -43,10 +48,11 @@ CHECKS = (
 def check_health(experiment: Experiment, inputs: Inputs) -> Results:
     data = experiment_data(experiment, inputs)
     timeline = data.timeline
-    rows = [(check.name, *finding) for check in CHECKS for finding in check.run(data, inputs)]
+    checks = [check for check in CHECKS if check.applies(experiment)]
+    rows = [(check.name, *finding) for check in checks for finding in check.run(data, inputs)]
     columns = np.array(rows, dtype=object).T
     health = dict(zip(("check_name", *Finding._fields), columns, strict=True))
-    health["as_of"] = np.tile(timeline.asked, len(CHECKS))
+    health["as_of"] = np.tile(timeline.asked, len(checks))
     return {
         tables.HEALTH_CHECKS: timeline.table([health], fill=False),
         tables.RATE_CHECKS: timeline.table(rate_blocks(data), fill=False),
@@ -61,6 +67,7 @@ HEALTH_CHECKS: Analysis[Experiment] = Analysis(
     run=check_health,
     reads=(
         *EXPERIMENT_DATA,
+        *SCREENED,
         "followed_events",
         "enrolments",
         "user_links",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from liftline.common.tables import Status
 from liftline.engine.analysis import Inputs
 from liftline.experiments.experiment_data import ExperimentData
+from liftline.experiments.settings import Experiment
 
 
 class Finding(NamedTuple):
@@ -22,6 +23,7 @@ class HealthCheck(NamedTuple):
     """Gives a finding for each day asked."""
     can_fail: bool = False
     """A failure makes the day's decision `invalid`, so such a check is also one of Dagster's."""
+    applies: Callable[[Experiment], bool] = lambda experiment: True
 
 
 def on_computed_days(

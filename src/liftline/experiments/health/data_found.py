@@ -36,6 +36,8 @@ def _check(data: ExperimentData) -> Iterator[Finding]:
 
 
 def no_clicks(experiment: Experiment) -> str:
+    if experiment.exclude or experiment.where or experiment.activation:
+        return "No user counts yet; `user_reconciliation` says what became of those who clicked."
     return (
         f"No click since {experiment.start} has the experiment '{experiment.name}' "
         "and a declared variant."

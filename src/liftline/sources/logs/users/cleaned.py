@@ -10,7 +10,7 @@ from liftline.engine.workspace import Workspace
 from liftline.sources.gaps import Gaps
 from liftline.sources.logs.cleaned import CleanedLog
 from liftline.sources.logs.users.history import attribute_names, known_on
-from liftline.sources.schema import LOGS
+from liftline.sources.schema import LOGS, SourceKind
 from liftline.store.relation import no_rows
 
 
@@ -77,3 +77,7 @@ class CleanedUsers(CleanedLog):
         owners = [number for number, names in enumerate(self._history.series) if name in names]
         stated = f"if(_series in {owners}, [{identifier(name)}], null)"
         return f"(last_value({stated} ignore nulls) over so_far)[1] as {identifier(name)}"
+
+
+def cleaned_log(workspace: Workspace, kind: SourceKind) -> CleanedLog:
+    return CleanedUsers(workspace) if kind == "users" else CleanedLog(workspace, kind)

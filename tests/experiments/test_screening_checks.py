@@ -1,0 +1,106 @@
+"""What is said when activation or attributes cannot be trusted."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from liftline.cli import app
+from liftline.experiments.stats.balance import Counts, imbalance
+from tests.experiments.scenes import Scenes, day
+
+USERS = 4000
+AB = "window_days: 1\nvariants: [A, B]\n"
+BANNER = f"{AB}activation: {{event: saw_banner}}"
+
+
+def logs(name, activates=(0.8, 0.8), share_of_b=0.5):
+    random = np.random.default_rng(0)
+    is_b = random.random(USERS) < share_of_b
+    clicks = pd.DataFrame(
+        {
+            "timestamp": pd.Timestamp(day(0)) + pd.to_timedelta(np.arange(USERS), "min"),
+            "user_id": [f"{name}-{number}" for number in range(USERS)],
+            "experiment": name,
+            "variant": np.where(is_b, "B", "A"),
+        }
+    )
+    events = clicks[["timestamp", "user_id"]]
+    banners = events[random.random(USERS) < np.take(activates, is_b)].assign(event="saw_banner")
+    return clicks, pd.concat([banners, events[random.random(USERS) < 0.1].assign(event="order")])
+
+
+@pytest.fixture(scope="module")
+def scenes(tmp_path_factory):
+    scenes = Scenes(tmp_path_factory.mktemp("screening"))
+    settings = (scenes.root / "liftline.yaml").read_text()
+    scenes.write(
+        "liftline.yaml", settings.replace("sources: {", "sources: {users: {path: u.csv}, ")
+    )
+    scenes.add("alike", BANNER, *logs("alike"))
+    scenes.add("unlike", BANNER, *logs("unlike", activates=(0.8, 0.55)))
+    scenes.add("missplit", BANNER, *logs("missplit", share_of_b=0.42))
+    scenes.add("never", BANNER.replace("saw_banner", "saw_baner"), *logs("never"))
+    clicks, conversions = logs("upsold")
+    scenes.add("upsold", f"{AB}segments: [plan]", clicks, conversions)
+    scenes.add("mistyped", f"{AB}where: plna = 'pro'", *logs("mistyped"))
+    scenes.add("misread", f"{AB}where: plan > 5", clicks.assign(experiment="misread"))
+    scenes.add("fair", f"{AB}segments: [tier]", clicks.assign(experiment="fair"))
+    upgrades = np.random.default_rng(1).random(USERS) < np.where(clicks.variant == "B", 0.3, 0.2)
+    users = {"plan": np.where(upgrades, "pro", "free"), "tier": clicks.index % 5}
+    scenes.write("u.csv", clicks[["user_id"]].assign(**users))
+    scenes.problems = scenes.run(day(4)).problems
+    return scenes
+
+
+@pytest.mark.parametrize(
+    ("name", "check", "status", "words"),
+    [
+        ("alike", "activation", "pass", "of 4,000 users activated"),
+        ("alike", "sample_ratio", "pass", "4,000 users"),
+        ("unlike", "activation", "fail", "had 'saw_banner' in B"),
+        ("unlike", "sample_ratio", "pass", "4,000 users"),
+        ("missplit", "activation", "pass", "alike"),
+        ("missplit", "sample_ratio", "fail", "not split as declared"),
+        ("never", "activation", "warn", "None of 4,000 users"),
+        ("upsold", "attributes", "warn", "give sources.users a `timestamp`"),
+        ("fair", "attributes", "pass", "4,000 of 4,000 users had a row"),
+        ("misread", "attributes", "fail", "For 4,000 users, `plan` is not a number"),
+    ],
+)
+def test_each_fault_is_told_by_its_own_check(scenes, name, check, status, words):
+    [found] = scenes.last("health_checks", name, f"check_name = '{check}'").itertuples()
+    assert (found.status, words in found.detail) == (status, True), found.detail
+    if status == "fail":
+        assert scenes.last("decisions", name).decision.tolist() == ["invalid"]
+
+
+def test_the_event_that_activates_is_no_conversion(scenes):
+    rates = scenes.last("variant_estimates", "alike", "metric = 'conversion'").estimate
+    assert rates.tolist() == pytest.approx([0.1, 0.1], abs=0.025)
+
+
+def test_an_unknown_attribute_fails_its_experiment_alone_and_check_says_so_first(scenes):
+    mistake = "where: 'plna' is no column of this experiment's clicks or of the users table"
+    [problem] = scenes.problems
+    assert f"experiments/mistyped.yaml: {mistake}; the nearest is 'plan'" in problem.message
+
+    checked = CliRunner().invoke(app, ["check", "--project", str(scenes.root)])
+    assert checked.exit_code == 1
+    assert mistake in checked.output
+    assert "misread: where: `plan` is not a number in 4,000 rows of users" in checked.output
+
+
+@pytest.mark.parametrize("by_unit", [False, True])
+def test_imbalance_is_standard_normal_under_random_assignment(by_unit):
+    random = np.random.default_rng(2)
+    stratum, unit = np.arange(400) % 2, np.arange(400)
+    users = random.integers(1, 200, 400).astype(float)
+    scores = []
+    for _ in range(1500):
+        arm = (random.random(400) < np.take([0.2, 0.5], stratum)).astype(int)
+        rate = np.take([0.2, 0.6], stratum) + by_unit * random.uniform(-0.2, 0.2, 400)
+        hits = random.binomial(users.astype(int), rate).astype(float)
+        scores.append(imbalance(Counts(stratum, arm, unit if by_unit else None, users, hits), 2)[1])
+    assert np.mean(scores) == pytest.approx(0, abs=0.1)
+    assert np.std(scores) == pytest.approx(1, abs=0.07)
