@@ -90,9 +90,9 @@ class Seed:
         self, shape: SeedShape, experiments: Sequence[Experiment], clicks: CleanedLog
     ) -> None:
         self._shape = shape
-        self._experiments = experiments
+        self._experiments = [experiment for experiment in experiments if shape.rows(experiment)]
         self._clicks = clicks
-        self._bearing = [fingerprint(e.name, shape.bearing(e)) for e in experiments]
+        self._bearing = [fingerprint(e.name, shape.bearing(e)) for e in self._experiments]
 
     def select(self, days: Collection[date] | None = None) -> str:
         return self._sql
