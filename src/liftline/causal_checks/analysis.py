@@ -128,5 +128,5 @@ CHECKS = Analysis[Experiment](
         "harmed_segments": "A winning variant harms no segment.",
         "gain_held": "The gain held after the roll-out.",
     },
-    applies=lambda e, project: e.checks.harmed_segments or shipment_of(e) is not None,
+    applies=lambda e, project: not e.unit and (e.checks.harmed_segments or bool(shipment_of(e))),
 )

@@ -43,6 +43,7 @@ def level_columns(data: ExperimentData, result: MetricResult) -> Columns:
     return {
         **labels(result),
         "users": users,
+        "units": own.units,
         "observed": result.estimates.observed,
         "estimate": own.mean,
         "ci_low": low,
@@ -52,6 +53,7 @@ def level_columns(data: ExperimentData, result: MetricResult) -> Columns:
             *unvalued(data, result),
             (np.isnan(own.mean), _NOTHING_TO_MEASURE),
             (own.users <= 1, "One user is too few for an interval."),
+            (own.units == 1, "One unit is too few for an interval."),
             (np.isnan(low), _NO_SPREAD),
         ),
     }
@@ -78,6 +80,7 @@ def comparison_reasons(data: ExperimentData, result: MetricResult, *causes: Caus
         (np.isnan(result.firm_on), "The variant and the control were never served on one day."),
         (np.isnan(comparison.diff), _NOTHING_TO_MEASURE),
         (fewest == 1, "An arm of one user is too small for an interval."),
+        (result.estimates.fewest_units == 1, "An arm of one unit is too small for an interval."),
         (np.isnan(comparison.diff_se), _NO_SPREAD),
         (np.isnan(comparison.lift), "The control's value is zero, so there is no lift."),
         *causes,

@@ -46,6 +46,7 @@ def _variant_rows(data: ExperimentData, result: MetricResult) -> Block:
     low, high = belief.interval(result.alpha)
     levels = level_columns(data, result)
     has_interval = ~np.isnan(levels["ci_low"]) & (own.estimate.variance > 0)
+    usual_variance = own.estimate.variance * own.estimate.textbook
     columns = {
         **levels,
         "role": result.metric.role,
@@ -53,7 +54,7 @@ def _variant_rows(data: ExperimentData, result: MetricResult) -> Block:
         "window_days": result.metric.window,
         "is_control": ~challengers(result),
         "matured_users": group.matured,
-        "se": np.sqrt(np.where(has_interval, own.estimate.variance, np.nan)),
+        "se": np.sqrt(np.where(has_interval, usual_variance, np.nan)),
         "posterior_mean": belief.mean,
         "posterior_sd": belief.sd,
         "posterior_median": belief.quantile(0.5),

@@ -193,13 +193,29 @@ class ExperimentData:
         days, cuped = self.timeline.computed, self.experiment.cuped_days > 0
         if self.experiment.arm_count <= MAX_VARIANTS:
             names = self.variants.to_numpy(object)
-            return [ArmGroup(self.sample, names, days, self.stratified_from, cuped)]
+            return [ArmGroup(self.sample, names, days, self.stratified_from, cuped, self._shares)]
         groups = []
         for arms, run in groupby(days, key=self._reported_arms):
             names = self.variants[list(arms)].to_numpy(object)
             sample = self.among(self.sample, names)
             groups.append(ArmGroup(sample, names, np.array(list(run)), self.stratified_from, cuped))
         return groups
+
+    @property
+    def _shares(self) -> Floats | None:
+        """As `ArmGroup.shares`."""
+        if not self.sample.units or self.stratified_from == NEVER:
+            return None
+        shares = self.splits.pivot_table("share", "day", "variant", fill_value=0)
+        days = range(self.sample.cohorts.day.max(initial=0) + 1)
+        by_day = shares.reindex(columns=self.variants, fill_value=0).reindex(days, method="ffill")
+        return np.array(by_day, np.float64).T
+
+    def recurring(self, days: Ints) -> Floats:
+        """Days × 1: the share of recent users who came in old units; 0 without a unit."""
+        units = self.sample.units
+        shares = units.recurring(self.sample.cohorts, days) if units else np.zeros(len(days))
+        return shares[:, None]
 
     def among(self, sample: Sample, names: NDArray[Any]) -> Sample:
         """From a sample of all the variants, that of some, numbered as they are named."""

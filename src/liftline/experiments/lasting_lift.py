@@ -41,7 +41,8 @@ class LogLift:
         control, variant = result.estimates.control.estimate, result.estimates.variant.estimate
         base, mean = control.mean - control.floor, variant.mean - variant.floor
         ratio = np.where((base > 0) & (mean > 0), divide(mean, base), np.nan)
-        se, sign = result.cautious.se / (base * np.sqrt(ratio)), result.metric.sign
+        se = result.cautious.se * result.estimates.allowance / (base * np.sqrt(ratio))
+        sign = result.metric.sign
         return cls(sign * np.log(ratio), se, base, control.floor - variant.floor, sign)
 
     def diff(self, value: Floats | float) -> Floats:
@@ -59,7 +60,8 @@ class LastingLift:
 
     @classmethod
     def of(cls, result: MetricResult) -> LastingLift:
-        overall, trend = result.log_lift, _trend(result)
+        overall, trend, noise = result.log_lift, _trend(result), result.estimates.unit_noise
+        trend = replace(trend, early_se=trend.early_se * noise, fall_se=trend.fall_se * noise)
         faded = (trend.score > _FALL_ERRORS) & (trend.early > _EARLY_ERRORS * trend.early_se)
         faded &= ~np.isnan(overall.value)
         # The later users' own figure would stop at their age, and so favour a faster variant.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import ndtr
 
 from liftline.experiments.columns import challengers, comparison_reasons, labels
 from liftline.experiments.experiment_data import RECENT_DAYS, ExperimentData
@@ -13,12 +14,14 @@ from liftline.experiments.metric_result import MetricResult
 from liftline.experiments.timeline import Block, block, first_that_applies
 from liftline.experiments.wording import ENDS_TOO_SOON
 from liftline.stats.arrays import Bools, Floats, divide
+from liftline.stats.intervals import critical_value
 from liftline.stats.power import days_needed, days_worth, detectable_effect, power_at
 from liftline.stats.sequential import boundary
 from liftline.stats.spending import planned_share, planned_threshold
 
 PATIENT_DAYS = 90
 """How long a test with no planned end is worth waiting for."""
+_MORE_UNITS = "More days will not show such a lift: it takes more units, or CUPED."
 
 
 def power_rows(data: ExperimentData, primary: MetricResult) -> Block:
@@ -33,6 +36,7 @@ def power_rows(data: ExperimentData, primary: MetricResult) -> Block:
     stopped = (idle[:, None] >= RECENT_DAYS) & (days_left != 0)
     own_reason = first_that_applies(
         (stopped, "No users have enrolled for a week."),
+        (np.isnan(days_left) & pace.needs_more_units(target), _MORE_UNITS),
         (np.isnan(days_left), ENDS_TOO_SOON),
     )
     reason = comparison_reasons(data, primary)
@@ -58,13 +62,22 @@ class Pace:
     enrolment: Floats
     """The days on which users enrol, from first to last."""
     lag_shares: Floats
+    fixed: Floats
+    """The share of the variance that lies between units which stay, so no more users remove it."""
 
     @classmethod
     def of(cls, data: ExperimentData, result: MetricResult) -> Pace:
         control, variant = result.estimates.control, result.estimates.variant
         before = np.maximum(control.first_day, variant.first_day) - 1
         age, enrolment = result.group.days[:, None] - before, data.last_enrolment_day - before
-        return cls(result, data.experiment.decision.power, age, enrolment, _lag_shares(result))
+        arms = (control.estimate, variant.estimate)
+        within = divide(
+            sum(a.variance / a.design_effect for a in arms), sum(a.variance for a in arms), 1
+        )
+        fixed = (1 - within) * data.recurring(result.group.days)
+        return cls(
+            result, data.experiment.decision.power, age, enrolment, _lag_shares(result), fixed
+        )
 
     @cached_property
     def worth(self) -> Floats:
@@ -79,17 +92,31 @@ class Pace:
     def threshold(self, worth: Floats) -> Floats:
         """The standard errors that a difference must reach once the users are worth these days."""
         if self.result.has_end:
-            return planned_threshold(worth / self.enrolment, self._alpha, self.power)
-        return boundary(self.result.progress * worth / self.worth, self._alpha)
+            return self._as_t(planned_threshold(worth / self.enrolment, self._alpha, self.power))
+        return self._as_t(boundary(self.result.progress * worth / self.worth, self._alpha))
+
+    def _as_t(self, score: Floats) -> Floats:
+        """With units, at today's degrees of freedom."""
+        if not self.result.group.sample.units:
+            return score
+        return critical_value(2 * ndtr(-score), self.result.cautious.freedom)
+
+    def needs_more_units(self, effect: Floats) -> Bools:
+        """Whether any number of further users would leave a difference of this size unseen."""
+        least_se = self.result.cautious.se * np.sqrt(self.fixed)
+        return detectable_effect(least_se, self.threshold(self.horizon), self.power) >= effect
 
     def se(self, worth: Floats | int) -> Floats:
-        se: Floats = self.result.cautious.se * np.sqrt(self.worth / worth)
+        se: Floats = self.result.cautious.se * np.sqrt(
+            self.fixed + (1 - self.fixed) * self.worth / worth
+        )
         return se
 
     def days_left(self, effect: Floats) -> Floats:
         """Until a true difference of this size has likely shown; NaN if the test ends first."""
         if self.result.has_end:
-            final_score = effect / self.se(self.enrolment)
+            last = planned_threshold(1, self._alpha, self.power)
+            final_score = effect / self.se(self.enrolment) - (self._as_t(last) - last)
             worth = self.enrolment * planned_share(final_score, self._alpha, self.power)
         else:
             worth = self.worth
@@ -97,7 +124,8 @@ class Pace:
             for _ in range(2):
                 critical = self.threshold(np.maximum(worth, self.worth))
                 detectable = detectable_effect(self.result.cautious.se, critical, self.power)
-                worth = self.worth * (detectable / effect) ** 2
+                room = np.maximum((effect / detectable) ** 2 - self.fixed, 0)
+                worth = self.worth * divide(1 - self.fixed, room)
         left: Floats = np.maximum(days_needed(worth, self.lag_shares, self.enrolment) - self.age, 0)
         return left
 

@@ -89,9 +89,10 @@ def _largest(data: ExperimentData, segment: Ints, days: Ints, most: int) -> list
 
 def _heterogeneity(result: MetricResult, shown: Bools) -> Floats:
     shape = (len(shown), -1, len(result.group.variants))
-    usable = (shown & (result.cautious.se > 0)).reshape(shape)
+    se = result.cautious.se * result.estimates.allowance
+    usable = (shown & (se > 0)).reshape(shape)
     diff = np.where(usable, result.cautious.centre.reshape(shape), 0)
-    weight = np.where(usable, divide(1, result.cautious.se**2).reshape(shape), 0)
+    weight = np.where(usable, divide(1, se**2).reshape(shape), 0)
     common = divide((weight * diff).sum(axis=1), weight.sum(axis=1))
     misfit = (weight * (diff - common[:, None]) ** 2).sum(axis=1)
     freedom = usable.sum(axis=1) - 1

@@ -6,7 +6,14 @@ from datetime import date, timedelta
 from math import prod
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    field_validator,
+    model_validator,
+)
 
 from liftline.causal_checks.settings import CausalChecks
 from liftline.common.conditions import ConditionText
@@ -71,6 +78,8 @@ class DecisionRule(Settings):
     """The test is futile once no variant can still have a lift this large."""
     min_users: int = Field(30, ge=2)
     """Users that a variant and the control each need before either can win."""
+    min_units: int = Field(5, ge=2)
+    """With a `unit`: how many of them each side needs too."""
     min_days: int = Field(0, ge=0)
     """Days that the test runs before any call, if longer than the window demands."""
     tuned_to_days: int = Field(14, ge=1, le=3650)
@@ -132,7 +141,7 @@ class Experiment(Subject):
     factors: dict[str, tuple[str, ...]] = {}
     """In a multivariate test, each factor's levels; the first is its control."""
     unit: str | None = Field(None, min_length=1)
-    """The click attribute that was randomised, such as an account or a block of time."""
+    """The click attribute that was randomised, such as an account or a block of time; or `user_id`."""
     where: ConditionText | None = None
     """A SQL condition over a user and their first click. Only those who meet it are analysed."""
     activation: Activation | None = None
@@ -176,6 +185,11 @@ class Experiment(Subject):
     _metrics: tuple[Metric, ...] = ()
     _exclude: str | None = None
     _has_users: bool = False
+
+    @field_validator("unit")
+    @classmethod
+    def _is_not_the_user(cls, unit: str | None) -> str | None:
+        return None if unit == "user_id" else unit
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -240,6 +254,14 @@ class Experiment(Subject):
             return
         if self.unit.lower() in ("variant", *map(str.lower, self.factors)):
             raise ValueError(f"unit: '{self.unit}' is what was shown, not what was randomised")
+        for is_used, what, way_on in (
+            (self.factors, "the model of `factors`", "list the patterns as `variants`"),
+            (self.traffic.policy != "fixed", "traffic.policy", "change `splits` by hand"),
+            (self.checks.harmed_segments, "checks.harmed_segments", "read segment_comparisons"),
+            (self.checks.rollout, "checks.rollout", "use a study of kind `panel`"),
+        ):
+            if is_used:
+                raise ValueError(f"unit: {what} takes users as independent; {way_on} instead")
 
     def _check_outcome(self) -> None:
         if self.outcome:
@@ -359,6 +381,11 @@ class Experiment(Subject):
     def followed(self) -> Self:
         """The same test, with a window as long as its users are followed."""
         return self.model_copy(update={"window_days": max(self.longest_window, FOLLOWED_DAYS)})
+
+    @property
+    def is_stated_by_user(self) -> bool:
+        """The file says that users were randomised, where others leave that to be assumed."""
+        return self.unit is None and "unit" in self.model_fields_set
 
     @property
     def has_costs(self) -> bool:

@@ -14,7 +14,7 @@ _LEVEL = {
 }
 _DIFFERENCE = {
     "diff": number("The variant's estimate less the control's, over the same mix of days."),
-    "diff_se": number("Its standard error."),
+    "diff_se": number("Its standard error. With a `unit`, intervals also allow for few of them."),
     "diff_low": number("The bottom of its interval, for one look and one comparison."),
     "diff_high": number("The top of that interval."),
     "lift": number("`diff` as a fraction of the size of the control's estimate."),
@@ -60,6 +60,7 @@ VARIANT_ESTIMATES = result_table(
     cap=number("The most that one user added, where a cap is set."),
     **_FIRMNESS,
     **_REASON,
+    units=count("With a `unit`: how many of them the estimate rests on."),
 )
 
 COMPARISONS = result_table(
@@ -97,6 +98,7 @@ SEGMENT_ESTIMATES = result_table(
     ci_low=number("The bottom of the estimate's interval."),
     ci_high=number("Its top."),
     **_REASON,
+    units=count("With a `unit`: how many of them the estimate rests on."),
 )
 
 SEGMENT_COMPARISONS = result_table(

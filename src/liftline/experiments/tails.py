@@ -165,14 +165,17 @@ class TailBound:
     def _tails_on(self, places: Ints, own: LagCurve, earlier: LagCurve | None) -> _Tails:
         estimates, horizon = self.result.estimates, self.horizon[places]
         of_control = pick(own, np.s_[:, self.result.group.controls])
-        curves = (
-            _as_noisy_as(of_control, estimates.control.estimate.variance[places]),
-            _as_noisy_as(own, estimates.variant.estimate.variance[places]),
+        sides = [pick(side.estimate, places) for side in (estimates.control, estimates.variant)]
+        pairs = list(zip((of_control, own), sides, strict=True))
+        control, variant = (
+            tail_bound(_as_noisy_as(curve, arm.variance), horizon, self.last_lag, earlier)
+            for curve, arm in pairs
         )
-        control, variant = (tail_bound(c, horizon, self.last_lag, earlier) for c in curves)
+        # A difference in pace holds a call back, so the noise between units must not hide one.
+        curves = [_as_noisy_as(curve, arm.variance / arm.design_effect) for curve, arm in pairs]
         is_unlike = differ_in_pace(curves[0], earlier, horizon) if earlier else True
         is_unknown = control.is_guessed | is_unlike & (horizon < self.last_lag)
-        differ = differ_in_pace(*curves, horizon)
+        differ = differ_in_pace(curves[0], curves[1], horizon)
         ratio = divide(late_share(curves[1], horizon), late_share(curves[0], horizon), 1)
         figures = (control.mean, control.variance, variant.mean, variant.variance, control.usual)
         return _Tails(*figures, np.where(differ, ratio, 1), is_unknown & differ)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from liftline.metrics.by_unit import ByUnit
 from liftline.metrics.kinds.rate import Rate
 from liftline.metrics.metric import Metric
 from liftline.metrics.profile import ValueProfile
@@ -17,6 +18,7 @@ from liftline.metrics.sample import Sample
 from liftline.stats.adjustments import adjusted, adjusted_level, as_estimate, fit_covariate
 from liftline.stats.arrays import Bools, Floats, Ints, Record, each_field, pick, stack
 from liftline.stats.estimate import Estimate
+from liftline.stats.intervals import allowance_for_units, difference
 from liftline.stats.lag_weights import Moments, pooled_moments, stratified_moments
 from liftline.stats.triangle import Triangle
 from liftline.stats.weekly import arrives_weekly
@@ -42,6 +44,29 @@ class ArmEstimates:
     """With `variant`, the two sides of each arm's comparison. Under a changing split they cover
     only the days that both were served."""
 
+    @property
+    def fewest_units(self) -> Floats:
+        """On either side of each comparison; NaN where users were randomised."""
+        fewest: Floats = np.minimum(self.control.estimate.units, self.variant.estimate.units)
+        return fewest
+
+    @cached_property
+    def allowance(self) -> Floats:
+        """The factor that lets a comparison's standard error pass for a normal one; 1 for users."""
+        control, variant = self.control.estimate, self.variant.estimate
+        if not control.is_clustered.any():
+            return np.ones(control.mean.shape)
+        return np.nan_to_num(
+            allowance_for_units(control, difference(control, variant).freedom), nan=1
+        )
+
+    @cached_property
+    def unit_noise(self) -> Floats:
+        """The factor on a standard error that takes users as independent; 1 where they are."""
+        effects = (side.estimate.design_effect for side in (self.control, self.variant))
+        noise: Floats = np.sqrt(np.maximum(*effects)) * self.allowance
+        return noise
+
 
 @dataclass(frozen=True)
 class ArmGroup:
@@ -53,8 +78,8 @@ class ArmGroup:
     days: Ints
     stratified_from: int
     cuped: bool
-    unit_shares: Floats | None = None
-    """Units × variants: the split in force when each unit first came."""
+    shares: Floats | None = None
+    """Variants × days of enrolment: the split in force, where it changes and there are units."""
     _triangles: dict[tuple[Metric, float], Triangle] = field(default_factory=dict, init=False)
     _weekly: dict[Metric, Bools] = field(default_factory=dict, init=False)
 
@@ -153,7 +178,20 @@ class ArmGroup:
             estimate = as_estimate(moments, profile.step[:, None])
             return Side(estimate, moments.first_day + self.late_by[:, None])
 
-        return ArmEstimates(own.observed[..., 0], side(own), side(variant), side(control))
+        sides = [side(own), side(variant), side(control)]
+        if by_unit := self._by_unit:
+            estimates = by_unit.estimates(metric, profile.cap, sides[1].estimate)
+            shared_from = by_unit.first_days() + self.late_by[:, None]
+            first_days = [
+                sides[0].first_day,
+                *(np.maximum(s.first_day, shared_from) for s in sides[1:]),
+            ]
+            sides = [*map(Side, estimates, first_days)]
+        return ArmEstimates(own.observed[..., 0], *sides)
+
+    @cached_property
+    def _by_unit(self) -> ByUnit | None:
+        return self.sample.units and ByUnit.of(self, self.sample.units)
 
     def _moments(self, metric: Metric, cap: float, run: Ints) -> tuple[Moments, ...]:
         """`run` has the places of days that are all weighed in the same way."""
@@ -161,7 +199,7 @@ class ArmGroup:
         complete, weekly = self.complete_days[run], self.is_weekly(metric)[run[0]]
         own = variant = pooled_moments(triangle, complete, weekly)
         control = pick(own, np.s_[:, self.controls])
-        if days[0] >= self.stratified_from:
+        if days[0] >= self.stratified_from and not self.sample.units:
             control, variant = stratified_moments(triangle, complete, len(self.variants), weekly)
             own = _filled(variant, own)
         if self.late_by[run[0]]:

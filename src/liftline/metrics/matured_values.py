@@ -15,6 +15,7 @@ from liftline.metrics.kinds.sum import Sum
 from liftline.metrics.measures import EventCount, TotalValue
 from liftline.metrics.profile import ValueProfile
 from liftline.metrics.sample import Sample
+from liftline.metrics.units import comparison_weights
 from liftline.stats.arrays import Bools, Floats, Ints, divide, each_field, pick
 from liftline.stats.estimate import Estimate
 from liftline.stats.lag_weights import day_weights
@@ -38,6 +39,14 @@ class MaturedValues:
         served = nothing.means(Sum(), ValueProfile.plain(len(group.days)))
         first_days = (side.first_day for side in (served.own, served.variant, served.control))
         return ArmEstimates(plain.mean, *map(Side, sides, first_days))
+
+    @cached_property
+    def assigned_on(self) -> tuple[Ints, Ints]:
+        """For each cohort and each event: the day on which its user, or their unit, first came."""
+        sample = self.group.sample
+        if units := sample.units:
+            return units.first_day[units.of_cohorts], units.first_day[units.of_events]
+        return sample.cohorts.day, sample.cells.day
 
     @cached_property
     def by_size(self) -> Ints:
@@ -88,9 +97,10 @@ class _Day:
 
     @cached_property
     def _users(self) -> Floats:
-        """Arms × days of enrolment, for those that have matured."""
+        """Arms × days of assignment, for those that have matured."""
         sample = self.matured.group.sample
-        cohorts = pick(sample.cohorts, sample.cohorts.day <= self._last_cohort)
+        cohorts = replace(sample.cohorts, day=self.matured.assigned_on[0])
+        cohorts = pick(cohorts, sample.cohorts.day <= self._last_cohort)
         users = np.zeros((sample.arms, cohorts.day.max(initial=0) + 1))
         np.add.at(users, (cohorts.arm, cohorts.day), cohorts.users_on(self._today))
         return users
@@ -100,7 +110,7 @@ class _Day:
         """Each value's arm, day, size and copies."""
         matured, cells = self.matured, self.matured.group.sample.cells
         places = matured.by_size[self._is_counted[matured.by_size]]
-        arm, day = cells.arm[matured.rows[places]], cells.day[matured.rows[places]]
+        arm, day = cells.arm[matured.rows[places]], matured.assigned_on[1][matured.rows[places]]
         value, copies = matured.values[places], np.ones(len(places))
         if not matured.others_are_zero:
             return arm, day, value, copies
@@ -126,16 +136,24 @@ class _Day:
 
     def _weighed_by_day(self) -> list[Distributions]:
         """The three sides, with the days mixed as they are for a mean."""
-        group, users = self.matured.group, self._users
-        blocks = users.reshape(-1, len(group.variants), users.shape[1])
-        weights = day_weights(blocks[:, :1], blocks)
-        weights[:, 0] = weights[:, 1:].sum(axis=1)
-        weights = weights.reshape(users.shape)
-        per_user = divide(weights, users, 0)
+        group, (per_user, of_control) = self.matured.group, self._weights()
         return [
             self._distributions(np.where(per_user.any(axis=1, keepdims=True), per_user, 1)),
             self._distributions(per_user),
-            self._distributions(divide(weights, users[group.controls], 0), group.controls),
+            self._distributions(of_control, group.controls),
+        ]
+
+    def _weights(self) -> list[Floats]:
+        """Arms × days: a user's, on the variant's side of each comparison and on the control's."""
+        group, users = self.matured.group, self._users
+        blocks = users.reshape(-1, len(group.variants), users.shape[1])
+        if group.shares is not None:
+            sides = comparison_weights(group.shares[:, : users.shape[1]])
+            return [np.tile(side, (len(blocks), 1)) for side in sides]
+        weights = day_weights(blocks[:, :1], blocks)
+        weights[:, 0] = weights[:, 1:].sum(axis=1)
+        return [
+            divide(weights.reshape(users.shape), side, 0) for side in (users, users[group.controls])
         ]
 
     def _shares_below(self, quantiles: Floats) -> list[list[Estimate]]:

@@ -18,6 +18,8 @@ def gain_row(patterns: Patterns, sample: PatternSample, posterior: Posterior | N
     else:
         gained, error = posterior.gain_over(patterns.control)
     margin = critical_value(patterns.experiment.decision.alpha) * error
+    if patterns.experiment.unit and reason is None:
+        margin, reason = np.nan, "With a unit, the interval is that of `comparisons`."
     return {
         "users": int(sample.users.sum()),
         "conversions_gained": gained,

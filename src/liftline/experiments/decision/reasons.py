@@ -137,6 +137,11 @@ class Explanation:
         if min(users[0], users[arm]) < experiment.decision.min_users:
             least = experiment.decision.min_users
             return f"Too few users to call: {name} and the control each need {least:,}."
+        if self.primary.estimates.fewest_units[at] < (least := experiment.decision.min_units):
+            return (
+                f"Too few units to call: {name} and the control each need {least:,} values of "
+                f"{experiment.unit}."
+            )
         if not self.scorecard.ready[arm]:
             return f"Keep running: the test must last {experiment.decision.min_days} days."
         if self.scorecard.low[arm] > 0:

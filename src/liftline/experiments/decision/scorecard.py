@@ -30,6 +30,7 @@ def score(
     group, gain = primary.group, primary.metric.sign * primary.comparison.diff
     days, ended = group.days[:, None], primary.ended
     enough = np.minimum(group.users, group.users[:, :1]) >= rule.min_users
+    enough &= ~(primary.estimates.fewest_units < rule.min_units)
     old_enough = ended | (days - data.first_enrolment_day + 1 >= rule.min_days)
     measurable = primary.profile.known[:, None] & group.users.any(axis=1, keepdims=True)
     vetoes = find_vetoes(data, results, timing)
@@ -67,7 +68,8 @@ def _lasting_gain(primary: MetricResult) -> tuple[Floats, Floats]:
     """With its standard error: among the later users if the lift has faded, or else among all."""
     lift, faded, overall = primary.lasting.lift, primary.lasting.faded, primary.cautious
     diff = np.where(faded, lift.diff(lift.value), overall.centre)
-    return primary.metric.sign * diff, np.where(faded, lift.base * lift.se, overall.se)
+    se = np.where(faded, lift.base * lift.se, overall.se * primary.estimates.allowance)
+    return primary.metric.sign * diff, se
 
 
 def odds_of_gain(data: ExperimentData, primary: MetricResult) -> Floats:

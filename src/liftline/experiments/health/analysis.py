@@ -21,6 +21,7 @@ from liftline.experiments.health.outliers import OUTLIERS
 from liftline.experiments.health.rate_drop import RATE_DROP, rate_blocks
 from liftline.experiments.health.rollout import ROLLOUT
 from liftline.experiments.health.sample_ratio import SAMPLE_RATIO
+from liftline.experiments.health.unit import UNIT
 from liftline.experiments.screening import SCREENED, as_assigned
 from liftline.experiments.settings import Experiment
 from liftline.experiments.splits import split_files
@@ -31,6 +32,7 @@ CHECKS = (
     ACTIVATION,
     ATTRIBUTES,
     MULTIPLE_EXPOSURE,
+    UNIT,
     ROLLOUT,
     DATA_FOUND,
     METRIC_MATCHES,
@@ -71,6 +73,7 @@ HEALTH_CHECKS: Analysis[Experiment] = Analysis(
         "followed_events",
         "enrolments",
         "user_links",
+        "user_reconciliation",
         "clicks",
         "conversions",
         "identities",
@@ -79,4 +82,5 @@ HEALTH_CHECKS: Analysis[Experiment] = Analysis(
     checks={check.name: check.description for check in CHECKS if check.can_fail},
     every_day=True,
     files=split_files,
+    also_depends_on=lambda experiment, project: experiment.is_stated_by_user,
 )

@@ -27,6 +27,7 @@ def _check(data: ExperimentData) -> Iterator[Finding]:
             # Weekly batches upset the ladder, while the estimate allows for them.
             is_weekly = result.group.is_weekly(result.metric.definition)[:, None]
             gaps = np.where((_drift(result) > _ORDINARY_DRIFT) & ~is_weekly, curves.disagreement, 0)
+            gaps /= result.estimates.unit_noise[:, : gaps.shape[1]]
             for place in np.flatnonzero(gaps.max(axis=1) > _LADDER_ERRORS):
                 arm = gaps[place].argmax()
                 detail = (

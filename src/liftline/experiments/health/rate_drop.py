@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,12 +18,16 @@ _LEAST_CONVERSIONS = 10
 
 
 def rate_blocks(data: ExperimentData) -> list[Block]:
-    return [_rows(r) for metrics in data.results for r in metrics if r.metric.is_rate]
+    return [_rows(data, r) for metrics in data.results for r in metrics if r.metric.is_rate]
 
 
-def _rows(result: MetricResult) -> Block:
+def _rows(data: ExperimentData, result: MetricResult) -> Block:
     triangle, group = result.leading_triangle, result.group
-    surprise = result.surprise
+    # Units that stay from day to day are in the history too, so only the others add noise.
+    added = (result.estimates.unit_noise[:, : triangle.arms] ** 2 - 1) * (
+        1 - data.recurring(group.days)
+    )
+    surprise = replace(result.surprise, se=result.surprise.se * np.sqrt(1 + added))
     unusual = surprise.p_value < _LEVEL / triangle.arms
     columns = {
         "metric": result.metric.name,

@@ -1,4 +1,4 @@
-"""The sample-ratio check: users by variant against the splits that were served."""
+"""The sample-ratio check: users, or units, by variant against the splits that were served."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ from liftline.experiments.stats.sample_ratio import (
 from liftline.metrics.sample import integers
 from liftline.multivariate.wording import creative
 from liftline.stats.arrays import Bools, Floats, Ints, divide
+from liftline.stats.triangle import Cohorts
 
 _STRAY_SHARE = 0.01
 """Users in an arm with no weight are tolerated up to this share: a switch is never instant."""
@@ -38,22 +39,25 @@ class _Tally:
     expected: Floats
     strays: Floats
     p_value: Floats
+    what: str
+    """`users` or `units`."""
 
     def worst(self, look: int) -> str:
         counts, expected = self.counts[look], self.expected[look]
         group = int(divide((counts - expected) ** 2, expected, 0).round(6).argmax())
         return (
-            f"{self.names[group]} had {counts[group]:,.0f} users where "
+            f"{self.names[group]} had {counts[group]:,.0f} {self.what} where "
             f"the split promised about {expected[group]:,.0f}"
         )
 
 
 def _check(data: ExperimentData) -> list[Finding]:
     """A finding for each computed day. Proof of a broken split does not expire."""
-    cohorts, days = data.sample.cohorts, data.timeline.computed
+    cohorts, units, days = data.sample.cohorts, data.sample.units, data.timeline.computed
+    cohorts = units.as_cohorts(cohorts) if units else cohorts
     looks = np.unique(np.concatenate([[0], cohorts.day, cohorts.left_on]))
     looks = looks[looks <= max(days[-1], 0)]
-    tallies = [_tally(data, looks, *grouping) for grouping in _groupings(data)]
+    tallies = [_tally(data, cohorts, looks, *grouping) for grouping in _groupings(data)]
     p_values = np.array([tally.p_value for tally in tallies]) * len(tallies)
     one_off = np.array([_one_off(tally) for tally in tallies]) * len(tallies)
 
@@ -71,9 +75,11 @@ def _check(data: ExperimentData) -> list[Finding]:
         p_value = min(float(p_values[:, : now + 1].min()), 1)
         if day >= broken_on[tally, look]:
             detail = (
-                f"Users were not split as declared: by {data.timeline.dates(looks[look])}, "
+                f"{tallies[tally].what.title()} were not split as declared: by "
+                f"{data.timeline.dates(looks[look])}, "
                 f"{tallies[tally].worst(int(look))}. Check the assignment and its logging, "
-                "or declare the splits that were really served."
+                "or declare the splits that were really served. If it was a roll-out, give "
+                "`outcome` the first day on which the split changed."
             )
             findings.append(Finding("fail", detail, p_value))
         else:
@@ -91,8 +97,8 @@ def _unbroken(data: ExperimentData, tallies: list[_Tally], look: int) -> Finding
     counts, strays = tally.counts[look], tally.strays[look]
     if strays.any():
         detail = (
-            f"{strays.sum():,.0f} users enrolled where the split gave no traffic, most of them in "
-            f"{tally.names[strays.argmax()]}. Declare the splits that were really served."
+            f"{strays.sum():,.0f} {tally.what} enrolled where the split gave no traffic, most of "
+            f"them in {tally.names[strays.argmax()]}. Declare the splits that were really served."
         )
         too_many = strays.sum() > _STRAY_SHARE * (counts.sum() + strays.sum())
         return Finding("fail" if too_many else "warn", detail)
@@ -100,7 +106,8 @@ def _unbroken(data: ExperimentData, tallies: list[_Tally], look: int) -> Finding
     if data.splits.empty and unserved and counts.sum() > 20 * len(counts):
         detail = f"{unserved:,} declared patterns or levels have no users; the rest are even."
         return Finding("warn", detail)
-    return Finding("pass", f"The split of {counts.sum():,.0f} users matches what was declared.")
+    detail = f"The split of {counts.sum():,.0f} {tally.what} matches what was declared."
+    return Finding("pass", detail)
 
 
 def _groupings(data: ExperimentData) -> list[tuple[NDArray[Any], Ints, Ints]]:
@@ -121,9 +128,13 @@ def _groupings(data: ExperimentData) -> list[tuple[NDArray[Any], Ints, Ints]]:
 
 
 def _tally(
-    data: ExperimentData, looks: Ints, names: NDArray[Any], of_arm: Ints, of_split_row: Ints
+    data: ExperimentData,
+    cohorts: Cohorts,
+    looks: Ints,
+    names: NDArray[Any],
+    of_arm: Ints,
+    of_split_row: Ints,
 ) -> _Tally:
-    cohorts = data.sample.cohorts
     starts, row = np.unique(integers(data.splits["day"]), return_inverse=True)
     # The last row, for days before any declared split, stays empty until the end.
     shares = np.zeros((len(starts) + 1, len(names)))
@@ -144,12 +155,13 @@ def _tally(
         shares = np.vstack([shares[:-1], divide(seen, seen.sum(axis=1, keepdims=True), 0)])
         users = np.hstack([users[:, :-1], users[:, -1:] * (which[:, None] == np.arange(len(seen)))])
     p_value = sequential_p_value(counts, users, shares)
-    return _Tally(names, counts, users @ shares, count(~fits, group, len(names)), p_value)
+    what = "units" if data.sample.units else "users"
+    return _Tally(names, counts, users @ shares, count(~fits, group, len(names)), p_value, what)
 
 
 SAMPLE_RATIO = HealthCheck(
     "sample_ratio",
-    "Each variant has the share of users that its split promised.",
+    "Each variant has the share of users, or of units, that its split promised.",
     on_computed_days(_check),
     can_fail=True,
 )

@@ -36,7 +36,8 @@ def _swaps(data: ExperimentData) -> Iterator[tuple[int, Period, str]]:
     if rate is None:
         return
     group, start = rate.group, data.experiment.start
-    for place, swap in enumerate(swaps(rate.leading_triangle, group.days)):
+    noise = rate.estimates.unit_noise
+    for place, swap in enumerate(swaps(rate.leading_triangle, group.days, noise)):
         if swap is None:
             continue
         period = Period(start + timedelta(swap.first), start + timedelta(swap.last))

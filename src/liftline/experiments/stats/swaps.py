@@ -23,8 +23,11 @@ class Swap(NamedTuple):
     """With `inside`: the rates of the control and the arm, on those days and on the others."""
 
 
-def swaps(triangle: Triangle, days: Ints) -> Iterator[Swap | None]:
-    """For a rate's triangle, what is known on each of these days."""
+def swaps(triangle: Triangle, days: Ints, noise: Floats) -> Iterator[Swap | None]:
+    """For a rate's triangle, what is known on each of these days.
+
+    `noise`, days × arms, is the factor on errors that take users as independent.
+    """
     cells, users = triangle.cells, triangle.users(days)
     shape = (triangle.arms, len(triangle.days))
     cohort = np.ravel_multi_index((cells.arm, np.searchsorted(triangle.days, cells.day)), shape)
@@ -34,8 +37,9 @@ def swaps(triangle: Triangle, days: Ints) -> Iterator[Swap | None]:
         ages = np.clip(day - triangle.days, 0, triangle.window)
         by_lag = np.bincount(cells.lag, seen, triangle.window + 1)[: triangle.window + 1]
         exposed = users[:, :, place] * _maturity(by_lag, ages, users[:, :, place].sum(axis=0))
+        worth = np.stack([converted, exposed])[:, None] / noise[place, :, None, None] ** 2
         found = (
-            _swap(arm, sign, converted[[0, arm]], exposed[[0, arm]], triangle.days)
+            _swap(arm, sign, worth[0, arm, [0, arm]], worth[1, arm, [0, arm]], triangle.days)
             for arm, sign in product(range(1, triangle.arms), (1, -1))
         )
         yield min(filter(None, found), key=lambda swap: swap.last - swap.first, default=None)
