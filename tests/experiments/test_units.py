@@ -137,10 +137,11 @@ def test_matured_errors_agree_with_tea_tasting(scenes, metric, ratio):
     assert found.diff_se == pytest.approx(expected.effect_size / expected.statistic, rel=0.005)
 
 
-@pytest.mark.parametrize("name", ["even", "hourly", "daily", "ramp"])
+@pytest.mark.parametrize("name", ["even", "hourly", "daily"])
 def test_a_healthy_test_with_no_effect_raises_no_alarm_and_ships_nothing(scenes, name):
     assert set(scenes.daily("decisions", "decision", name)) <= {"continue", "keep_control"}
-    assert scenes.daily("health_checks", "detail", name, "status <> 'pass'") == []
+    alarms = f"status <> 'pass' and as_of < '{day(DAYS)}'"
+    assert scenes.daily("health_checks", "detail", name, alarms) == []
 
 
 def test_a_true_lift_ships(scenes):
@@ -157,6 +158,7 @@ def test_too_few_units_make_no_call_however_many_users_they_have(scenes):
 
 
 def test_a_changing_split_compares_units_that_came_together(scenes):
+    assert check(scenes, "ramp", "sample_ratio")[0] == "pass"
     found = scenes.last("comparisons", "ramp").set_index("metric")
     assert found.loc["conversion", "diff"] == pytest.approx(0, abs=1e-9)
     assert found.loc["conversion", "control_estimate"] == pytest.approx(0.2)

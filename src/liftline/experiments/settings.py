@@ -141,7 +141,7 @@ class Experiment(Subject):
     factors: dict[str, tuple[str, ...]] = {}
     """In a multivariate test, each factor's levels; the first is its control."""
     unit: str | None = Field(None, min_length=1)
-    """The click attribute that was randomised, such as an account or a block of time; or `user_id`."""
+    """The click attribute that was randomised, such as an account or a time block; or user_id."""
     where: ConditionText | None = None
     """A SQL condition over a user and their first click. Only those who meet it are analysed."""
     activation: Activation | None = None

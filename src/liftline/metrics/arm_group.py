@@ -191,7 +191,7 @@ class ArmGroup:
 
     @cached_property
     def _by_unit(self) -> ByUnit | None:
-        return self.sample.units and ByUnit.of(self, self.sample.units)
+        return ByUnit.of(self, self.sample.units) if self.sample.units else None
 
     def _moments(self, metric: Metric, cap: float, run: Ints) -> tuple[Moments, ...]:
         """`run` has the places of days that are all weighed in the same way."""

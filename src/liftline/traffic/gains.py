@@ -19,7 +19,7 @@ def gain_row(patterns: Patterns, sample: PatternSample, posterior: Posterior | N
         gained, error = posterior.gain_over(patterns.control)
     margin = critical_value(patterns.experiment.decision.alpha) * error
     if patterns.experiment.unit and reason is None:
-        margin, reason = np.nan, "With a unit, the interval is that of `comparisons`."
+        margin, reason = margin * np.nan, "With a unit, the interval is that of `comparisons`."
     return {
         "users": int(sample.users.sum()),
         "conversions_gained": gained,
