@@ -1,11 +1,13 @@
 # How each model is kept, what its columns mean, and what must be true of its rows.
 # materialized: view (never stored), daily (stored by `day`) or table (stored whole).
+# key: lets a change be computed only for the ids that it touches; see `Declaration.key`.
 
 stg_clicks:
   materialized: view
 
 link_sightings:
   materialized: daily
+  key: [anonymous_id, day]
   columns:
     day: [DATE, The day of the sighting.]
     anonymous_id: [VARCHAR, The id before login.]
@@ -14,6 +16,7 @@ link_sightings:
 
 user_links:
   materialized: table
+  key: [anonymous_id]
   columns:
     anonymous_id: [VARCHAR, The id before login.]
     user_id: [VARCHAR, The user that it belongs to.]
@@ -24,6 +27,7 @@ user_links:
 
 exposures:
   materialized: daily
+  key: [user_id, experiment, day]
   columns:
     day: [DATE, The day of the click.]
     experiment: &experiment [VARCHAR, The experiment.]
@@ -47,6 +51,7 @@ first_clicks:
 screenings:
   materialized: daily
   only_with: screening_rules
+  key: [user_id, experiment, day]
   columns:
     day: [DATE, The day of the first valid click.]
     experiment: *experiment
@@ -65,6 +70,7 @@ screenings:
 first_activations:
   materialized: daily
   only_with: activation_rules
+  key: [user_id, experiment, day]
   columns:
     day: [DATE, The day of the activation.]
     experiment: *experiment
@@ -83,38 +89,23 @@ enrolments:
   materialized: view
 
 crossovers:
-  materialized: daily
-  columns:
-    day: [DATE, The day on which the user saw another variant.]
-    experiment: *experiment
-    user_id: *user_id
-    enrolled_on: *enrolled_on
-    variant: *variant
-    segments: *segments
-    unit: *unit
-  tests:
-    follows_enrolment: {holds: day >= enrolled_on}
+  materialized: view
 
 linked_enrolments:
   materialized: view
 
-departures:
-  materialized: table
-  columns:
-    experiment: *experiment
-    user_id: *user_id
-    enrolled_on: *enrolled_on
-    variant: *variant
-    segments: *segments
-    unit: *unit
-    crossed_on: [DATE, The day from which the user is known to have seen two variants.]
-    merged_on: [DATE, The day from which the id is known to be of a user who enrolled earlier.]
-    excluded_on: *excluded_on
-  tests:
-    one_row_a_user: {unique: [experiment, user_id, unit]}
+leavers:
+  materialized: view
 
-attributed_conversions:
-  materialized: daily
+paired_conversions:
+  materialized: view
+
+converter_spans:
+  materialized: view
+
+user_records:
+  materialized: table
+  key: [user_id, experiment]
   columns:
     day: *enrolled_on
     experiment: *experiment
@@ -122,38 +113,24 @@ attributed_conversions:
     variant: *variant
     segments: *segments
     unit: *unit
+    entry: [VARCHAR, "What the row is: a conversion, one after_window, or a departure."]
     event: [VARCHAR, The kind of conversion.]
     revenue: [DOUBLE, Its value.]
-    readings: &readings
+    readings:
       - STRUCT(matches BOOLEAN, is_undecided BOOLEAN, amount DOUBLE, note UTINYINT)[]
       - What the experiment's metrics read from it for their `where` and `value`.
     unconverted_sign: [INTEGER, "The sign of a value that has no exchange rate, and otherwise 0."]
     elapsed_days: [DOUBLE, The time since the first click; negative before it.]
-    lag: [INTEGER, "Calendar days since the first click, at most the window."]
+    lag: [INTEGER, "Calendar days since the first click; within the window, at most its length."]
     known_late_on: [DATE, "The day it came to light, if later than `day` plus `lag`."]
+    valid_from: [DATE, The first day of the span.]
+    valid_until: [DATE, "The first day of the next span, if there is one."]
+    crossed_on: [DATE, The day from which the user is known to have seen two variants.]
+    merged_on: [DATE, The day from which the id is known to be of a user who enrolled earlier.]
+    excluded_on: *excluded_on
   tests:
-    lag_fits_elapsed_time: {holds: abs(lag - elapsed_days) < 2}
-
-after_window_conversions:
-  materialized: daily
-  columns:
-    day: [DATE, The day of the conversion.]
-    experiment: *experiment
-    user_id: *user_id
-    enrolled_on: *enrolled_on
-    variant: *variant
-    segments: *segments
-    unit: *unit
-    event: [VARCHAR, The kind of conversion.]
-    revenue: [DOUBLE, Its value.]
-    readings: *readings
-    elapsed_days: [DOUBLE, The time since the first click.]
-    lag: [INTEGER, Calendar days from the first click until the conversion was known.]
-  tests:
-    follows_enrolment: {holds: day >= enrolled_on}
-
-converter_spans:
-  materialized: view
+    lag_fits_elapsed_time: {holds: entry <> 'conversion' or abs(lag - elapsed_days) < 2}
+    leaving_follows_enrolment: {holds: "coalesce(least(crossed_on, merged_on) >= day, true)"}
 
 exposure_counts:
   materialized: daily
@@ -179,10 +156,16 @@ daily_visitors:
     variant: [VARCHAR, "The variant shown, declared or not."]
     visitors: [BIGINT, "Distinct users, new or returning; with a `unit`, distinct units."]
 
+departures:
+  materialized: view
+
 cohorts:
   materialized: view
 
 converter_events:
+  materialized: view
+
+attributed_conversions:
   materialized: view
 
 followed_events:

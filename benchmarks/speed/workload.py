@@ -130,7 +130,8 @@ class Workload:
                 'c' || i, 'cart', null
             from clicks where {self.is_busy} and uniform(i, 'buys') < 0.15;
 
-            insert into identities select bought_at, user_id, buyer from buyers where buyer <> user_id
+            insert into identities
+            select bought_at, user_id, buyer from buyers where buyer <> user_id
         """
 
     def _write_what_is_due(self, db: Connection, logs: Path, day: date) -> None:

@@ -6,7 +6,7 @@ with turning_points as (
         user_id,
         unit,
         unnest([day, known_late_on]) as valid_from
-    from {{ ref('attributed_conversions') }}
+    from {{ ref('paired_conversions') }}
     where known_late_on is not null
 )
 

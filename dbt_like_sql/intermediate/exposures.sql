@@ -6,7 +6,6 @@ with new_clicks as materialized (
         *,
         hash(experiment, user_id) as user_hash
     from {{ ref('stg_clicks') }}
-    where {{ in_shard('user_id') }}
 ),
 
 earlier_clicks as materialized (

@@ -13,12 +13,12 @@ def test_refs_are_lineage_and_every_asset_is_described(tmp_path):
     site = empty_site(tmp_path)
     site.write("models/mine.sql", "from {{ ref('comparisons') }}")
     graph = definitions(site.root).resolve_asset_graph()
-    assert graph.get(key("attributed_conversions")).parent_keys == set(
-        map(key, ["exposures", "user_links", "conversions", "settings"])
+    assert graph.get(key("paired_conversions")).parent_keys == set(
+        map(key, ["screened_exposures", "user_links", "conversions", "settings"])
     )
     assert graph.get(key("mine")).parent_keys == {key("estimates")}
     assert graph.get(key("estimates")).parent_keys == set(
-        map(key, ["cohorts", "converter_events", "settings"])
+        map(key, ["cohorts", "converter_events", "rollouts", "settings"])
     )
     assert all(node.description for node in graph.asset_nodes)
     lineage = graph.get(key("exposures")).metadata["dagster/column_lineage"]

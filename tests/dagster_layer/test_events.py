@@ -33,8 +33,7 @@ def test_a_first_run_marks_every_day_and_the_next_only_its_own(tmp_path, instanc
     events = execute(site, instance, 21, 21).get_asset_materialization_events()
     recorded = Counter(event.asset_key for event in events if event.partition == str(day(21)))
     assert recorded == dict.fromkeys(assets, 1)
-    older = {event.asset_key.path[-1] for event in events if event.partition != str(day(21))}
-    assert older <= {"attributed_conversions"}  # New orders belong to earlier days' users.
+    assert {event.partition for event in events} == {str(day(21))}
 
 
 def test_late_files_settings_and_failures_restate_the_days_shown(tmp_path, instance, monkeypatch):

@@ -16,7 +16,7 @@ from liftline.assets.recorder import Recorder
 from liftline.assets.specs import key
 from liftline.common.errors import LiftlineError
 from liftline.engine import catalog
-from liftline.engine.models import graph
+from liftline.engine.models.building import Builder
 from liftline.engine.results import observations
 from liftline.engine.results.inputs import AnalysisInputs, SubjectInputs
 from liftline.engine.run import open_engine
@@ -63,18 +63,19 @@ def test_running_out_of_memory_names_the_table_that_was_read(
 
 
 def test_a_passing_fault_is_retried_and_finished_work_is_kept(tmp_path, instance, monkeypatch):
-    built, build = Counter(), graph.build_days
+    built, build = Counter(), Builder.build
 
-    def flaky(workspace, query, days):
-        if query.model.name == "crossovers" and not built["faults"]:
+    def flaky(builder, days):
+        name = builder.stored.model.name
+        if name == "user_records" and not built["faults"]:
             built["faults"] += 1
             raise RuntimeError
-        built[query.model.name] += len(done := build(workspace, query, days))
+        built[name] += len(done := build(builder, days))
         return done
 
-    monkeypatch.setattr(graph, "build_days", flaky)
+    monkeypatch.setattr(Builder, "build", flaky)
     assert execute(busy_site(tmp_path, days=1), instance, 1, 1).success
-    assert (built["faults"], built["exposures"], built["crossovers"]) == (1, 1, 1)
+    assert (built["faults"], built["exposures"], built["user_records"]) == (1, 1, 1)
 
 
 def teams_job():
@@ -158,7 +159,7 @@ def test_a_step_that_dagster_abandons_frees_the_store(tmp_path, instance, monkey
 
 def test_a_command_that_is_told_to_stop_says_so_and_alerts(tmp_path, monkeypatch, alerts):
     monkeypatch.delenv("DAGSTER_HOME", raising=False)
-    monkeypatch.setattr(graph, "build_days", lambda *_: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(Builder, "build", lambda *_: signal.raise_signal(signal.SIGINT))
     with pytest.raises(LiftlineError, match="was interrupted"):
         run_through(busy_site(tmp_path, days=1).root, day(1))
     assert len(alerts) == 1

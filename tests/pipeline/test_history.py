@@ -89,11 +89,13 @@ def test_only_what_depends_on_a_change_is_computed(tmp_path):
     site.write(f"conversions/{day(8)}.csv", CONVERSIONS + f"{day(8)} 10:00,user-1,new,5\n")
     work = computed(site, day(12))
     assert work["exposures"] == []
-    assert work["attributed_conversions"] == [day(number) for number in range(4, 10)]
+    assert work["user_records"]
 
     site.write("experiments/next.yaml", f"start: {day(12)}\nvariants: [A, B]\nwindow_days: 3")
     empty_site(site.root, promised=True, experiment="prior: {alpha: 2, beta: 9}")
-    assert not any(computed(site, day(12)).values())
+    files = stored_files(site)
+    assert not computed(site, day(12))["exposures"]
+    assert {path for path in files if path.parent.name == "user_records"} <= {*stored_files(site)}
     assert_same_tables(site.tables(), from_scratch(site, day(12)))
 
 

@@ -10,8 +10,9 @@ from pydantic import BaseModel, Field
 from liftline.sources.reading import attribute_column
 from liftline.store.day_figures import DayFigures
 from liftline.store.erasure import Erased
+from liftline.store.partitions import ModelState
 
-FORMAT = 1
+FORMAT = 2
 
 
 class DayRows(NamedTuple):
@@ -168,12 +169,6 @@ class SourceState(BaseModel):
         yield from filter(None, (self.duplicates.file, self.history.file))
 
 
-class Partition(BaseModel):
-    inputs: str
-    files: list[str]
-    rows: int
-
-
 class Computed(NamedTuple):
     settings: str
     through: date
@@ -226,7 +221,7 @@ class Manifest(BaseModel):
     """The latest day that any run has asked for."""
     last_log_id: int = 0
     sources: dict[str, SourceState] = {}
-    models: dict[str, dict[date, Partition]] = {}
+    models: dict[str, ModelState] = {}
     day_figures: dict[str, dict[date, DayFigures]] = {}
     analyses: dict[str, AnalysisState] = {}
     changes: list[Change] = []
@@ -248,8 +243,8 @@ class Manifest(BaseModel):
         for source in self.sources.values():
             files.update(source.viewed_files())
             files.update(log.rejections_file for log in source.logs.values())
-        for partitions in self.models.values():
-            files.update(file for partition in partitions.values() for file in partition.files)
+        for model in self.models.values():
+            files.update(model.files())
         for analysis in self.analyses.values():
             files.update(analysis.tables.values())
         for tables in self.published.results.values():

@@ -29,6 +29,11 @@ def on_days(days: Collection[date]) -> str:
     return f"({' or '.join(spans) or 'false'})"
 
 
+def among(rows: str, column: str, values: str) -> str:
+    """SQL for the rows whose column has one of a query's values."""
+    return f"select * from ({rows}) where {column} in ({values})"
+
+
 def no_rows(types: Mapping[str, str]) -> str:
     """SQL for an empty table with these columns."""
     columns = ", ".join(f"null::{kind} as {identifier(name)}" for name, kind in types.items())

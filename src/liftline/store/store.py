@@ -12,6 +12,7 @@ from liftline.common.files import replacing
 from liftline.common.folders import STATE_FOLDER
 from liftline.store.folder import DataFolder
 from liftline.store.manifest import FORMAT, Manifest
+from liftline.store.migrations import MIGRATIONS
 
 
 class Store:
@@ -19,6 +20,8 @@ class Store:
         self._path = root / STATE_FOLDER / "manifest.json"
         self.data = DataFolder(root / STATE_FOLDER / "data")
         self.spill_folder = root / STATE_FOLDER / "spill"
+        self.scratch = DataFolder(self.spill_folder, is_durable=False)
+        """For files that last only as long as the run."""
         self._committed = self._path.read_bytes() if self._path.exists() else b""
         self.manifest = self._parse()
 
@@ -32,7 +35,9 @@ class Store:
                     f"{self._path} has format {state['format']}, and this Liftline reads "
                     f"format {FORMAT}. Upgrade Liftline."
                 )
-            return Manifest.model_validate(state)
+            for older in range(state["format"], FORMAT):
+                MIGRATIONS[older](state)
+            return Manifest.model_validate(state | {"format": FORMAT})
         except (ValueError, KeyError, TypeError) as error:
             raise LiftlineError(f"{self._path} is damaged. Restore it from a backup.") from error
 

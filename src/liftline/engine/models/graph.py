@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from datetime import date
 
 from liftline.common.errors import InputError
-from liftline.engine.models.building import build_days, build_whole
+from liftline.engine.models.building import Builder
 from liftline.engine.models.model import Model, TemplateContext, built_in_models
-from liftline.engine.models.relations import WHOLE, Daily, Query, Whole
+from liftline.engine.models.relations import Query, Stored
 from liftline.engine.models.seeds import SEEDS, Seed
 from liftline.engine.workspace import Workspace
 from liftline.sources.logs.cleaned import CleanedLog
@@ -46,9 +46,11 @@ class ModelGraph:
             self.errors[model.name] = error
             raise
 
-    def last_good(self, name: str) -> Relation | None:
-        partition = self._workspace.manifest.models.get(name, {}).get(WHOLE)
-        return Whole(partition, self._workspace.data) if partition else None
+    def last_good(self, model: Model) -> Relation | None:
+        state = self._workspace.manifest.models.get(model.name)
+        if state and state.partitions:
+            return Stored(model, state.partitions, self._workspace.data)
+        return None
 
     def _build(self, model: Model) -> Relation:
         if model.fault:
@@ -65,15 +67,12 @@ class ModelGraph:
             raise InputError(f"{model.file}: {_cause(error)}") from error
 
     def _stored(self, query: Query) -> Relation:
-        workspace, model = self._workspace, query.model
-        if model.declared.materialized == "view":
+        if query.model.declared.materialized == "view":
             return query
-        if model.declared.materialized == "daily":
-            days = self._days if self._is_used(model) else []
-            self.computed[model.name] = build_days(workspace, query, days)
-            return Daily(model, workspace.manifest.models[model.name], workspace.data)
-        self.computed[model.name] = build_whole(workspace, query)
-        return Whole(workspace.manifest.models[model.name][WHOLE], workspace.data)
+        builder = Builder(self._workspace, query)
+        days = self._days if self._is_used(query.model) else []
+        self.computed[query.model.name] = builder.build(days)
+        return builder.stored
 
     def _is_used(self, model: Model) -> bool:
         seed, experiments = model.declared.only_with, self._workspace.project.experiments

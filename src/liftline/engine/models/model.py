@@ -46,6 +46,9 @@ class Declaration(Settings):
     materialized: Literal["view", "daily", "table"] = "table"
     only_with: SkipJsonSchema[str | None] = None
     """A table of settings. While that is empty, so is this one, at no cost."""
+    key: SkipJsonSchema[tuple[str, ...]] = ()
+    """An id, and what else makes a set of rows that is replaced together. Those rows must follow
+    from that id's own rows in the inputs or, where `user_links` is one, from its person's."""
     columns: dict[str, Column] = {}
     """Each column's type and description."""
     tests: dict[str, DataTest] = {}
@@ -90,7 +93,6 @@ class TemplateContext:
 class Needs:
     refs: list[Ref] = field(default_factory=list)
     reads_own_past: bool = False
-    is_sharded: bool = False
 
 
 @dataclass(frozen=True)
@@ -128,13 +130,11 @@ class Model:
         context: TemplateContext,
         ref: Callable[[Ref], str],
         earlier: Callable[[], str] = str,
-        in_shard: Callable[[str], str] = lambda key: "true",
     ) -> str:
         return render(
             self.text,
             ref=lambda *names, **days: f"({ref(Ref(*names, **days))})",
             earlier=lambda: f"({earlier()})",
-            in_shard=in_shard,
             **context.values(),
         )
 
@@ -152,11 +152,7 @@ class Model:
             needs.reads_own_past = True
             return ""
 
-        def in_shard(_: str) -> str:
-            needs.is_sharded = True
-            return ""
-
-        self.sql(context, ref, earlier, in_shard)
+        self.sql(context, ref, earlier)
         return needs
 
 

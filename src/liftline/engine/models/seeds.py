@@ -94,6 +94,14 @@ class Seed:
         self._clicks = clicks
         self._bearing = [fingerprint(e.name, shape.bearing(e)) for e in self._experiments]
 
+    @cached_property
+    def rules(self) -> dict[str, str]:
+        """By experiment, a fingerprint of all that it brings to this seed."""
+        return {
+            e.name: fingerprint(bearing, list(self._shape.rows(e)))
+            for e, bearing in zip(self._experiments, self._bearing, strict=True)
+        }
+
     def select(self, days: Collection[date] | None = None) -> str:
         return self._sql
 

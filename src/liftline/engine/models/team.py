@@ -104,8 +104,8 @@ def _declaration(root: Path, name: str) -> Declaration:
     if others:
         raise InputError(f"{file}: {others[0]} has the same name")
     declared = read_settings(root, file, Declaration.model_validate)
-    if declared.materialized != "table":
-        raise InputError(f"{file}: a project's own models are materialized as tables")
+    if declared.materialized != "table" or declared.key:
+        raise InputError(f"{file}: a project's own models are materialized as tables, whole")
     if not all(map(_is_plain, declared.tests)):
         raise InputError(f"{file}: {_NAMING}")
     if BUILD_CHECK in declared.tests:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from liftline.common.errors import InputError
 from liftline.common.folders import MODELS_FOLDER
-from liftline.engine.models.building import DataTestError
 from liftline.engine.models.model import Model
 from liftline.engine.models.relations import WHOLE
 from liftline.engine.models.team import BUILD_CHECK
+from liftline.engine.models.writing import DataTestError
 from liftline.engine.stages.stage import ROWS, CheckResult, DailyFigures, Stage, Summary
 from liftline.project.project import Problem
 
@@ -43,7 +43,7 @@ class ModelStage(Stage):
         checks = dict.fromkeys(self.checks, CheckResult())
         if self.model.declared.materialized == "view":
             return Summary(checks=checks, table=relation.select([]))
-        partitions = engine.workspace.manifest.models[self.name]
+        partitions = engine.workspace.manifest.models[self.name].partitions
         latest = relation.select(sorted(day for day, part in partitions.items() if part.rows)[-1:])
         facts = {"partitions_computed": len(engine.models.computed[self.name])}
         return Summary(facts, checks, latest, latest, sum(p.rows for p in partitions.values()))
@@ -51,7 +51,7 @@ class ModelStage(Stage):
     def daily_figures(self, engine: Engine) -> DailyFigures | None:
         if self.model.declared.materialized != "daily":
             return None
-        partitions = engine.workspace.manifest.models[self.name]
+        partitions = engine.workspace.manifest.models[self.name].partitions
         return {day: {ROWS: partition.rows} for day, partition in partitions.items()}
 
 
@@ -77,5 +77,5 @@ class TeamModelStage(ModelStage):
         if error:
             return Summary(checks=checks, is_built=False)
         stored = engine.models.relation(self.name).select()
-        rows = engine.workspace.manifest.models[self.name][WHOLE].rows
+        rows = engine.workspace.manifest.models[self.name].partitions[WHOLE].rows
         return Summary(checks=checks, table=stored, preview=stored, rows=rows)

@@ -45,7 +45,8 @@ class WarehouseStage(Stage):
             del manifest.models[name]
         for name in manifest.analyses.keys() - {analysis.name for analysis in ANALYSES}:
             del manifest.analyses[name]
-        tables = {name: table for name in own if (table := engine.models.last_good(name))}
+        found = {name: engine.models.last_good(engine.team.models[name]) for name in own}
+        tables = {name: table for name, table in found.items() if table}
         publishing = partial(publish, workspace, engine.logs, engine.source_days, tables)
         self._was_new = publishing(engine.problems)
         if failed_copies := list(copy_results(workspace)):

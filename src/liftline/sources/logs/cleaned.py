@@ -13,6 +13,7 @@ from liftline.engine.workspace import Workspace
 from liftline.sources.gaps import Gaps
 from liftline.sources.logs.lateness import incomplete_days, note_arrivals
 from liftline.sources.logs.money import Money
+from liftline.sources.logs.pieces import pieces_of_day
 from liftline.sources.logs.placeholders import placeholder_ids, without_placeholders
 from liftline.sources.logs.readings import Reader
 from liftline.sources.logs.repeats.orders import amended
@@ -29,6 +30,7 @@ from liftline.sources.schema import (
     stored_types,
 )
 from liftline.store.manifest import DayRows, StoredLog
+from liftline.store.partitions import Piece
 from liftline.store.relation import on_days
 
 _NONE_LOST = DayRows(0, "")
@@ -103,15 +105,25 @@ class CleanedLog:
                     (log.contents.days[day], self._lost(log, day), log.contents.columns)
                     for log in logs
                 ),
-                self._state.reprocessed.get(day, 0),
-                self._placeholders,
-                self._statuses,
                 sorted({name for log in logs for name in self._new_channels(log)}),
-                self.money.version(day),
-                self._decimal,
+                self._reading(day),
             )
             for day, logs in sorted(self._by_day.items())
         }
+
+    def pieces(self) -> dict[str, Piece]:
+        return self._pieces
+
+    @cached_property
+    def _pieces(self) -> dict[str, Piece]:
+        pieces: dict[str, Piece] = {}
+        for day, logs in self._by_day.items():
+            pieces.update(pieces_of_day(day, logs, self._state.duplicates, self._reading(day)))
+        return pieces
+
+    def _reading(self, day: date) -> object:
+        reprocessed, money = self._state.reprocessed.get(day, 0), self.money.version(day)
+        return reprocessed, money, self._placeholders, self._statuses, self._decimal
 
     def version(self, day: date | None = None) -> str:
         if day is None:

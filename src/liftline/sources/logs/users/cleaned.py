@@ -9,8 +9,9 @@ from liftline.common.sql import identifier
 from liftline.engine.workspace import Workspace
 from liftline.sources.gaps import Gaps
 from liftline.sources.logs.cleaned import CleanedLog
-from liftline.sources.logs.users.history import attribute_names, known_on
+from liftline.sources.logs.users.history import attribute_names
 from liftline.sources.schema import LOGS, SourceKind
+from liftline.store.partitions import Piece
 from liftline.store.relation import no_rows
 
 
@@ -35,6 +36,13 @@ class CleanedUsers(CleanedLog):
         for day, rows in sorted(self._days.items()):
             so_far = versions[day] = fingerprint(so_far, day, rows)
         return versions
+
+    def pieces(self) -> dict[str, Piece]:
+        file, days = self._history.file, self._days.items() if self._history.file else ()
+        return {
+            fingerprint(self._history.series, day, held): Piece(str(file), day, held.rows)
+            for day, held in days
+        }
 
     def version(self, day: date | None = None) -> str:
         known = [earlier for earlier in self.versions if earlier <= (day or date.max)]
@@ -61,7 +69,7 @@ class CleanedUsers(CleanedLog):
             return self.select(days)
         if not self._history.file:
             return no_rows(LOGS["users"].types)
-        ours = ["_holds_from as timestamp", f"{known_on(self._workspace)} as day", "user_id"]
+        ours = ["_holds_from as timestamp", "day", "user_id"]
         rows = self._workspace.data.scan([self._history.file])
         if len(self._history.series) == 1:
             return f"select {', '.join([*ours, *map(identifier, self.columns)])} from {rows}"

@@ -48,7 +48,8 @@ def update_history(workspace: Workspace) -> list[Problem]:
     if new := list(enumerate(exports))[len(history.exports) :]:
         history = history.model_copy(update={"exports": keys}, deep=True)
         for batch in batches(new, lambda pair: pair[1].log.rows, rows_in_memory(workspace.db)):
-            query = _with_exports(workspace, history.file, batch, exports)
+            rows = _with_exports(workspace, history.file, batch, exports)
+            query = f"select *, {_known_on(workspace)} as day from ({rows})"
             history.file, _ = workspace.data.write(workspace.db, "users", query)
         _describe(workspace, history, exports)
         for _, export in new:
@@ -88,7 +89,7 @@ def _with_exports(
     names = attribute_names([export.log for export in exports])
     first_days = {export.series: export.day for export in reversed(exports)}
     parts = [no_rows(dict.fromkeys(names, "VARCHAR") | {"user_id": "VARCHAR"})]
-    parts += [f"from {workspace.data.scan([earlier])}"] if earlier else []
+    parts += [f"select * exclude (day) from {workspace.data.scan([earlier])}"] if earlier else []
     for place, (day, series, _, log) in batch:
         exported = "null" if day == first_days[series] else literal(day)
         parts.append(
@@ -118,7 +119,7 @@ def _with_exports(
     """
 
 
-def known_on(workspace: Workspace) -> str:
+def _known_on(workspace: Workspace) -> str:
     """SQL for the day of a row of the history. What is older than the project has its first."""
     settings = workspace.project.settings
     return f"greatest({local_day('_holds_from', settings.timezone)}, date '{settings.start}')"
@@ -130,7 +131,7 @@ def _describe(workspace: Workspace, history: UserHistory, exports: Sequence[_Exp
     values = ["user_id", "_holds_from", "_series", *map(identifier, attribute_names(logs))]
     days = workspace.db.execute(
         f"""
-        select {known_on(workspace)}, count(*), sum(hash({", ".join(values)}))::varchar
+        select day, count(*), sum(hash({", ".join(values)}))::varchar
         from {workspace.data.scan([str(history.file)])} group by all order by all
         """
     ).fetchall()

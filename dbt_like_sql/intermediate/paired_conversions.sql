@@ -1,18 +1,12 @@
--- One row a conversion for each enrolment that it belongs to, filed under the enrolment's day.
+-- One row a conversion for each enrolment that it belongs to, for as long as users are followed.
 -- Conversions before the first click are kept only as far back as CUPED needs them.
 with enrolled as (
     select * from {{ with_person(ref('screened_exposures')) }}
     where outcome = 'enrolled'
 ),
 
-nearby as (
-    select *
-    from {{ ref('conversions', days_before=longest_cuped + 1, days_after=longest_window + 1) }}
-),
-
 converted as (
-    select * from {{ with_person('nearby') }}
-    where {{ in_shard('_person') }}
+    select * from {{ with_person(ref('conversions')) }}
 ),
 
 paired as (
@@ -32,8 +26,12 @@ paired as (
         {{ known_on('enrolled', 'converted') }} as known_on
     from enrolled
     inner join converted
-        on enrolled._person = converted._person and not {{ people.only_activates() }}
-    {{ in_latest_unit(ref('stg_clicks', days_after=longest_window + 1)) if has_units }}
+        on
+            enrolled._person = converted._person
+            and converted.day >= enrolled.day - {{ longest_cuped + 1 }}
+            and converted.day <= enrolled.day + {{ [longest_window, followed_days] | max + 1 }}
+            and not {{ people.only_activates() }}
+    {{ in_latest_unit(ref('stg_clicks')) if has_units }}
 )
 
 select
@@ -45,14 +43,22 @@ select
     paired.unit,
     paired.event,
     paired.revenue,
-    paired.unconverted_sign,
+    paired.unconverted_sign::integer as unconverted_sign,
     paired.readings,
     paired.elapsed_days,
+    paired.elapsed_days <= rules.window_days as in_window,
     -- A 23-hour day can put a conversion that is inside the window on the day after its last.
-    least(paired.calendar_days, rules.window_days)::integer as lag,
+    -- One past the window that came to light still later, through a login, takes that day's lag.
+    if(
+        in_window, least(paired.calendar_days, rules.window_days), paired.known_on - paired.day
+    )::integer as lag,
     if(paired.known_on > paired.day + greatest(lag, 0), paired.known_on, null) as known_late_on
 from paired
 inner join {{ ref('attribution_rules') }} as rules on paired.experiment = rules.experiment
 where
-    paired.elapsed_days between -rules.cuped_days and rules.window_days
-    and paired.calendar_days between -rules.cuped_days - 1 and rules.window_days + 1
+    if(
+        paired.elapsed_days <= rules.window_days,
+        paired.elapsed_days >= -rules.cuped_days
+        and paired.calendar_days between -rules.cuped_days - 1 and rules.window_days + 1,
+        greatest(paired.elapsed_days, paired.known_on - paired.day) <= {{ followed_days }}
+    )
