@@ -110,6 +110,10 @@ def build_triangle(
 
     cell, cells = _distinct(outcomes)
     count = len(cells.arm)
+    # A user's products cost the square of their rows, and many events of theirs share a cell.
+    runs = np.flatnonzero(np.diff(user, prepend=-1) | np.diff(cell, prepend=-1))
+    if len(runs) < len(user):
+        user, cell, values = user[runs], cell[runs], np.add.reduceat(values, runs)
     starts = np.append(np.flatnonzero(np.diff(user, prepend=-1)), len(user))
     by_user = [csr_array((column, cell, starts), (len(starts) - 1, count)) for column in values.T]
     sums = np.column_stack([np.bincount(cell, column, count) for column in values.T])
