@@ -1,30 +1,31 @@
 """Delay-corrected results straight from tables of clicks and conversions."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date, timedelta
 from typing import Literal, get_args
 
 import numpy as np
+from pydantic import TypeAdapter, ValidationError
 
 from liftline.api import arguments
-from liftline.api.data import Data, column, opened
+from liftline.api.data import Data, opened
+from liftline.api.log_tables import EXPERIMENT, clicks_sql, conversions_sql
 from liftline.api.result import Result
 from liftline.api.summary import Sides, summarise
-from liftline.common.errors import InputError, UsageError
-from liftline.common.sql import Connection, literal
+from liftline.common.errors import UsageError
+from liftline.common.sql import literal
 from liftline.engine.models.in_memory import Rules, observe
-from liftline.metrics.kinds.rate import Rate
-from liftline.metrics.kinds.sum import Sum
+from liftline.experiments.metric_result import MetricResult
+from liftline.experiments.roles import ReportedMetric, reported_metrics
+from liftline.experiments.tails import TailBound
+from liftline.metrics.arm_group import ArmGroup
+from liftline.metrics.kinds import AnyMetric
 from liftline.metrics.metric import Metric
-from liftline.metrics.observations import Observations
+from liftline.metrics.observations import NEVER
+from liftline.metrics.profile import profile_values
 from liftline.metrics.sample import Sample
-from liftline.stats.adjustments import as_estimate
 from liftline.stats.arrays import pick
-from liftline.stats.bayes import FLAT, BetaPrior
-from liftline.stats.estimate import Estimate
-from liftline.stats.lag_weights import Moments, pooled_moments, stratified_moments
-from liftline.stats.triangle import Triangle
-from liftline.stats.weekly import arrives_weekly
 
 Split = Literal["even", "fixed", "changing"]
 
@@ -37,7 +38,9 @@ def analyze_logs(
     conversions: Data,
     *,
     as_of: date | str,
+    metrics: Mapping[str, Mapping[str, object]] | None = None,
     window_days: int = 30,
+    cuped_days: int = 0,
     control: object = None,
     split: Split = "changing",
     timezone: str = "UTC",
@@ -45,13 +48,16 @@ def analyze_logs(
     expect: tuple[float, float] | None = None,
     alpha: float = 0.05,
 ) -> dict[str, Result]:
-    """One experiment's `conversion`, and `revenue` if it is logged, corrected for delay.
+    """One experiment's `conversion`, any `revenue`, and its `metrics`, corrected for delay.
 
     Args:
         clicks: With `timestamp`, `user_id` and `variant`. A user's first click enrols them.
-        conversions: With `timestamp`, `user_id` and optionally `revenue`.
+        conversions: With `timestamp` and `user_id`; optionally `event`, `revenue` and whatever
+            columns the metrics use.
         as_of: The last day for which both logs are complete. Later events are left out.
-        window_days: How long after the first click a conversion counts.
+        metrics: By name, definitions as they stand under `metrics` in liftline.yaml.
+        window_days: How long after the first click a conversion counts, unless a metric says.
+        cuped_days: Days of activity before the first click that reduce variance.
         control: By default the variant named `control`, or else the first in sorted order.
         split: `changing` compares day by day, and is safe for any split. `fixed` pools the days
             of one split. `even` also leaves out users seen in two variants.
@@ -61,35 +67,36 @@ def analyze_logs(
         alpha: One minus the level of the intervals.
     """
     arguments.one_of("split", split, get_args(Split))
-    window = arguments.whole("window_days", window_days, 0, 365)
     shapes, alpha, day = arguments.beta_prior(prior, expect), arguments.level(alpha), _day(as_of)
+    declared = _declared(metrics or {})
+    rules = Rules(
+        _EPOCH,
+        arguments.whole("window_days", window_days, 0, 365),
+        keeps_crossers=split != "even",
+        cuped_days=arguments.whole("cuped_days", cuped_days, 0, 365),
+    )
+    test = rules.as_experiment(EXPERIMENT).model_copy(update={"secondary": tuple(declared)})
+    conversion, *others = reported_metrics(test, declared)
     with opened(clicks=clicks, conversions=conversions) as db:
         db.execute(f"set TimeZone = {literal(timezone)}")
-        _check_columns(db)
-        has_revenue = "revenue" in db.table("conversions").columns
-        if has_revenue and "currency" in db.table("conversions").columns:
-            _check_one_currency(db)
-        observations = _observe(db, day, window, split, has_revenue)
-    today = (day - _EPOCH).days
-    cohorts = observations.cohorts
+        if "revenue" not in [*db.table("conversions").columns, *declared]:
+            others = [metric for metric in others if metric.name != "revenue"]
+        reported = [replace(conversion, prior=shapes), *others]
+        rules = rules._replace(metrics=[metric.definition for metric in reported])
+        logs = clicks_sql(db, day), conversions_sql(db, day, rules.metrics, timezone)
+        [observations] = observe(db, [EXPERIMENT], rules, *logs)
+    today, cohorts = (day - _EPOCH).days, observations.cohorts
     names = cohorts["variant"][cohorts["left_on"] > today].unique().tolist()
     names = arguments.control_first(names, control)
-    sample = Sample.of(observations, names, window)
-    metrics: dict[str, Metric] = {"conversion": Rate()}
-    if has_revenue:
-        metrics["revenue"] = Sum()
-
-    [weekly] = arrives_weekly(sample.triangle(Rate()), np.array([today]), len(names))
-    results = {}
-    for name, metric in metrics.items():
-        belief = shapes if metric.is_rate else FLAT
-        result, first_day = _result(
-            name, names, sample.triangle(metric), today, split, weekly, belief, alpha
-        )
-        days_left = first_day + window - today
-        firm_on = day + timedelta(days=days_left) if days_left > 0 else None
-        results[name] = replace(result, provisional_until=firm_on)
-    return results
+    sample = Sample.of(observations, names, test.measuring(rules.metrics).longest_window)
+    group = ArmGroup(
+        sample.merged(len(names), np.append(np.arange(len(names)), -1)),
+        np.array(names, dtype=object),
+        np.array([today]),
+        stratified_from=0 if split == "changing" and len(names) > 1 else NEVER,
+        cuped=cuped_days > 0,
+    )
+    return {metric.name: _result(group, metric, alpha) for metric in reported}
 
 
 def _day(value: date | str) -> date:
@@ -99,68 +106,41 @@ def _day(value: date | str) -> date:
         raise UsageError(f"as_of: '{value}' is not a day such as 2026-03-01") from error
 
 
-def _check_columns(db: Connection) -> None:
-    column(db, "clicks", "variant")
-    for table in ("clicks", "conversions"):
-        user, time = column(db, table, "user_id"), column(db, table, "timestamp")
-        blank = f"select count(*) from {table} where {user} is null or {time} is null"
-        if count := db.execute(blank).fetchall()[0][0]:
-            raise InputError(f"{count:,} of the {table} have no user_id or no timestamp")
+def _declared(metrics: Mapping[str, Mapping[str, object]]) -> dict[str, Metric]:
+    try:
+        return TypeAdapter(dict[str, AnyMetric]).validate_python(metrics)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, ("metrics", *fault["loc"])))
+        raise UsageError(f"{place}: {fault['msg'].removeprefix('Value error, ')}") from None
 
 
-def _check_one_currency(db: Connection) -> None:
-    found = db.execute(
-        "select distinct upper(currency::varchar) from conversions "
-        "where revenue::double <> 0 and currency::varchar <> '' order by 1 limit 5"
-    ).fetchall()
-    if len(found) > 1:
-        raise InputError(
-            f"the conversions' revenue is in {', '.join(code for (code,) in found)}; convert it "
-            "to one currency and drop the column `currency`, or drop `revenue`"
-        )
-
-
-def _observe(
-    db: Connection, as_of: date, window: int, split: Split, has_revenue: bool
-) -> Observations:
-    """The connection's time zone defines a day."""
-
-    def events(table: str, columns: str) -> str:
-        return f"""
-            select user_id::varchar as user_id, timestamp::timestamptz as timestamp,
-                timestamp::timestamptz::date as day, len(timestamp::varchar) = 10 as _date_only,
-                {columns}
-            from {table} where timestamp::timestamptz::date <= '{as_of}'
-        """
-
-    clicks = events("clicks", "'test' as experiment, variant::varchar as variant")
-    revenue = "revenue" if has_revenue else "null"
-    conversions = events("conversions", f"null::varchar as event, {revenue}::double as revenue")
-    rules = Rules(_EPOCH, window, keeps_crossers=split != "even")
-    return observe(db, ["test"], rules, f"{clicks} and variant::varchar <> ''", conversions)[0]
-
-
-def _result(
-    metric: str,
-    names: list[str],
-    triangle: Triangle,
-    today: int,
-    split: Split,
-    weekly: bool,
-    prior: BetaPrior,
-    alpha: float,
-) -> tuple[Result, int]:
-    """Also the first day on which the last arm to start had users who count."""
-
-    def estimate(moments: Moments) -> Estimate:
-        return pick(as_estimate(moments, 1 if metric == "conversion" else np.nan), 0)
-
-    as_of, sides = np.array([today]), None
-    if split == "changing" and len(names) > 1:
-        against, own = stratified_moments(triangle, as_of, len(names), weekly)
-        sides = Sides.of(estimate(against), estimate(own))
-    else:
-        own = pooled_moments(triangle, as_of, weekly)
-    observed = own.observed[0, :, 0]
-    result = summarise(metric, names, estimate(own), alpha, prior, observed=observed, sides=sides)
-    return result, int(np.nan_to_num(own.first_day).max())
+def _result(everyone: ArmGroup, metric: ReportedMetric, alpha: float) -> Result:
+    group, names = replace(everyone, sample=metric.narrowed(everyone.sample)), [*everyone.variants]
+    definition = metric.definition
+    profile = profile_values(group.sample, definition, group.days, None, metric.needs_one_event)
+    estimates = group.estimate(definition, profile, np.zeros(len(names)))
+    result = summarise(
+        metric.name,
+        names,
+        pick(estimates.own.estimate, 0),
+        alpha,
+        metric.prior,
+        observed=estimates.observed[0],
+        sides=Sides.of(pick(estimates.control.estimate, 0), pick(estimates.variant.estimate, 0)),
+        sign=metric.sign,
+    )
+    result = replace(result, is_rate=metric.is_share)
+    if lack := profile.unmeasured[0]:
+        reason = lack.reason[0].lower() + lack.reason[1:].removesuffix(".")
+        comparisons = {name: replace(c, reason=reason) for name, c in result.comparisons.items()}
+        return replace(result, comparisons=comparisons)
+    firm_on = int(np.nan_to_num(estimates.variant.first_day).max()) + metric.window
+    if firm_on <= group.days[0]:
+        return result
+    one_look, rivals = np.ones((1, 1)), max(len(names) - 1, 1)
+    bound = TailBound(
+        MetricResult(group, metric, profile, estimates, one_look, alpha, rivals, NEVER)
+    )
+    early = tuple(name for name, low in zip(names, bound.low[0], strict=True) if low > 0)
+    return replace(result, provisional_until=_EPOCH + timedelta(firm_on), early_calls=early)

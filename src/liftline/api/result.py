@@ -41,7 +41,7 @@ class Arm:
     credible_low: float | None
     credible_high: float | None
     prob_best: float | None
-    """The chance that its true mean is above all the others'."""
+    """The chance that its true mean is the best."""
     benchmark: Benchmark | None = None
     next_buyers: Forecast | None = None
     units: int | None = None
@@ -87,6 +87,8 @@ class Result:
     """Set while a faster variant cannot yet be told from a better one."""
     daily: bool = False
     """The intervals and p-values hold however often the totals are looked at."""
+    early_calls: tuple[str, ...] = ()
+    """While it is provisional, the variants that are better whatever is still to come."""
 
     @property
     def verdict(self) -> str:

@@ -38,8 +38,12 @@ def summarise(
     observed: Floats | None = None,
     sides: Sides | None = None,
     progress: float | None = None,
+    sign: int = 1,
 ) -> Result:
-    """The first arm is the control. For daily looks, give the sequence's `progress`."""
+    """The first arm is the control. For daily looks, give the sequence's `progress`.
+
+    `sign` is −1 where lower is better.
+    """
     level = alpha if progress is None else float(sequence_alpha(progress, alpha))
     interval, belief = mean_interval(arms, level), posterior(arms, prior)
     credible = belief.interval(alpha)
@@ -52,9 +56,10 @@ def summarise(
         "posterior_median": belief.quantile(0.5),
         "credible_low": credible.low,
         "credible_high": credible.high,
-        "prob_best": prob_best(belief),
+        "prob_best": prob_best(belief if sign > 0 else belief.mirrored()),
     }
-    comparisons = _comparisons(sides or Sides.of(arms), alpha, prior, progress) if names[1:] else []
+    sides = sides or Sides.of(arms)
+    comparisons = _comparisons(sides, alpha, prior, progress, sign) if names[1:] else []
     units = [None if np.isnan(count) else int(count) for count in arms.units]
     return Result(
         metric,
@@ -72,10 +77,11 @@ def summarise(
 
 
 def _comparisons(
-    sides: Sides, alpha: float, prior: BetaPrior, progress: float | None
+    sides: Sides, alpha: float, prior: BetaPrior, progress: float | None, sign: int
 ) -> list[Comparison]:
     fixed = compare(*sides, alpha) if progress is None else compare_daily(*sides, progress, alpha)
-    bayesian = contest(*(posterior(side, prior) for side in sides))
+    beliefs = [posterior(side, prior) for side in sides]
+    bayesian = contest(*(beliefs if sign > 0 else reversed(beliefs)))
     figures = vars(fixed) | bayesian._asdict() | {"p_adjusted": holm(fixed.p_value)}
     rows = (_row(figures, index) for index in range(len(fixed.diff)))
     several = sides.control.has_several & sides.variant.has_several

@@ -12,6 +12,12 @@ def describe(result: Result) -> str:
 
 
 def verdict(result: Result) -> str:
+    if result.early_calls:
+        return "\n".join(
+            f"{name} beats {result.control} by more than chance and late conversions can explain. "
+            f"The size of its lift is provisional until {result.provisional_until}."
+            for name in result.early_calls
+        )
     if result.provisional_until:
         return (
             f"Provisional until {result.provisional_until}: before the first users' window has "

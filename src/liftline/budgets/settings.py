@@ -69,7 +69,7 @@ class Budget(Subject, CalendarSettings):
 
     def sales(self, metrics: Mapping[str, Metric]) -> tuple[str, ...]:
         """The events whose revenue is attributed; all, if none is named."""
-        declared = [metrics[name].event for name in ("revenue", "conversion") if name in metrics]
+        declared = [metrics[n].outcome.event for n in ("revenue", "conversion") if n in metrics]
         return next(filter(None, [self.event, *declared]), ())
 
     @model_validator(mode="after")

@@ -177,7 +177,7 @@ class _Day:
     def _below(self, quantiles: Floats) -> Sample:
         """The matured users, with events that are worth 1 where a value is at most the quantile."""
         group = self.matured.group
-        rows, values = (each[self._is_counted] for each in (self.matured.rows, self.matured.values))
+        rows, values = self.matured.rows[self._is_counted], self.matured.values[self._is_counted]
         arm, is_earlier = group.sample.cells.arm[rows], group.sample.events.elapsed_days[rows] < 0
         # Earlier values must be held to one bar in arms that are compared.
         bar = quantiles[np.where(is_earlier, group.controls[arm], arm)]

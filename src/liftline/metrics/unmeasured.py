@@ -72,7 +72,11 @@ class Matches:
         if needs_one_event and not measure.event:
             yield from self._several_events()
         if measure.is_chosen:
-            yield ~self._any(self._own), Cause.NO_MATCH, f"No user has had {described(measure)}."
+            yield (
+                ~self._any(self._own),
+                Cause.NO_MATCH,
+                f"No user has had {described(measure)} yet.",
+            )
         if measure.column:
             yield from self._column_faults()
         elif measure.reads_values:
@@ -121,8 +125,8 @@ class Matches:
             kinds += ["rows without a name"] * bool(has_blanks[place])
             if len(kinds) > 1:
                 reason = (
-                    f"The conversions are of several events: {listed(kinds)}. Say which one "
-                    "counts in liftline.yaml: `metrics: {conversion: {event: NAME}}`."
+                    f"The conversions are of several events: {listed(kinds)}. "
+                    "Choose one with `metrics: {conversion: {event: NAME}}`."
                 )
                 yield self.days == day, Cause.SEVERAL_EVENTS, reason
 

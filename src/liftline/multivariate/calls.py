@@ -188,8 +188,8 @@ class Caller:
         pooled = f"Pooling all {self._experiment.arm_count:,} patterns by their creatives"
         if not verdict.pattern.any():
             return f"{pooled}, the control looks best so far."
-        show = "{:.2%}".format if metric.is_rate else partial(significant, digits=4)
-        margin = f"{100 * verdict.margin:.2f} points" if metric.is_rate else show(verdict.margin)
+        show = "{:.2%}".format if metric.is_share else partial(significant, digits=4)
+        margin = f"{100 * verdict.margin:.2f} points" if metric.is_share else show(verdict.margin)
         words = (
             f"{pooled}, {name} has an estimated {show(control + verdict.diff)} on {metric.name} "
             f"against the control's {show(control)}; the gap may be off by {margin}."

@@ -28,10 +28,14 @@ class Rules(NamedTuple):
     keeps_crossers: bool = True
     """Whether a user who saw two variants stays in the first, or else is left out."""
     unit: str | None = None
+    cuped_days: int = 0
 
     def as_experiment(self, name: str) -> Experiment:
         test = Experiment.model_construct(
-            start=self.start, window_days=self.window_days, unit=self.unit
+            start=self.start,
+            window_days=self.window_days,
+            unit=self.unit,
+            cuped_days=self.cuped_days,
         )
         return test.named(name).measuring(self.metrics)
 

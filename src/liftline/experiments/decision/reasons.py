@@ -103,7 +103,7 @@ class Explanation:
         if self.call.ground is Ground.ENDED:
             return f": {ENDED_WITHOUT_WINNER}"
         metric = self.primary.metric
-        if (scorecard.high < 0)[scorecard.in_play].all():
+        if ((scorecard.high < 0) & self.primary.is_firm[self.place])[scorecard.in_play].all():
             return f": it beats every variant on {metric.name}"
         if scorecard.harmful[scorecard.in_play].any():
             return ": no variant can still be both better and safe"
@@ -154,8 +154,8 @@ class Explanation:
         metric, at = self.primary.metric, (self.place, arm)
         control = self.primary.estimates.control.estimate.mean[at]
         value = self.primary.estimates.variant.estimate.mean[at]
-        currency = self.data.currency if metric.name in ("revenue", "profit") else None
-        show = "{:.2%}".format if metric.is_rate else partial(amount, currency=currency)
+        currency = self.data.currency if metric.is_money else None
+        show = "{:.2%}".format if metric.is_share else partial(amount, currency=currency)
         so_far = "" if self.primary.is_firm[at] else " so far"
         words = f"On {metric.name}, {name} has {show(value)}{so_far} against {show(control)}"
         low, high = (end[at] for end in self.primary.decisive_lift)

@@ -28,7 +28,7 @@ def score(
     """Days × arms."""
     primary, rule = results[0], data.experiment.decision
     group, gain = primary.group, primary.metric.sign * primary.comparison.diff
-    days, ended = group.days[:, None], primary.ended
+    days, ended = group.days[:, None], timing.ended
     enough = np.minimum(group.users, group.users[:, :1]) >= rule.min_users
     enough &= ~(primary.estimates.fewest_units < rule.min_units)
     old_enough = ended | (days - data.first_enrolment_day + 1 >= rule.min_days)
@@ -40,9 +40,10 @@ def score(
     low, high = primary.gain_interval
     worthwhile = rule.min_lift * np.abs(primary.estimates.control.estimate.mean)
     futile = (high < worthwhile) | (odds_of_gain(data, primary) < ODDS_TO_CLOSE)
+    is_known = primary.is_firm | timing.is_early | harmful
     scorecard = Scorecard(
         in_play=challengers(primary) & ((group.users > 0) | _awaits_traffic(data, primary)),
-        ready=challengers(primary) & (primary.is_firm | timing.is_early) & enough & old_enough,
+        ready=challengers(primary) & is_known & enough & old_enough,
         gain=gain,
         low=low,
         high=high,

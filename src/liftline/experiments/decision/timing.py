@@ -14,9 +14,10 @@ from liftline.experiments.after_window import AfterWindow, followed_sample
 from liftline.experiments.delay_history import History, read_history
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.metric_result import MetricResult
+from liftline.experiments.ratio_bound import least_ratio_gain
 from liftline.experiments.tails import TailBound
 from liftline.metrics.sample import Sample
-from liftline.stats.arrays import Bools
+from liftline.stats.arrays import Bools, Floats
 from liftline.stats.lag_weights import WEEK
 
 DELAY_TABLES = ("delay_history", "followed_events")
@@ -55,6 +56,7 @@ class Timing:
     history: Mapping[str, History]
     followed: Sample | None
     _bounds: dict[str, TailBound] = field(default_factory=dict, init=False)
+    _settled: dict[str, Bools] = field(default_factory=dict, init=False)
 
     @cached_property
     def bound(self) -> TailBound:
@@ -69,9 +71,24 @@ class Timing:
     def is_early(self) -> Bools:
         """The window has not closed, and nothing still to come can change the call."""
         early = self.bound.low > 0
-        for settled in self._guardrails.values() if early.any() else ():
-            early = early & settled
+        for guardrail in self._guardrails if early.any() else ():
+            early = early & self.is_settled(guardrail)
         return early
+
+    @property
+    def ended(self) -> Bools:
+        """The planned end has passed, and so has every window that the call rests on."""
+        ended: Bools = np.all([each.ended for each in (self.results[0], *self._guardrails)], axis=0)
+        return ended
+
+    def is_settled(self, guardrail: MetricResult) -> Bools:
+        """Its window has closed, or it is within its margin whatever is still to come."""
+        name = guardrail.metric.name
+        if name not in self._settled:
+            base = np.abs(guardrail.estimates.control.estimate.mean)
+            margin = self.data.experiment.guardrails[name].margin * base
+            self._settled[name] = guardrail.is_firm | (self._least_gain(guardrail) > -margin)
+        return self._settled[name]
 
     @cached_property
     def is_undone(self) -> Bools:
@@ -95,8 +112,11 @@ class Timing:
             if primary.gain_interval.low[at] > 0:
                 return f"Do not ship {name}: it is only faster, and {control} catches up."
             return f"Keep running: {name} has no clear lead, and loses ground after the window."
-        if primary.is_firm[at] or self.is_early[at]:
+        if self.is_early[at]:
             return None
+        if primary.is_firm[at]:
+            is_better = primary.gain_interval.low[at] > 0
+            return self._awaited_guardrails(at, name) if is_better else None
         if np.isnan(primary.firm_on[at]):
             return f"Too early to call: {name} has not been served beside {control}."
         window, firm_on = primary.group.sample.window, self._date(primary.firm_on[at])
@@ -106,11 +126,7 @@ class Timing:
                 f"first users' {window}-day window closes on {firm_on}."
             )
         if self.bound.low[at] > 0:
-            unsettled = [metric for metric, settled in self._guardrails.items() if not settled[at]]
-            return (
-                f"Too early to call: {name} is ahead for good, but what is still to come could "
-                f"take {listed(unsettled)} past the margin. That is known on {firm_on}."
-            )
+            return self._awaited_guardrails(at, name)
         if np.isnan(self.bound.low[at]):
             return (
                 f"Too early to call: until {firm_on} nobody has had the full {window} days to "
@@ -169,15 +185,29 @@ class Timing:
     def _date(self, day: float) -> np.ndarray:
         return self.data.timeline.dates(day)
 
-    @cached_property
-    def _guardrails(self) -> dict[str, Bools]:
-        """Whether each is within its margin, whatever is still to come."""
-        settled = {}
-        for result in self.results:
-            if guardrail := self.data.experiment.guardrails.get(result.metric.name):
-                margin = guardrail.margin * np.abs(result.estimates.control.estimate.mean)
-                settled[result.metric.name] = self.bound_of(result).low > -margin
-        return settled
+    def _awaited_guardrails(self, at: tuple[int, int], name: str) -> str | None:
+        awaited = [
+            guardrail for guardrail in self._guardrails if not self.is_settled(guardrail)[at]
+        ]
+        if not awaited:
+            return None
+        names = listed([guardrail.metric.name for guardrail in awaited])
+        firm_on = self._date(max(guardrail.firm_on[at] for guardrail in awaited))
+        return (
+            f"Too early to call: {name} is ahead for good, but what is still to come could "
+            f"take {names} past the margin. That is known on {firm_on}."
+        )
+
+    @property
+    def _guardrails(self) -> list[MetricResult]:
+        return [result for result in self.results if result.metric.role == "guardrail"]
+
+    def _least_gain(self, result: MetricResult) -> Floats:
+        parts = result.metric.parts
+        if not parts or result.is_firm.all() or result.metric.window <= WEEK:
+            return self.bound_of(result).low
+        results = (self.data.result(result.group, p, result.profile, result.tests) for p in parts)
+        return least_ratio_gain(result, *map(self.bound_of, results))
 
     @cached_property
     def _after_window(self) -> AfterWindow | None:

@@ -11,7 +11,7 @@ from liftline.experiments.decision.timing import Timing
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.metric_result import MetricResult
 from liftline.experiments.power import Pace
-from liftline.sources.refunds import names_a_refund
+from liftline.metrics.names import name_only_refunds
 from liftline.stats.arrays import Bools, Floats, divide
 
 _LIKELY_LOSS, _SHOWN_GAIN, _SMALLER_BASKETS = ndtri([0.1, 0.975, 0.05])
@@ -30,7 +30,7 @@ def find_vetoes(
     data: ExperimentData, results: Sequence[MetricResult], timing: Timing
 ) -> list[Veto]:
     """Money vetoes unless it decides, or the settings give it a margin of its own."""
-    vetoes = [_guardrail(data, result) for result in results if result.metric.role == "guardrail"]
+    vetoes = [_guardrail(result, timing) for result in results if result.metric.role == "guardrail"]
     money = money_result(data, results)
     if money.metric.role == "secondary":
         vetoes.append(money_veto(money, timing))
@@ -52,8 +52,9 @@ def money_veto(money: MetricResult, timing: Timing) -> Veto:
     score = money.metric.sign * money.cautious.centre / money.cautious.se
     needed = np.where(money.log_lift.extra_cost > 0, 0, _LIKELY_LOSS)
     safe, is_shown = ~(score < needed), score >= _SHOWN_GAIN
-    if timing.is_early.any():
-        is_shown &= ~timing.is_early | (timing.bound_of(money).least_gain.centre > 0)
+    is_early = timing.is_early | timing.results[0].is_firm & ~money.is_firm
+    if is_early.any():
+        is_shown &= ~is_early | (timing.bound_of(money).least_gain.centre > 0)
     # Baskets take a pass over the orders, so they are read only where they could change a call.
     in_doubt = (timing.results[0].gain_interval.low > 0) & (needed <= score) & ~is_shown
     if in_doubt.any():
@@ -61,17 +62,20 @@ def money_veto(money: MetricResult, timing: Timing) -> Veto:
     return Veto(money, safe, money.is_firm & (money.gain_interval.high < 0))
 
 
-def _guardrail(data: ExperimentData, result: MetricResult) -> Veto:
+def _guardrail(result: MetricResult, timing: Timing) -> Veto:
+    """One that is not measured has no interval, and so is not safe."""
     control = result.estimates.control.estimate
-    margin = data.experiment.guardrails[result.metric.name].margin * np.abs(control.mean)
+    margin = timing.data.experiment.guardrails[result.metric.name].margin * np.abs(control.mean)
     low, high = result.gain_interval
-    return Veto(result, low > -margin, result.is_firm & (high < -margin))
+    safe, outlasts_primary = low > -margin, timing.results[0].is_firm & ~result.is_firm
+    if (safe & outlasts_primary).any():
+        safe &= ~outlasts_primary | timing.is_settled(result)
+    return Veto(result, safe, result.is_firm & (high < -margin))
 
 
 def counts_refunds(guardrail: MetricResult) -> bool:
     """Refunds per user, that is, which rise with sales even if no buyer is less content."""
-    events = [names_a_refund(name) for name in guardrail.metric.definition.event]
-    return guardrail.metric.adds_up and bool(events) and all(events)
+    return guardrail.metric.adds_up and name_only_refunds(guardrail.metric.definition.event)
 
 
 def least_margin(data: ExperimentData, primary: MetricResult, guardrail: MetricResult) -> Floats:

@@ -63,8 +63,6 @@ class _Inquiry:
                 yield Finding("warn", f"{detail}, and are left out of it.")
 
     def _judge(self, metric: ReportedMetric, lack: Unmeasured, day: date) -> Finding | None:
-        """What a call rests on fails; the rest warns, unless its settings are plainly mistaken."""
-        status: Status = "warn" if metric.role == "secondary" else "fail"
         if lack.measure is None:
             return None
         if lack.cause is Cause.NO_MATCH:
@@ -72,41 +70,45 @@ class _Inquiry:
         is_of_revenue = lack.cause is not Cause.SEVERAL_EVENTS and not lack.measure.column
         if is_of_revenue and metric.role != "guardrail":
             return None  # Many logs have none, and the decision's reason says if it is needed.
-        return Finding(status, f"{metric.name} is not measured. {lack.reason}")
+        return Finding(_status(metric), f"{metric.name} is not measured. {lack.reason}")
 
     def _unmatched(
         self, metric: ReportedMetric, measure: Measure, reason: str, day: date
     ) -> Finding | None:
         """Nothing is said while the events may simply not have come yet."""
         logged = self._names.loc[self._names["first_day"] <= pd.Timestamp(day), "event"].tolist()
-        opening, hint = f"{metric.name} matches nothing.", ""
-        status: Status = "warn" if metric.role == "secondary" else "fail"
-        if logged and measure.event and set(logged).isdisjoint(measure.event):
+        is_logged = not set(logged).isdisjoint(measure.event)
+        opening = f"{metric.name} matches nothing."
+        detail = f"{opening} {reason}"
+        if is_logged and (needed := self._window_needed(metric, measure, day)):
+            detail = f"{opening} Its events come after its {metric.window}-day window has closed."
+            return Finding(_status(metric), f"{detail} Give it `window_days: {needed}` or more.")
+        if logged and measure.event and not is_logged:
             meant = nearest(measure.event[0], logged)
-            hint = f" The nearest event in the log is '{meant}'."
+            detail += f" The nearest event in the log is '{meant}'."
             if _is_mistyped(measure.event[0], meant):
-                return Finding("fail", f"{opening} {reason}{hint}")
-        elif needed := self._window_needed(metric, measure, day):
-            detail = (
-                f"{opening} Its events come after its {metric.window}-day window has closed. "
-                f"Give it `window_days: {needed}` or more."
-            )
-            return Finding(status, detail)
-        if self._is_overdue(metric, (day - self.data.experiment.start).days):
-            return Finding(status, f"{opening} {reason}{hint}")
+                return Finding("fail", detail)
+        number = (day - self.data.experiment.start).days
+        is_unheard_of = metric.role == "guardrail" and (not is_logged or measure.where)
+        if self._has_matured(metric, number) or (
+            is_unheard_of and self._had_a_week(metric, number)
+        ):
+            return Finding(_status(metric), detail)
         return None
 
-    def _is_overdue(self, metric: ReportedMetric, day: int) -> bool:
-        """Enough users have had its window. A guardrail gets a week from the first conversion."""
-        [matured] = self.data.enrolled_by(np.array([day - metric.window]))
-        if matured >= _ENOUGH_USERS or day >= self.data.last_enrolment_day + metric.window:
-            return bool(matured)
-        waited = day - self._first_conversion - metric.definition.after_days
+    def _has_matured(self, metric: ReportedMetric, day: int) -> bool:
+        [users] = self.data.enrolled_by(np.array([day - metric.window]))
+        is_over = day >= self.data.last_enrolment_day + metric.window
+        return bool(users >= (1 if is_over else _ENOUGH_USERS))
+
+    def _had_a_week(self, metric: ReportedMetric, day: int) -> bool:
+        """From the first conversion, since a refund cannot come before its order."""
         [users] = self.data.enrolled_by(np.array([day - WEEK]))
-        return metric.role == "guardrail" and waited >= WEEK and users >= _ENOUGH_USERS
+        waited = day - self._first_conversion - metric.definition.after_days
+        return bool(waited >= WEEK and users >= _ENOUGH_USERS)
 
     def _window_needed(self, metric: ReportedMetric, measure: Measure, day: date) -> int | None:
-        if not measure.event or day < self.data.experiment.start + timedelta(metric.window):
+        if day < self.data.experiment.start + timedelta(metric.window):
             return None
         delays = self._delays(measure.event)
         delays = delays[delays["day"] <= pd.Timestamp(day)]
@@ -144,6 +146,10 @@ class _Inquiry:
                 shares = Matches(sample, metric.definition, measure, days).share_without_value()
                 found.append((metric.name, measure.column, shares))
         return found
+
+
+def _status(metric: ReportedMetric) -> Status:
+    return "warn" if metric.role == "secondary" else "fail"
 
 
 def _is_mistyped(name: str, meant: str) -> bool:

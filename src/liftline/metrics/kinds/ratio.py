@@ -51,8 +51,12 @@ class Ratio(Metric):
 
     @property
     def parts(self) -> dict[str, Metric]:
-        means = (_Mean(of=part, event=part.event, **self.timing) for part in self.measures)
-        return dict(zip(_PARTS, means, strict=True))
+        """Each is better the way that makes the ratio better."""
+        ways = (self.better, "lower" if self.better == "higher" else "higher")
+        return {
+            name: _Mean(of=part, event=part.event, better=better, **self.timing)
+            for name, part, better in zip(_PARTS, self.measures, ways, strict=True)
+        }
 
     def following(self, sales: Selection) -> Self:
         parts = (part if part.event else part.following(sales) for part in self.measures)
