@@ -119,12 +119,12 @@ class ExperimentData:
         sample, rule, first = self.sample, self.experiment.decision, self.first_enrolment_day
         waits = np.arange(MOST_DAYS_LATE + 1 if sample.late_by else 1)
         busy = np.arange(self.experiment.followed.window_days + len(waits))
+        windows = [metric.window for metric in self.metrics]
         changes = (
             (np.unique(sample.cohorts.day)[:, None] + busy).ravel(),
             first + np.arange(rule.tuned_to_days),
             [first + rule.min_days - 1, self.stratified_from],
-            [self.last_enrolment_day],
-            *(self.last_enrolment_day + metric.window + waits for metric in self.metrics),
+            self.last_enrolment_day + np.append(0, np.add.outer(windows, waits)),
             integers(self.observations.cohorts["crossed_on"]),
             sample.cohorts.left_on,
             pd.unique(sample.cells.known_on),
