@@ -14,6 +14,8 @@ _QUERY = re.compile(
     r"""(https?://[^\s?]*|://[^\s?]*(?=\?[\w.-]+=))\?\S*?(?=[:;,.'")]*(?:\s|$))""", re.IGNORECASE
 )
 QUOTED = re.compile(r"""(?<!\w)(['"])(?P<value>.*?)\1(?!\w)""")
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+"""In a setting, it stands for a value from the environment."""
 _HEADER = re.compile(r"(?<=the file has )[^;\n]*")
 _SHORTEST_SECRET = 5
 _HIDDEN = "***"

@@ -10,6 +10,7 @@ from liftline.common.sql import identifier, literal
 from liftline.engine.workspace import Workspace
 from liftline.sources.logs.accounts import ingest_log
 from liftline.sources.logs.cleaned import CleanedLog
+from liftline.sources.logs.tables.names import is_table_day
 from liftline.sources.reading.rows import shortened
 from liftline.sources.schema import EVENT_KINDS, KINDS, SourceKind
 
@@ -40,9 +41,11 @@ def _accounts(workspace: Workspace, kind: SourceKind, log: CleanedLog) -> Iterat
     files = [file for file in ingest_log(workspace.manifest) if file["source"] == kind]
     rows = Counter({fate: sum(file[f"rows_{fate}"] for file in files) for fate in _FATES})
     counts = ", ".join(f"{rows[fate]:,} {word}" for fate, word in _FATES.items())
-    yield f"{wording.plural(len(files), 'file')}, {wording.plural(rows.total(), 'row')}: {counts}"
+    is_table = any(map(is_table_day, state.files.values()))
+    in_files = "" if is_table else f"{wording.plural(len(files), 'file')}, "
+    yield f"{in_files}{wording.plural(rows.total(), 'row')}: {counts}"
     if refused := sum(bool(file["error"]) for file in files):
-        yield f"{wording.plural(refused, 'file')} refused"
+        yield f"{wording.plural(refused, 'day' if is_table else 'file')} refused"
     if repeats := [f"{f['file']}: {f['rows_duplicate']:,}" for f in files if f["rows_duplicate"]]:
         yield f"duplicates in {_some(repeats)}"
     if items := sum(state.duplicates.items.values()):

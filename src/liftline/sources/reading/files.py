@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from liftline.common.errors import InputError
-from liftline.common.secrets import url_secrets, without_secrets
+from liftline.common.secrets import VARIABLE, url_secrets, without_secrets
 
 CHUNK_BYTES = 1 << 20
 
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SWITCHES = {"true": True, "false": False}
 
 
@@ -63,7 +62,7 @@ def _resolved(value: Any) -> Any:
         return value
     if re.fullmatch(r"[1-9]\d{0,4}", value):
         return int(value)
-    return _SWITCHES.get(value.lower(), _VARIABLE.sub(_secret, value))
+    return _SWITCHES.get(value.lower(), VARIABLE.sub(_secret, value))
 
 
 def _secret(variable: re.Match[str]) -> str:
@@ -79,7 +78,7 @@ def secrets_of(url: str, options: Mapping[str, Any]) -> list[str]:
         if isinstance(value, Mapping):
             found += secrets_of("", value)
         elif isinstance(value, str):
-            found += [value, *(os.environ.get(name, "") for name in _VARIABLE.findall(value))]
+            found += [value, *(os.environ.get(name, "") for name in VARIABLE.findall(value))]
     return found
 
 

@@ -19,6 +19,13 @@ logger = logging.getLogger(__name__)
 
 _TELLING_LOSS = 10
 """Fewer rows off the start of the first day may be a test's, deleted by hand."""
+_ALL_VANISHED = (
+    "{0}: all its rows have vanished, as when a table is being rebuilt; "
+    "if they are gone for good, run `liftline keep {0}` or `liftline forget {0}`"
+)
+_KEEPING = (
+    "Keeping the rows of %s that the table no longer has, from %s on. `liftline forget` drops them."
+)
 
 
 def settle_expiry(
@@ -41,22 +48,12 @@ def settle_expiry(
     expired = _expired_days(workspace, kind, before, after, extracts.presumed)
     if promises_days:  # A day's own table was dropped.
         expired += [day for day in before.keys() - after.keys() - {*expired} if before[day].log]
-    newly = sorted(day for day in expired if day and not before[day].gone)
-    checked = (file for day, file in after.items() if day not in extracts.presumed)
-    is_unexpected = any(before[day].stamp != MAY_BE_GONE for day in newly)
-    if is_unexpected and not any(file.refusal or stored[str(file.log)].rows for file in checked):
-        raise InputError(
-            f"{extracts.folder}: all its rows have vanished, as when a table is being rebuilt; "
-            f"if they are gone for good, run `liftline keep {extracts.folder}` "
-            f"or `liftline forget {extracts.folder}`"
-        )
-    if newly:
-        logger.info(
-            "Keeping the rows of %s that the table no longer has, from %s on. "
-            "`liftline forget` drops them.",
-            wording.plural(len(newly), "day"),
-            before[newly[0]].name,
-        )
+    if newly := [before[day] for day in sorted(filter(None, expired)) if not before[day].gone]:
+        checked = (file for day, file in after.items() if day not in extracts.presumed)
+        has_rows = any(file.refusal or stored[str(file.log)].rows for file in checked)
+        if not has_rows and any(file.stamp != MAY_BE_GONE for file in newly):
+            raise InputError(_ALL_VANISHED.format(extracts.folder))
+        logger.info(_KEEPING, wording.plural(len(newly), "day"), newly[0].name)
 
     def is_ours(file: TrackedFile) -> bool:
         return file.block == block and is_table_day(file)
@@ -70,7 +67,7 @@ def settle_expiry(
     for day in expired:
         file = before[day]
         key = next((k for k, other in present.items() if other is after.get(day)), file.name)
-        changes = {"gone": True, "name": key.strip(), "stamp": after.get(day, file).stamp}
+        changes = {"gone": True, "name": key.strip(), "stamp": extracts.stamps.get(day, file.stamp)}
         known[key] = file.model_copy(update=changes)
     present = {
         k: f for k, f in present.items() if not is_ours(f) or day_named(f.name) not in expired

@@ -27,6 +27,8 @@ class Extracts:
     """What the days' names start with."""
     files: dict[Day, LogFile]
     """Those that were not read again have no `url`."""
+    stamps: dict[Day, str]
+    """Of the days that the table lists, with rows or without."""
     presumed: set[Day]
     """The days of which nothing is known today: they were neither read nor shown to be whole."""
     other_rows_share: float
@@ -78,9 +80,8 @@ class Extractor:
         if not files and not self.known:
             raise InputError(f"{self.folder}: none of the tables that it names is there")
         presumed = {day for day in standing if versions[day] == UNKNOWN or day not in files}
-        return Extracts(
-            self.folder, files, presumed, rows.get(None, 0) / max(sum(rows.values()), 1)
-        )
+        share = rows.get(None, 0) / max(sum(rows.values()), 1)
+        return Extracts(self.folder, files, stamps, presumed, share)
 
     def _is_stale(self, day: Day, version: str, stamp: str) -> bool:
         known, backfill = self.known.get(day), self.workspace.reprocess

@@ -8,9 +8,8 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from liftline.common.errors import InputError
-from liftline.common.secrets import url_secrets, without_credentials, without_secrets
+from liftline.common.secrets import VARIABLE, url_secrets, without_credentials, without_secrets
 
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
 # SQLAlchemy's URLs name a Python driver after the `+`.
 _URL = re.compile(r"([a-z][a-z0-9_]*)(?:\+\w+)?://(.*)", re.IGNORECASE | re.DOTALL)
 # A password that was pasted in may hold `/` or `@`. What follows `host:` as digits is a port.
@@ -32,10 +31,10 @@ class Address:
     @classmethod
     def of(cls, root: Path, connection: str) -> "Address":
         name = shown(connection)
-        variables = _VARIABLE.findall(connection)
+        variables = VARIABLE.findall(connection)
         if unset := [variable for variable in variables if not os.environ.get(variable)]:
             raise InputError(f"{name}: the environment variable {unset[0]} is not set")
-        filled = _VARIABLE.sub(lambda variable: os.environ[variable[1]], connection)
+        filled = VARIABLE.sub(lambda variable: os.environ[variable[1]], connection)
         if not (parts := _URL.fullmatch(filled.strip())):
             raise InputError(
                 f"{name}: not a URL such as postgresql://host/shop, sqlite:///shop.db "
@@ -73,7 +72,7 @@ class Address:
 
 def shown(connection: str) -> str:
     """Text that is no URL may be a password, or hold one in any form."""
-    if _VARIABLE.fullmatch(connection):
+    if VARIABLE.fullmatch(connection):
         return connection
     parts = _URL.fullmatch(connection.strip())
     if parts and not parts[2].startswith("/"):
