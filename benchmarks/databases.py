@@ -27,7 +27,7 @@ from tests.databases.servers import PostgreSQL
 from tests.databases.sites import table_site
 from tests.pipeline.sites import START, day
 
-DAYS, ROUNDS = 10, 3
+DAYS, ROUNDS = 10, 5
 WHOLE = "select * from clicks"
 BY_DATE = "select * from clicks where day = '{date}'"
 

@@ -13,7 +13,7 @@ import duckdb
 import pyarrow as pa
 from adbc_driver_postgresql import dbapi
 
-USER, PASSWORD = "analyst", "p@ss/SECRET#1"
+USER, PASSWORD = "etl_reader", "p@ss/SECRET#1"
 
 
 def postgresql_programs():

@@ -157,4 +157,4 @@ def test_a_wrong_password_reaches_no_output_and_no_history(tmp_path, postgresql)
     done = site.command("run", "--day", day(1), WAREHOUSE_URL=wrong)
     assert (done.returncode, done.stderr.count("password authentication failed")) == (1, 3)
     assert "SECRET" not in done.stdout + done.stderr
-    assert (site.holders("SECRET"), site.holders("analyst")) == (["liftline.yaml"],) * 2
+    assert (site.holders("SECRET"), site.holders("etl_reader")) == (["liftline.yaml"],) * 2

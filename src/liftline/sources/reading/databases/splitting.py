@@ -1,18 +1,17 @@
 """Cuts an extract into days, so that a change to one day leaves the others as they are."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from liftline.common.days import Period
 from liftline.common.sql import Connection, identifier
 from liftline.sources.reading.conventions import settle
-from liftline.sources.reading.databases.extract import no_rows, write_extract
+from liftline.sources.reading.databases.extract import Batches, no_rows, write_extract
 from liftline.sources.reading.databases.tables import Day
 from liftline.sources.reading.formats import open_rows, refusing_damage
 from liftline.sources.reading.layout import lay_out, wanted_columns
@@ -22,7 +21,7 @@ from liftline.sources.reading.unpacking import Content
 from liftline.sources.schema import KINDS, SourceKind
 from liftline.sources.settings import Source
 
-_BATCH_ROWS = 50_000
+_BATCH_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -51,20 +50,22 @@ class Splitter:
             # A partitioned COPY would lose the rows' order, which breaks ties.
             reader = self.db.sql(
                 f"select keys.day, {cells} from ({query.rows.sql}) as rows "
-                f"positional join ({keys}) as keys order by keys.day, rows._line"
+                f"positional join ({keys}) as keys"
             ).to_arrow_reader(_BATCH_ROWS)
-            files = {
-                day: self._write((rows for _, rows in runs), extract, day)
-                for day, runs in groupby(_runs_of_one_day(reader), itemgetter(0))
-            }
-        empty = self._write([no_rows(reader.schema.remove(0))], extract, "empty")
+            places = _group_by_day(reader, spool := extract.with_suffix(".arrow"))
         extract.unlink()
-        return dict.fromkeys(days, empty) | files
-
-    def _write(self, batches: Iterable[pa.RecordBatch], beside: Path, name: object) -> Path:
-        return write_extract(
-            self.db, (batch for batch in batches), beside.with_suffix(f".{name}.parquet")
-        )
+        with pa.OSFile(str(spool)) as stream:
+            grouped = pa.ipc.open_file(stream)
+            files = {
+                day: write_extract(
+                    self.db,
+                    _batches(grouped, places.get(day, [])),
+                    extract.with_suffix(f".{day}.parquet"),
+                )
+                for day in {*places, *days}
+            }
+        spool.unlink()
+        return files
 
     def _request(self, extract: Path) -> Request:
         wanted = wanted_columns(self.source, self.kind)
@@ -77,10 +78,20 @@ class Splitter:
         return QUERIES[KINDS[self.kind].grain](rows, layout, *zones, start)
 
 
-def _runs_of_one_day(reader: pa.RecordBatchReader) -> Iterator[tuple[Day, pa.RecordBatch]]:
-    for batch in reader:
-        start = 0
-        for run in batch.column(0).value_counts().to_pylist():
-            day = None if run["values"] == date.min else run["values"]
-            yield day, batch.slice(start, run["counts"]).remove_column(0)
-            start += run["counts"]
+def _group_by_day(reader: pa.RecordBatchReader, spool: Path) -> dict[Day, list[int]]:
+    """Writes batches of one day each, and gives their numbers. Sorting all rows would spill."""
+    places: dict[Day, list[int]] = defaultdict(list)
+    with pa.ipc.new_file(str(spool), reader.schema.remove(0)) as writer:
+        for batch in reader:
+            rows, start = batch.take(pc.sort_indices(batch.column(0))), 0
+            for run in rows.column(0).value_counts().to_pylist():
+                day = None if run["values"] == date.min else run["values"]
+                places[day].append(writer.stats.num_record_batches)
+                writer.write_batch(rows.slice(start, run["counts"]).remove_column(0))
+                start += run["counts"]
+    return places
+
+
+def _batches(spool: pa.ipc.RecordBatchFileReader, numbers: list[int]) -> Batches:
+    yield no_rows(spool.schema)
+    yield from map(spool.get_batch, numbers)
