@@ -8,6 +8,7 @@ from typing import Any
 from liftline.common.tables import Table
 from liftline.project.features import FEATURES
 from liftline.project.schema import json_schemas
+from liftline.publish.user_metrics import USER_METRICS
 from liftline.publish.warehouse import TABLES
 from liftline.sources.schema import LOGS
 
@@ -115,6 +116,7 @@ def tables_page() -> Iterator[str]:
         sections.setdefault(title, []).extend(analysis.tables)
     results = {table for tables in sections.values() for table in tables}
     sections["Logs and runs"] = [*LOGS.values(), *(t for t in TABLES if t not in results)]
+    sections["Experiments"].append(USER_METRICS)
     yield from (TABLES_INTRODUCTION, row("About", "Tables"), "|---|---|")
     for title, tables in sections.items():
         yield row(title, ", ".join(f"[{t.name}](#{t.name})" for t in dict.fromkeys(tables)))

@@ -10,6 +10,13 @@ with traffic as (
         if(variant is not null, users, 0) as newcomers,
         if(variant is null and exclusion = 'outside_period', users, 0) as latecomers
     from {{ ref('exposure_counts') }}
+    -- Those who activate were counted when they came.
+    where
+        outcome <> 'enrolled'
+        or experiment not in (
+            select waits.experiment from {{ ref('exposure_counts') }} as waits
+            where waits.outcome = 'waiting'
+        )
 )
 
 select

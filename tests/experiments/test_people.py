@@ -1,13 +1,17 @@
 """`exclude`, `where`, `activation` and users' attributes, against a plain count of every day."""
 
+import shutil
 from collections import Counter, defaultdict
 from datetime import datetime, timedelta
+from io import StringIO
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
+from liftline.cli import app
 from tests.experiments.scenes import START, day
 from tests.support import Site
 
@@ -146,6 +150,46 @@ def test_everyone_is_accounted_for_on_every_day(site, people, name):
         expected = Counter(filter(None, (standing(p, name, as_of.date())[0] for p in people)))
         assert +Counter(row.to_dict()) == +Counter(expected, users_in_log=expected.total())
     assert len(found) == DAYS + 1
+
+
+@pytest.mark.parametrize("name", ["banner", "ramped"])
+def test_user_metrics_lists_each_user_who_counts(site, people, name):
+    found = site.rows(
+        "select user_id, variant, coalesce(plan, '(none)'), value from user_metrics "
+        f"where experiment = '{name}' and metric = 'revenue'"
+    )
+    counted = {person.clicked_as: standing(person, name, day(DAYS))[1] for person in people}
+    assert sorted(found) == sorted((id_, *c[:2], sum(c[2])) for id_, c in counted.items() if c)
+
+
+def test_a_cut_is_what_declaring_the_segment_gives_and_changes_nothing(site, tmp_path):
+    copy = Site(shutil.copytree(site.root, tmp_path / "copy"))
+    before = sorted((path, path.stat().st_mtime_ns) for path in copy.root.rglob("*.*"))
+    shown = copy.command("show", "teams", "--by", "Seats", "--day", day(6), "--format", "csv")
+    assert shown.returncode == 0, shown.stderr
+    assert before == sorted((path, path.stat().st_mtime_ns) for path in copy.root.rglob("*.*"))
+
+    settings = (copy.root / "experiments/teams.yaml").read_text()
+    copy.write("experiments/teams.yaml", settings.replace("[plan]", "[plan, Seats]"))
+    copy.run(day(DAYS))
+    figures = ["users", "observed", "estimate", "ci_low", "diff", "lift_high", "p_adjusted"]
+    declared = copy.sql(
+        "from segment_estimates left join segment_comparisons "
+        "using (experiment, as_of, attribute, segment, metric, variant) "
+        f"where attribute = 'Seats' and as_of = '{day(6)}' order by metric, segment, variant"
+    )
+    assert len(declared) == 8
+    assert not np.allclose(declared.observed, declared.estimate)
+    pd.testing.assert_frame_equal(pd.read_csv(StringIO(shown.stdout))[figures], declared[figures])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [(["teams", "--by", "seets"], "nearest is 'seats'"), (["tems", "--by", "plan"], "'teams'")],
+)
+def test_a_mistyped_cut_names_the_nearest(site, arguments, words):
+    result = CliRunner().invoke(app, ["show", *arguments, "--project", str(site.root)])
+    assert words in str(result.exception)
 
 
 @pytest.mark.parametrize("name", ["teams", "banner", "ramped"])

@@ -100,7 +100,7 @@ def test_only_what_depends_on_a_change_is_computed(tmp_path):
 
 
 def test_reruns_do_not_grow_the_store(tmp_path):
-    site = busy_site(tmp_path)
+    site = busy_site(tmp_path, settings="grace_hours: 0")
     site.run(day(6))
     count = len(stored_files(site))
     computed(site, day(6), Period(day(1), day(6)))

@@ -31,12 +31,18 @@ _DIGITS = 4
 def show(
     name: Annotated[str | None, typer.Argument(help="A subject or a table.")] = None,
     day: Annotated[date | None, day_option("--day", "Experiments as of this day.")] = None,
+    by: Annotated[str | None, typer.Option(help="Cut an experiment by this attribute.")] = None,
     form: FormatOption = Format.TABLE,
     project: ProjectOption = HERE,
 ) -> None:
     """Print the latest decisions, one subject's results, or a table."""
     from liftline.store.warehouse import open_warehouse
 
+    if by is not None:
+        from liftline.cli.by import print_cut
+
+        print_cut(project, name, by, day or date.max, form)
+        return
     with open_warehouse(project) as db:
         if name is None and form is Format.TABLE:
             print_latest(db, project, day or date.max)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 class Measure(Scope):
     reads_values: ClassVar[bool] = False
+    total_sql: ClassVar[str]
+    """The user's total, as an aggregate over the `value` of each event that counts."""
 
     @abstractmethod
     def added(self, user: Ints, value: Floats) -> Floats:
@@ -54,6 +56,7 @@ class Converted(Measure):
     """Whether the user converted."""
 
     kind: Literal["rate"] = "rate"
+    total_sql = "count(*) > 0"
 
     def added(self, user: Ints, value: Floats) -> Floats:
         return np.where(np.diff(user, prepend=-1) != 0, 1.0, 0.0)
@@ -64,6 +67,7 @@ class TotalValue(Measure):
 
     kind: Literal["sum"] = "sum"
     reads_values = True
+    total_sql = "sum(value)"
 
     def added(self, user: Ints, value: Floats) -> Floats:
         return np.where(np.isnan(value), 0, value)
@@ -73,6 +77,7 @@ class EventCount(Measure):
     """The user's conversions."""
 
     kind: Literal["count"] = "count"
+    total_sql = "count(*)"
 
     def added(self, user: Ints, value: Floats) -> Floats:
         return np.ones(len(user))

@@ -16,6 +16,7 @@ _NOT_MONEY = re.compile(
 )
 """A currency in the name says that the column has been converted already."""
 _SALE = re.compile(r"purchased?|orders?|sales?|transaction|payment|paid|checkout|charge|booking")
+_CARTS = ("cart", "basket", "wishlist")
 _DONE = re.compile(r"completed?|placed|succeeded|created")
 
 
@@ -43,7 +44,14 @@ def names_a_sale(event: str) -> bool:
 
 def names_a_cart(event: str) -> bool:
     """What is taken out of a cart has a negative amount, and was never paid."""
-    return not {"cart", "basket", "wishlist"}.isdisjoint(_words(event))
+    return not set(_CARTS).isdisjoint(_words(event))
+
+
+NAMES_A_CART = rf"""coalesce(regexp_matches(
+    regexp_replace(event, '([a-z])([A-Z])', '\1 \2', 'g'),
+    '(?i)(^|[^\pL\pN])({"|".join(_CARTS)})([^\pL\pN]|$)'
+), false)"""
+"""The same, as SQL over `event`."""
 
 
 def name_only_refunds(events: Iterable[str]) -> bool:

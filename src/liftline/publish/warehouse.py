@@ -1,7 +1,7 @@
 """Builds warehouse.duckdb afresh and swaps it in, so that no reader blocks it or sees half."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from liftline.common.folders import WAREHOUSE_FILE
 from liftline.common.sql import identifier, literal
 from liftline.common.tables import Table, count, day, text
 from liftline.engine.catalog import RESULT_TABLES
+from liftline.engine.models.model import built_in_models
 from liftline.engine.results.arrow import schema
 from liftline.engine.results.runner import ResultTable
 from liftline.engine.workspace import Workspace
@@ -20,6 +21,7 @@ from liftline.project.project import Problem
 from liftline.publish.causes import Causes
 from liftline.publish.decision_log import DECISION_LOG, append_decisions, select_decision_log
 from liftline.publish.restatements import record_restatements
+from liftline.publish.user_metrics import USER_METRICS, select_user_metrics
 from liftline.sources.feeds import source_days
 from liftline.sources.logs.accounts import INGEST_LOG, REJECTED_ROWS, ingest_log, rejected_rows
 from liftline.sources.logs.cleaned import CleanedLog
@@ -64,6 +66,7 @@ def publish(
     workspace: Workspace,
     logs: Mapping[SourceKind, CleanedLog],
     days: source_days.SourceDays,
+    relation: Callable[[str], Relation],
     team_tables: Mapping[str, Relation],
     problems: Sequence[Problem],
 ) -> bool:
@@ -71,6 +74,8 @@ def publish(
     manifest, settings = workspace.manifest, workspace.project.settings
     results = {name: ResultTable(workspace, table) for name, table in RESULT_TABLES.items()}
     views = {LOGS[kind]: log.select_for_analysts() for kind, log in logs.items()}
+    if USER_METRICS.name not in map(str.lower, team_tables):
+        views[USER_METRICS] = select_user_metrics(workspace.project, logs, relation)
     currency = logs["conversions"].money.currency
     info = (FORMAT, version("liftline"), workspace.through, settings.timezone, currency)
     listed = {
@@ -101,6 +106,7 @@ def publish(
     # Committed first, so that a crash cannot show a decision that the log lacks, or vacuum a
     # file that either warehouse views.
     viewed = {file for state in manifest.sources.values() for file in state.viewed_files()}
+    viewed |= {f for f in manifest.stored_files() if f.split("/")[0] in built_in_models()}
     manifest.published.viewed_until |= dict.fromkeys(viewed)
     manifest.published.version = ""
     manifest.published.results = {name: dict(a.tables) for name, a in manifest.analyses.items()}

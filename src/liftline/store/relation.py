@@ -5,7 +5,7 @@ from datetime import date
 from typing import Protocol, TypeVar
 
 from liftline.common.days import periods
-from liftline.common.sql import identifier
+from liftline.common.sql import identifier, literal
 
 T = TypeVar("T")
 
@@ -38,6 +38,14 @@ def no_rows(types: Mapping[str, str]) -> str:
     """SQL for an empty table with these columns."""
     columns = ", ".join(f"null::{kind} as {identifier(name)}" for name, kind in types.items())
     return f"select {columns} where false"
+
+
+def listed_rows(types: Mapping[str, str], rows: Iterable[Iterable[object]]) -> str:
+    """SQL for a small table with these columns and rows."""
+    if not (values := ", ".join(f"({', '.join(map(literal, row))})" for row in rows)):
+        return no_rows(types)
+    columns = ", ".join(f"{name}::{kind} as {name}" for name, kind in types.items())
+    return f"select {columns} from (values {values}) as listed ({', '.join(types)})"
 
 
 def batches(items: Iterable[T], rows: Callable[[T], int], limit: int) -> Iterator[list[T]]:

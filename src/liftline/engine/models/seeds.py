@@ -6,10 +6,9 @@ from datetime import date, timedelta
 from functools import cached_property
 
 from liftline.common.fingerprint import fingerprint
-from liftline.common.sql import literal
 from liftline.experiments.settings import Experiment
 from liftline.sources.logs.cleaned import CleanedLog
-from liftline.store.relation import no_rows
+from liftline.store.relation import listed_rows
 
 
 @dataclass(frozen=True)
@@ -22,15 +21,7 @@ class SeedShape:
 
     def select(self, experiments: Sequence[Experiment]) -> str:
         types = {"experiment": "VARCHAR", **self.types}
-        rows = [
-            f"({', '.join(map(literal, (experiment.name, *row)))})"
-            for experiment in experiments
-            for row in self.rows(experiment)
-        ]
-        if not rows:
-            return no_rows(types)
-        columns = ", ".join(f"{name}::{kind} as {name}" for name, kind in types.items())
-        return f"select {columns} from (values {', '.join(rows)}) as seed ({', '.join(types)})"
+        return listed_rows(types, ((e.name, *row) for e in experiments for row in self.rows(e)))
 
 
 def _activation_rules(experiment: Experiment) -> list[tuple[str, date, date, int]]:

@@ -47,7 +47,9 @@ class WarehouseStage(Stage):
             del manifest.analyses[name]
         found = {name: engine.models.last_good(engine.team.models[name]) for name in own}
         tables = {name: table for name, table in found.items() if table}
-        publishing = partial(publish, workspace, engine.logs, engine.source_days, tables)
+        publishing = partial(
+            publish, workspace, engine.logs, engine.source_days, engine.models.relation, tables
+        )
         self._was_new = publishing(engine.problems)
         if failed_copies := list(copy_results(workspace)):
             engine.problems += failed_copies
