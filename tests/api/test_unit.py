@@ -6,16 +6,17 @@ import tea_tasting as tt
 
 import liftline
 from liftline import Mean, Rate, Ratio
+from tests.simulators.units import accounts, ramp_logs, switchback
 
 
 @pytest.fixture(scope="module")
 def users():
-    rng, accounts = np.random.default_rng(0), 400
-    account = np.repeat(np.arange(accounts), np.ceil(rng.lognormal(2.5, 1, accounts)).astype(int))
-    habit = rng.gamma(3, 0.2, accounts)[account]
+    rng, count = np.random.default_rng(0), 400
+    account = np.repeat(np.arange(count), np.ceil(rng.lognormal(2.5, 1, count)).astype(int))
+    habit = rng.gamma(3, 0.2, count)[account]
     orders = rng.poisson(habit)
-    columns = {"account": account, "variant": rng.choice(["A", "B"], accounts)[account], "one": 1}
-    spend = orders * rng.gamma(4, 10, accounts)[account]
+    columns = {"account": account, "variant": rng.choice(["A", "B"], count)[account], "one": 1}
+    spend = orders * rng.gamma(4, 10, count)[account]
     return pd.DataFrame(columns).assign(
         orders=orders, bought=(orders > 0) * 1, spend=spend, before=rng.poisson(3 * habit)
     )
@@ -64,3 +65,37 @@ def test_a_blank_or_a_divided_unit_is_refused(users):
         liftline.analyze(users.assign(account=users["account"][3:]), "bought", unit="account")
     with pytest.raises(liftline.LiftlineError, match="values of 'orders' have users in more"):
         liftline.analyze(users, "bought", unit="orders")
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        accounts(np.random.default_rng(0), 60, users=3000, days=7, window=2),
+        switchback(np.random.default_rng(0), hours=24, users=3000, days=14),
+    ],
+)
+def test_matured_logs_give_what_their_users_do(draw):
+    clicks, orders = draw.logs("lp", "2026-03-01")
+    found = liftline.analyze_logs(clicks, orders, as_of="2026-04-20", unit="account_id")
+    users = clicks.assign(revenue=orders["revenue"]).fillna({"revenue": 0})
+    expected = liftline.analyze(users, "revenue", unit="account_id")
+    ours, theirs = (vars(each["revenue"].comparisons["B"]) for each in (found, expected))
+    for figure in ("diff", "diff_se", "diff_low"):
+        assert ours[figure] == pytest.approx(theirs[figure], rel=0.02)
+
+
+def test_a_changed_split_is_found_in_the_logs():
+    logs, given = ramp_logs("2026-03-01"), {"as_of": "2026-04-20", "unit": "account_id"}
+    found, pooled = (
+        liftline.analyze_logs(*logs, split=split, **given)["conversion"].comparisons["B"]
+        for split in ("changing", "fixed")
+    )
+    assert found.diff == pytest.approx(0, abs=1e-9)
+    assert pooled.diff_low > 0.05
+
+
+def test_a_click_with_no_unit_is_refused():
+    clicks, orders = ramp_logs("2026-03-01")
+    clicks["account_id"] = clicks["account_id"][2:]
+    with pytest.raises(liftline.LiftlineError, match="2 of the clicks have no account_id"):
+        liftline.analyze_logs(clicks, orders, as_of="2026-04-20", unit="account_id")

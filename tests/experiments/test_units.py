@@ -9,7 +9,7 @@ import yaml
 
 from liftline.experiments.settings import Experiment
 from tests.experiments.scenes import START, Scenes, day
-from tests.simulators.units import accounts, switchback
+from tests.simulators.units import accounts, ramp_logs, switchback
 
 METRICS = """metrics:
   basket: {kind: ratio, numerator: {kind: sum}, denominator: {kind: count}}
@@ -29,27 +29,6 @@ def number_of(clicks):
     return clicks["account_id"].str[1:].astype(int)
 
 
-def ramp_logs():
-    """From day 5, new accounts mostly get B, and they buy three times as often in either arm."""
-    rng = np.random.default_rng(3)
-    late = np.repeat(np.arange(200) >= 100, 20)
-    account = np.repeat(np.arange(200), 20)
-    clicked = np.where(late, rng.uniform(5, 10, 4000), rng.uniform(0, 10, 4000))
-    clicked[::20] = 5 * late[::20]
-    clicks = pd.DataFrame(
-        {
-            "timestamp": pd.Timestamp(START) + pd.to_timedelta(clicked, "D").floor("s"),
-            "user_id": [f"ramp-{number}" for number in range(4000)],
-            "experiment": "ramp",
-            "variant": np.where((account % 5 == 0) != late, "B", "A"),
-            "account_id": account,
-        }
-    )
-    buys = np.arange(4000) % 20 < np.where(late, 6, 2)
-    orders = clicks.loc[buys, ["timestamp", "user_id"]]
-    return clicks, orders.assign(revenue=(np.where(late, 30, 10) + rng.random(4000))[buys].round(2))
-
-
 @pytest.fixture(scope="module")
 def scenes(tmp_path_factory):
     scenes, rng = Scenes(tmp_path_factory.mktemp("units"), METRICS), np.random.default_rng(0)
@@ -62,7 +41,7 @@ def scenes(tmp_path_factory):
     scenes.add("few", BY_ACCOUNT, *account_logs("few", 7, lift=3, seed=1))
     scenes.add("undeclared", PLAIN, *account_logs("undeclared"))
     splits = f"splits: {{{day(0)}: {{A: 4, B: 1}}, {day(5)}: {{A: 1, B: 4}}}}\nsecondary: [large]"
-    scenes.add("ramp", BY_ACCOUNT + splits, *ramp_logs())
+    scenes.add("ramp", BY_ACCOUNT + splits, *ramp_logs(START))
 
     clicks, orders = account_logs("lost", 200)
     scenes.add(

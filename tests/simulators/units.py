@@ -117,5 +117,26 @@ def switchback(rng, *, hours=2, users=20_000, spread=0.3, lift=0.0, days=28):
     return Draw(rng, unit, arm, opens, hours / 24, counts, rate.clip(max=1), delay, 1, True)
 
 
+def ramp_logs(start):
+    """From day 5, new accounts mostly get B, and they buy three times as often in either arm."""
+    rng = np.random.default_rng(3)
+    late = np.repeat(np.arange(200) >= 100, 20)
+    account = np.repeat(np.arange(200), 20)
+    clicked = np.where(late, rng.uniform(5, 10, 4000), rng.uniform(0, 10, 4000))
+    clicked[::20] = 5 * late[::20]
+    clicks = pd.DataFrame(
+        {
+            "timestamp": pd.Timestamp(start) + pd.to_timedelta(clicked, "D").floor("s"),
+            "user_id": [f"ramp-{number}" for number in range(4000)],
+            "experiment": "ramp",
+            "variant": np.where((account % 5 == 0) != late, "B", "A"),
+            "account_id": account,
+        }
+    )
+    buys = np.arange(4000) % 20 < np.where(late, 6, 2)
+    orders = clicks.loc[buys, ["timestamp", "user_id"]]
+    return clicks, orders.assign(revenue=(np.where(late, 30, 10) + rng.random(4000))[buys].round(2))
+
+
 def _rates(rng, count, spread):
     return RATE * rng.gamma(spread**-2, spread**2, count) if spread else np.full(count, RATE)

@@ -16,10 +16,15 @@ EXPERIMENT = "test"
 _OPTIONAL_TEXT = ("event", "currency", "conversion_id", "anonymous_id")
 
 
-def clicks_sql(db: Connection, as_of: date) -> str:
+def clicks_sql(db: Connection, as_of: date, unit: str | None) -> str:
     variant = f"{column(db, 'clicks', 'variant')}::varchar"
-    rows = _events(db, "clicks", as_of, [f"'{EXPERIMENT}' as experiment", f"{variant} as variant"])
-    return f"{rows} and {variant} <> ''"
+    cells = [f"'{EXPERIMENT}' as experiment", f"{variant} as variant"]
+    cells += [f"trim({column(db, 'clicks', unit)}::varchar) as unit"] if unit else []
+    rows = f"{_events(db, 'clicks', as_of, cells)} and {variant} <> ''"
+    blank = f"select count(*) from ({rows}) where coalesce(unit, '') = ''"
+    if unit and (count := db.execute(blank).fetchall()[0][0]):
+        raise InputError(f"{count:,} of the clicks have no {unit}; fill it in, or leave them out")
+    return rows
 
 
 def conversions_sql(db: Connection, as_of: date, metrics: Sequence[Metric], timezone: str) -> str:

@@ -13,6 +13,7 @@ from liftline.api.data import Data, opened
 from liftline.api.log_tables import EXPERIMENT, clicks_sql, conversions_sql
 from liftline.api.result import Result
 from liftline.api.summary import Sides, summarise
+from liftline.api.units import refuse_mixed_units
 from liftline.common.errors import UsageError
 from liftline.common.sql import literal
 from liftline.engine.models.in_memory import Rules, observe
@@ -26,6 +27,7 @@ from liftline.metrics.observations import NEVER
 from liftline.metrics.profile import profile_values
 from liftline.metrics.sample import Sample
 from liftline.stats.arrays import pick
+from liftline.stats.seen_splits import seen_shares
 
 Split = Literal["even", "fixed", "changing"]
 
@@ -41,6 +43,7 @@ def analyze_logs(
     metrics: Mapping[str, Mapping[str, object]] | None = None,
     window_days: int = 30,
     cuped_days: int = 0,
+    unit: str | None = None,
     control: object = None,
     split: Split = "changing",
     timezone: str = "UTC",
@@ -58,6 +61,7 @@ def analyze_logs(
         metrics: By name, definitions as they stand under `metrics` in liftline.yaml.
         window_days: How long after the first click a conversion counts, unless a metric says.
         cuped_days: Days of activity before the first click that reduce variance.
+        unit: The column of the clicks that was randomised, such as an account, if not the user.
         control: By default the variant named `control`, or else the first in sorted order.
         split: `changing` compares day by day, and is safe for any split. `fixed` pools the days
             of one split. `even` also leaves out users seen in two variants.
@@ -74,6 +78,7 @@ def analyze_logs(
         arguments.whole("window_days", window_days, 0, 365),
         keeps_crossers=split != "even",
         cuped_days=arguments.whole("cuped_days", cuped_days, 0, 365),
+        unit=None if unit == "user_id" else unit,
     )
     test = rules.as_experiment(EXPERIMENT).model_copy(update={"secondary": tuple(declared)})
     conversion, *others = reported_metrics(test, declared)
@@ -83,7 +88,7 @@ def analyze_logs(
             others = [metric for metric in others if metric.name != "revenue"]
         reported = [replace(conversion, prior=shapes), *others]
         rules = rules._replace(metrics=[metric.definition for metric in reported])
-        logs = clicks_sql(db, day), conversions_sql(db, day, rules.metrics, timezone)
+        logs = clicks_sql(db, day, rules.unit), conversions_sql(db, day, rules.metrics, timezone)
         [observations] = observe(db, [EXPERIMENT], rules, *logs)
     today, cohorts = (day - _EPOCH).days, observations.cohorts
     names = cohorts["variant"][cohorts["left_on"] > today].unique().tolist()
@@ -96,6 +101,10 @@ def analyze_logs(
         stratified_from=0 if split == "changing" and len(names) > 1 else NEVER,
         cuped=cuped_days > 0,
     )
+    if units := group.sample.units:
+        refuse_mixed_units(str(unit), units.mixing(group.sample.cohorts, today))
+        first = units.as_cohorts(group.sample.cohorts)
+        group = replace(group, shares=seen_shares(first.arm, first.day, len(names), today + 1))
     return {metric.name: _result(group, metric, alpha) for metric in reported}
 
 

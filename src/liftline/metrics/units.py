@@ -8,6 +8,7 @@ import numpy as np
 
 from liftline.metrics.observations import NEVER, Observations, earliest
 from liftline.stats.arrays import Floats, Ints, divide
+from liftline.stats.mixed_units import Mixing
 from liftline.stats.triangle import Cohorts
 
 
@@ -38,13 +39,17 @@ class Units:
     def as_cohorts(self, cohorts: Cohorts) -> Cohorts:
         """Each unit once, on its first day, in the arm that most of that day's users were in."""
         rows = np.flatnonzero(cohorts.day == self.first_day[self.of_cohorts])
-        unit, arm, users = self.users_by_arm(cohorts, rows)
+        unit, arm, users = self._users_by_arm(cohorts, rows)
         largest_last = np.lexsort((users, unit))
         main = largest_last[np.diff(unit[largest_last], append=-1) != 0]
         day = self.first_day[unit[main]]
         return Cohorts(arm[main], day, np.full(len(main), NEVER), np.ones(len(main)))
 
-    def users_by_arm(self, cohorts: Cohorts, rows: Ints) -> tuple[Ints, Ints, Floats]:
+    def mixing(self, cohorts: Cohorts, day: int) -> Mixing:
+        unit, _, users = self._users_by_arm(cohorts, np.flatnonzero(cohorts.day <= day))
+        return Mixing.of(unit, users)
+
+    def _users_by_arm(self, cohorts: Cohorts, rows: Ints) -> tuple[Ints, Ints, Floats]:
         """Among these rows: each pair of a unit and an arm, and its users."""
         arms = int(cohorts.arm.max(initial=0)) + 1
         keys, pair = np.unique(

@@ -10,7 +10,6 @@ from liftline.experiments.health.check import Finding, HealthCheck, on_computed_
 from liftline.metrics.sample import integers
 from liftline.metrics.units import Units
 from liftline.stats.arrays import divide
-from liftline.stats.mixed_units import Mixing
 
 _CROSSED_WARNS, _CROSSED_FAILS = 0.01, 0.1
 _GRAVITY = ("pass", "warn", "fail")
@@ -26,8 +25,7 @@ def _check(data: ExperimentData) -> Iterator[Finding]:
 def _units(data: ExperimentData, units: Units) -> Iterator[Finding]:
     cohorts, name = data.sample.cohorts, data.experiment.unit
     for day in data.timeline.computed:
-        unit, _, users = units.users_by_arm(cohorts, np.flatnonzero(cohorts.day <= day))
-        mixing = Mixing.of(unit, users)
+        mixing = units.mixing(cohorts, day)
         share = mixing.mixed / max(mixing.units, 1)
         detail = (
             f"{mixing.mixed:,} of {mixing.units:,} values of {name} have users in more than one "
