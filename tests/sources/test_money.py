@@ -36,6 +36,21 @@ def test_a_rate_holds_until_the_next_and_a_new_one_restates_only_later_days(tmp_
     assert [when for when, _ in logs.versions["conversions"].items() - before.items()] == [day(4)]
 
 
+@pytest.mark.parametrize(
+    ("quote", "cause"),
+    [("JPY,150", "upside down"), ("JPY,0.67", "price of 100"), ("USD,1.08", "own currency")],
+)
+def test_a_misquoted_rate_fails_and_converts_nothing(tmp_path, quote, cause):
+    files = {
+        "orders.csv": ORDERS + "2026-03-01 10:00,u,10,EUR\n",
+        "fx.csv": RATES + f"2026-03-01,EUR,0.92\n2026-03-01,{quote}\n",
+    }
+    logs = Logs(tmp_path, WITH_RATES % "conversions: {path: orders.csv}", files)
+    assert "fx.csv, line 3" in logs.problems
+    assert cause in logs.problems
+    assert logs.rows["conversions"]["revenue"].isna().all()
+
+
 def test_rates_need_the_currency_that_they_give(tmp_path):
     with pytest.raises(UsageError, match="exchange_rates needs `currency`"):
         Logs(tmp_path, "sources: {exchange_rates: {path: fx.csv}}", {})

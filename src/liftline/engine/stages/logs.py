@@ -72,6 +72,7 @@ class LogFilesStage(Stage):
                 engine.problems += update_duplicates(engine.workspace, kind)
                 engine.logs[kind] = CleanedLog(engine.workspace, kind)
             engine.workspace.store.commit()
+        engine.problems += engine.logs["exchange_rates"].problems()
         for kind, log in engine.logs.items():
             for note in log.notes():
                 logger.warning("warning: %s: %s", kind, note)

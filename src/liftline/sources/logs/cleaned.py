@@ -10,9 +10,10 @@ from liftline.common.days import Period
 from liftline.common.fingerprint import fingerprint
 from liftline.common.sql import identifier
 from liftline.engine.workspace import Workspace
+from liftline.project.project import Problem
 from liftline.sources.gaps import Gaps
 from liftline.sources.logs.lateness import incomplete_days, note_arrivals
-from liftline.sources.logs.money import Money
+from liftline.sources.logs.money import Money, misquoted_logs
 from liftline.sources.logs.pieces import pieces_of_day
 from liftline.sources.logs.placeholders import placeholder_ids, without_placeholders
 from liftline.sources.logs.readings import Reader
@@ -79,7 +80,22 @@ class CleanedLog:
         rates = CleanedLog(self._workspace, "exchange_rates")
         logs = self.logs if self._traits.money else []
         stated = self._workspace.project.settings.currency
-        return Money(stated, logs, rates._counted(rates.logs, "true"), rates.logs)
+        sound = [log for log in rates.logs if log.id not in rates._misquoted] if logs else []
+        return Money(stated, logs, rates._counted(sound, "true"), sound)
+
+    @cached_property
+    def _misquoted(self) -> dict[int, str]:
+        """By log. One such rate leaves the others of its file in doubt too."""
+        ours = self._workspace.project.settings.currency
+        if not (self._traits.grain is Grain.STANDING_VALUE and self.logs and ours):
+            return {}
+        return misquoted_logs(self._workspace.db, self._counted(self.logs, "true"), ours)
+
+    def problems(self) -> Iterator[Problem]:
+        for file in self._state.files.values() if self._misquoted else ():
+            if file.log and (cause := self._misquoted.get(self._state.logs[file.log].id)):
+                message = f"{file.name}, {cause}. Until then, none of its rates is used."
+                yield Problem(self._kind, file.name, message)
 
     def notes(self) -> Iterator[str]:
         """What users should know of how the rows were taken."""

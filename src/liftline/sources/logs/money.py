@@ -10,6 +10,7 @@ from functools import cached_property
 from liftline.common.fingerprint import fingerprint
 from liftline.common.sql import Connection, identifier, literal
 from liftline.sources.currencies import code_of
+from liftline.sources.quotes import misquoted
 from liftline.store.manifest import CurrencySeen, StoredLog
 
 
@@ -24,6 +25,21 @@ def currencies_seen(
         "group by 2, 3 order by all"
     ).fetchall()
     return [CurrencySeen(*row) for row in rows]
+
+
+def misquoted_logs(db: Connection, rates: str, ours: str) -> dict[int, str]:
+    """For each log with a rate that cannot be right, its line and the cause."""
+    quotes = db.execute(
+        f"""
+        select _file, min(_line) as line, currency, rate from ({rates})
+        group by all order by line desc
+        """
+    ).fetchall()
+    return {
+        log_id: f"line {line}: the rate of {currency} is {rate:g}, {cause}"
+        for log_id, line, currency, rate in quotes
+        if (cause := misquoted(currency, rate, ours))
+    }
 
 
 class Money:
