@@ -25,6 +25,21 @@ def test_json_keys_are_found_on_any_line_and_broken_lines_are_rejected(read):
     assert (list(log.rejected), log.names[-2:]) == ([30_002, 30_004], ["currency", "size"])
 
 
+def test_a_nested_json_key_is_found_on_any_line(read):
+    early, late = EVENT % '"a", "cart": null', EVENT % '"z", "cart": {"sum": {"net": 1.50}}'
+    log = read(early * 300 + " \n" + late, columns={"revenue": "cart.sum.net"})
+    assert (log.line[-1], log.revenue[-1], log.rejected) == (302, 1.5, {})
+
+
+def test_a_json_line_with_a_control_character_costs_only_itself(read):
+    log = read("\ufeff" + EVENT % '"a"' * 200 + '{"x\x01y"}\r\n' + EVENT % '"z"')
+    assert (len(log.line), list(log.rejected)) == (201, [201])
+
+
+def test_json_lines_may_have_a_byte_order_mark_and_windows_line_ends(read):
+    assert read("\ufeff" + (EVENT % '"a"' + "\n").replace("\n", "\r\n") * 2).line == [1, 3]
+
+
 def test_json_keys_that_differ_in_case_are_one_column(read):
     assert read(EVENT % '"a", "revenue": 1' + EVENT % '"b", "Revenue": 2').revenue == [1, 2]
 

@@ -3,6 +3,7 @@ from datetime import date
 
 import pytest
 
+from liftline.common.errors import InputError
 from liftline.sources.preset import load_preset, preset_names
 from tests.support import public_data
 
@@ -144,10 +145,31 @@ def test_yahoo_japan_in_english(read, day, value):
     assert (spend.cost, spend.revenue) == ([800], [2000])
 
 
-def test_google_ads_costs_in_micros_are_divided_by_the_block(read):
+@pytest.mark.parametrize(
+    ("names", "values", "cost"),
+    [
+        ("Clicks,Cost", "20,12500000", 12.5),
+        ("Clicks,Cost", "1,450000", 0.45),
+        ("Cost,Conv. value", "12500000,40.5", 12.5),
+        ("metrics.cost_micros", "12500000", 12.5),
+        ("Clicks,Cost", "9000,12500000", 12_500_000),
+        ("Cost,Conv. value,Currency code", "12500000,3,KRW", 12_500_000),
+        ("Cost", '"12,500,000"', 12_500_000),
+        ("Cost", "125000", 125_000),
+    ],
+)
+def test_google_ads_costs_in_micros_are_told_from_whole_ones(read, names, values, cost):
+    text = f"Date,Campaign,{names}\n2026-03-01,Tea,{values}\n"
+    assert read(text, "spend", preset="google_ads").cost == [cost]
+
+
+def test_google_ads_costs_that_may_be_micros_need_the_key(read):
     text = "Date,Campaign,Cost\n2026-03-01,Tea,12500000\n"
+    with pytest.raises(InputError, match="may be in micros"):
+        read(text, "spend", preset="google_ads")
     spend = read(text, "spend", preset="google_ads", computed={"cost": "cost::double / 1e6"})
     assert spend.cost == [12.5]
+    assert read(text, "spend", preset="google_ads", columns={"cost": "Cost"}).cost == [12_500_000]
 
 
 def test_every_preset_loads():

@@ -28,6 +28,8 @@ class Shape(Settings):
     """Ours: rows without a value here are about something else, and are left out."""
     needs_user: bool = False
     """Whether rows with no id are ordinary, as where visitors decline cookies, and left out."""
+    may_have_micros: bool = False
+    """Whether a column `Cost` may hold millionths."""
     hides: tuple[str, ...] = ()
     """Patterns for the columns that are not kept as attributes."""
 

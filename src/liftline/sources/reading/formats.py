@@ -11,6 +11,7 @@ import duckdb
 from liftline.common.sql import identifier, literal
 from liftline.sources.reading.delimited import delimited_rows
 from liftline.sources.reading.json_lines import json_rows
+from liftline.sources.reading.parameters import with_parameters
 from liftline.sources.reading.paths import is_part, path_columns
 from liftline.sources.reading.rows import (
     TEXT,
@@ -37,7 +38,7 @@ _WRITE_FAULT = re.compile(r"(?i)write|space left|quota|fsync|too large|too many 
 
 def open_rows(request: Request, content: Content, *, presume: bool = False) -> Rows:
     """The file's columns, and those that its folders name."""
-    rows = _own_rows(request, content, presume)
+    rows = with_parameters(request, _own_rows(request, content, presume))
     own = set(map(key, rows.types))
     more = {
         plain_name(name): value

@@ -4,11 +4,14 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from liftline.common.sql import identifier, literal
+import duckdb
+
+from liftline.common.sql import identifier, literal, literals
 from liftline.sources.reading.delimited import scan_csv
 from liftline.sources.reading.rows import (
     MAX_NESTING,
@@ -17,50 +20,112 @@ from liftline.sources.reading.rows import (
     Request,
     Rows,
     distinct_names,
+    evaluated_once,
 )
 from liftline.sources.reading.unpacking import Content, wrong_encoding
 
-_MAX_NESTED_KEYS = 500
+_NESTED_KEYS = range(1, 501)
 """An object with more keys is a map of data, and stays JSON text."""
 _FRAGILE_DECIMAL = literal(r'([^\\:,\[{ ]"\s*:\s*)(-?\d+\.(?:\d*0|\d{7,}))(\s*[,}])')
 """A bare number that a float would not give back as written, such as 1.10 or a GA client id."""
+_MAY_BE_FRAGILE = literal(r"\.(\d*0|\d{7,})\s*[,}]")
 _QUOTED_DECIMAL = literal(r'\1"\2"\3')
 _MAX_CLASHES = 100
-_MAX_BRACKETS = 1_000
-"""A line with more is checked in Python, since depth is costly to DuckDB's recursive functions."""
+_SAMPLED_LINES = 200
+_LOOKS_LIKE_AN_OBJECT = r"regexp_matches(text, '^\s*\{')"
+_SLOTS = dict.fromkeys(("string_value", "int_value", "float_value", "double_value"), TEXT)
 
 
 def json_rows(request: Request, content: Content) -> Rows:
+    """DuckDB reads the lines where they lie, unless one is not for its reader of text."""
+    with suppress(duckdb.InvalidInputException, duckdb.NotImplementedException):
+        scan = scan_csv(content.path, 1, "\x01", "")
+        lines = f"(select row_number() over () as _line, c0 as text from {scan})"
+        return _rows(request, lines, [])
     path = request.scratch / "tidy"
     broken = _number_lines(request, content, path)
     lines = f"(select c0::bigint as _line, c1 as text from {scan_csv(path, 2, chr(1), '')})"
-    shapes = request.db.execute(
-        f"""select case when json_valid(text) then json_structure(text) end as shape,
-            count(*), min(_line) as first, list(_line) filter (shape is null)
-        from {lines} group by shape order by first"""
-    ).fetchall()
-    structure: dict[str, Any] = {}
-    for shape, _, line, invalid in shapes:
-        broken += invalid or ()
-        _merged(structure, _parsed(request, shape or "{}", line))
-        request.check_width(len(structure), line)
+    return _rows(request, lines, broken)
+
+
+def _rows(request: Request, lines: str, broken: list[int]) -> Rows:
+    structure, count, invalid = _survey(request, lines)
     text, structure = _in_one_case(request, structure)
     fields = {name: _declared(shape) for name, shape in structure.items() if name} or {"-": TEXT}
-    names = distinct_names(fields)
-    cells = (
-        f"struct_extract_at(record, {n}) as {identifier(name)}" for n, name in enumerate(names, 1)
-    )
-    exact = f"regexp_replace({text}, {_FRAGILE_DECIMAL}, {_QUOTED_DECIMAL}, 'g')"
+    names = dict(zip(fields, distinct_names(fields), strict=True))
+    read = {n: shape for n, shape in fields.items() if shape == TEXT or request.wants(n)}
+    places = {name: f"struct_extract_at(record, {place})" for place, name in enumerate(read, 1)}
+    cells = (f"{places.get(name, 'null')} as {identifier(names[name])}" for name in fields)
+    exact = f"""if(regexp_matches(text, {_MAY_BE_FRAGILE}),
+        regexp_replace({text}, {_FRAGILE_DECIMAL}, {_QUOTED_DECIMAL}, 'g'), {text})"""
+    record = f"json_transform({exact}, {literal(json.dumps(read or {'-': TEXT}))})"
+    is_object = f"{_LOOKS_LIKE_AN_OBJECT} and json_valid(text)" if invalid else "text is not null"
+    rejected = sorted([*broken, *(line for line, is_blank in invalid if not is_blank)])
     return Rows(
         f"""select _line, {", ".join(cells)} from (
-            select _line, json_transform({exact}, {literal(json.dumps(fields))}) as record
-            from {lines} where json_valid(text)
+            select _line, {evaluated_once(record)} as record from {lines} where {is_object}
         )""",
-        dict(zip(names, map(_type, fields.values()), strict=True)),
-        sum(count for shape, count, *_ in shapes if shape),
+        {names[name]: _type(shape) for name, shape in fields.items()},
+        count,
         is_sparse=True,
-        malformed=tuple(Rejection(line, "not a whole JSON object") for line in sorted(broken)),
+        malformed=tuple(Rejection(line, "not a whole JSON object") for line in rejected),
     )
+
+
+def _survey(request: Request, lines: str) -> tuple[dict[str, Any], int, list[tuple[int, bool]]]:
+    """The keys of all lines, the number of objects, and the other lines with whether each is blank.
+
+    Only a line with a new set of keys is parsed here. Those of nested values count where the
+    settings name the column, and in a list they are the first entry's.
+    """
+    structure: dict[str, Any] = {}
+    samples = request.db.execute(f"from {lines} where text is not null limit {_SAMPLED_LINES}")
+    found, watched = samples.fetchall(), None
+    while True:
+        for line, text, *_ in found:
+            _merged(structure, _outline(_parsed(request, text, line)))
+            request.check_width(len(structure), line)
+        wanted = {name: shape for name, shape in structure.items() if request.wants(name)}
+        if watched == (watched := literals(_containers(wanted, "$"))):
+            break
+        groups = request.db.execute(
+            f"""
+            select min(_line) as first, arg_min(text, _line), count(*) filter (keys is not null),
+                list(if(keys is null, (_line, not regexp_matches(text, '\\S')), null))
+                    filter (keys is null)
+            from (
+                select *, try(if({_LOOKS_LIKE_AN_OBJECT}, hash(json_keys(text, {watched})), null))
+                    as keys
+                from {lines} where text is not null
+            )
+            group by keys order by first
+            """
+        ).fetchall()
+        found = [group for group in groups if group[2]]
+    invalid = [line for group in groups for line in group[3] or ()]
+    return structure, sum(group[2] for group in groups), invalid
+
+
+def _containers(shape: Any, path: str) -> Iterator[str]:
+    """The paths at which there is an object, or may yet be one."""
+    if isinstance(shape, list):
+        yield from _containers(shape[0], f"{path}[0]")
+    elif shape != TEXT:
+        yield path
+        for name, inner in shape.items() if len(shape or ()) in _NESTED_KEYS else ():
+            if re.fullmatch(r"[\w -]+", name):
+                yield from _containers(inner, f'{path}."{name}"')
+
+
+def _outline(value: Any) -> Any:
+    """Its keys, with text at every leaf that is not null, and one entry in every list."""
+    if isinstance(value, list):
+        return [reduce(_merged, map(_outline, value), None)]
+    if not isinstance(value, dict):
+        return None if value is None else TEXT
+    # GA4 fills one of these for each parameter, and may leave out the rest.
+    slots = {} if _SLOTS.keys().isdisjoint(value) else _SLOTS
+    return {name: _outline(inner) for name, inner in value.items()} | slots
 
 
 def _in_one_case(request: Request, structure: dict[str, Any]) -> tuple[str, dict[str, Any]]:
@@ -101,11 +166,6 @@ def _number_lines(request: Request, content: Content, path: Path) -> list[int]:
             for line, padded in enumerate(stream, 1):
                 text = padded.strip()
                 if text.startswith("{") and "\x01" not in text and "\r" not in text:
-                    if (
-                        len(text) > _MAX_BRACKETS
-                        and text.count("{") + text.count("[") > _MAX_BRACKETS
-                    ):
-                        _parsed(request, text, line)
                     out.write(f"{line}\x01{text}\n")
                 elif text:
                     broken.append(line)
@@ -118,7 +178,7 @@ def _parsed(request: Request, text: str, line: int) -> Any:
     try:
         value = json.loads(text)
         if _depth(value) <= MAX_NESTING:
-            return value
+            return value if isinstance(value, dict) else {}
     except ValueError:
         return {}
     except RecursionError:
@@ -138,7 +198,7 @@ def _merged(known: Any, shape: Any) -> Any:
         known.update({name: _merged(known.get(name), inner) for name, inner in shape.items()})
     elif isinstance(known, list) and isinstance(shape, list):
         return [_merged(known[0], shape[0])]
-    return known if isinstance(known, dict | list) else shape
+    return known if isinstance(known, dict | list) or shape is None else shape
 
 
 def _declared(shape: Any) -> Any:
@@ -149,7 +209,7 @@ def _declared(shape: Any) -> Any:
         return TEXT
     # A struct's fields must differ by more than case.
     names = {name.lower(): name for name in reversed(shape) if name}.values()
-    if not 0 < len(names) <= _MAX_NESTED_KEYS:
+    if len(names) not in _NESTED_KEYS:
         return "JSON"
     return {name: _declared(shape[name]) for name in names}
 

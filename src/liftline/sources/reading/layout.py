@@ -12,6 +12,7 @@ from liftline.common.sql import literal, literals
 from liftline.sources.currencies import named_in
 from liftline.sources.preset import Shape, load_preset
 from liftline.sources.reading.mapping import ABSENT, Mapper, Value, as_id, first_filled, wanted_keys
+from liftline.sources.reading.micros import cost_in_units
 from liftline.sources.reading.reasons import failure
 from liftline.sources.reading.rows import (
     Request,
@@ -81,7 +82,7 @@ def wanted_columns(source: Source, kind: SourceKind) -> frozenset[str]:
 def lay_out(request: Request, rows: Rows, source: Source, kind: SourceKind, start: date) -> Layout:
     designer = _Designer(request, Mapper(request, rows), source, _shape(source, kind), kind, start)
     try:
-        return designer.layout()
+        return designer.layout(rows)
     except InputError:
         # JSON has no header, so a day without such events lacks their keys too.
         if not rows.is_sparse or (rows.count and designer.wants_any_of(rows)):
@@ -106,7 +107,7 @@ class _Designer:
     def traits(self) -> Kind:
         return KINDS[self.kind]
 
-    def layout(self) -> Layout:
+    def layout(self, rows: Rows) -> Layout:
         stated = self._stated()
         values = self._from_preset(stated) | stated
         if nested := [name for name, value in values.items() if is_nested(value.type)]:
@@ -114,6 +115,8 @@ class _Designer:
         ours = self._ours(values)
         self._require(ours)
         ours = self._with_currency(ours, stated)
+        if self.shape.may_have_micros and "cost" not in stated and ours["cost"].column == "cost":
+            ours["cost"] = cost_in_units(self.request, rows, ours)
         where = self.mapper.where()
         failures = {"where": where} | {f"computed.{name}": stated[name] for name in stated}
         if self.traits.grain is Grain.DAILY_TOTAL:

@@ -43,21 +43,26 @@ class LogQuery(ABC):
     """Without them, only what programs write is read, which is much the cheaper."""
     dates_zone: str | None = None
     """The zone whose midnights are dates, in a file that writes them so."""
+    is_slashed: bool = False
+    """Whether every time is presumed to be like `2026/3/1 8:30`."""
 
-    def texts(self) -> str:
+    def texts(self, *, only_wanted: bool = False) -> str:
         """Our columns as text, and the attributes under their places: a0, a1, …"""
         layout = self.layout
         cells = [f"{value.text} as {_text(name)}" for name, value in layout.ours.items()]
         cells += [f"{value.text} as a{n}" for n, value in enumerate(layout.attributes.values())]
         cells += [f"{identifier(name)} as {label}" for label, name in self._labels().items()]
-        cells += [f"{layout.is_wanted} as _is_wanted", f"{layout.failure} as _failure", "_line"]
+        is_wanted = "true" if only_wanted else layout.is_wanted
+        cells += [f"{is_wanted} as _is_wanted", f"{layout.failure} as _failure", "_line"]
         cells.append(f"{self._typed_moment() or 'null'} as _typed_moment")
-        return self.rows.select(", ".join(cells))
+        return self.rows.select(", ".join(cells), layout.is_wanted if only_wanted else "true")
 
     def _typed_moment(self) -> str | None:
         """Spelling a typed time out and reading it again would be half of the cost."""
         time = self.layout.ours[self.layout.time]
         is_plain = KINDS[self.layout.kind].grain is Grain.EVENT and not self.conventions
+        if is_plain and self.is_slashed and not self.dates_zone:
+            return moments.placed(moments.slashed_time(time.text), self.clock_zone)
         if not is_plain or self.dates_zone or time.type not in ("TIMESTAMP", _INSTANT):
             return None
         moment = time.sql if time.type == _INSTANT else moments.placed(time.sql, self.clock_zone)
@@ -67,7 +72,7 @@ class LogQuery(ABC):
         """The columns of `texts` that hold these of ours, where the file has them as text."""
         return [_text(name) for name in names if self.layout.ours[name].is_written]
 
-    def judged(self) -> str:
+    def judged(self, *, only_wanted: bool = False) -> str:
         """Each row's typed values, and its `fate`: NULL, a filter's name or why it is rejected."""
         time = _text(self.layout.time)
         iso = self.conventions.iso(time) if self.conventions else moments.plain_iso(time)
@@ -91,14 +96,20 @@ class LogQuery(ABC):
         return f"""select *, case {cases} end as fate from (
             select *, {self._day()} as day from (
                 select *, {moment} as moment from (
-                    select *, {iso} as iso{amounts} from ({self.texts()})
+                    select *, {iso} as iso{amounts} from ({self.texts(only_wanted=only_wanted)})
         )))"""
 
     def kept(self, file_id: int) -> str:
+        """A plain reading stops with an error at the first row that is bad or undated."""
         cells = {"_file": f"{file_id:d}::bigint", "_line": "_line", "day": "day", **self._cells()}
         cells |= {name: f"a{n}" for n, name in enumerate(self.layout.attributes)}
         selection = ", ".join(f"{sql} as {identifier(name)}" for name, sql in cells.items())
-        return f"select {selection} from ({self.judged()}) where fate is null"
+        if self.conventions:
+            return f"select {selection} from ({self.judged()}) where fate is null"
+        # A report's totals are told from all its rows.
+        judged = self.judged(only_wanted=KINDS[self.layout.kind].grain is Grain.EVENT)
+        is_kept = "if(fate is null, true, if(fate in ('unwanted', 'early'), false, error(fate)))"
+        return f"select {selection} from ({judged}) where {is_kept}"
 
     def early_times(self) -> str:
         cells = f"moment as timestamp, {_IS_BARE_DATE} as _date_only"

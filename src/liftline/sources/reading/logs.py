@@ -32,6 +32,10 @@ from liftline.sources.settings import Source
 _LISTED_WHEN_REFUSED = 1_000
 _ROW_GROUP_CELLS = 2_000_000
 """A row group is held in memory while it is written, so wide files get shorter ones."""
+_PARQUET_OPTIONS = (
+    "parquet_version v2, compression lz4_raw, dictionary_size_limit 4096, "
+    "write_bloom_filter false, use_tmp_file false"
+)
 
 
 @dataclass(frozen=True)
@@ -118,12 +122,14 @@ class _Job:
         )
         if source.date_format or rows.malformed or (may_have_commas and query.layout.amounts):
             return None
-        with suppress(duckdb.InvalidInputException, duckdb.NotImplementedException):
-            query, written = self._write_minding_dates(query)
-            counts = _Counts(rows.count) if written == rows.count else self._count(query)
-            if counts[:3] == (rows.count, rows.count - written, 0):
-                filtered = counts.filtered + rows.skipped
-                return Reading(rows.count + rows.skipped, filtered, (), (), counts.undated)
+        for presumed in (query, replace(query, is_slashed=True)):
+            with suppress(duckdb.InvalidInputException, duckdb.NotImplementedException):
+                read, written = self._write_minding_dates(presumed)
+                # Lines may be blank, or parts of one row.
+                is_counted = written == rows.count or not rows.is_presumed
+                if not is_counted and self._count(read).rows != rows.count:
+                    return None
+                return Reading(rows.count + rows.skipped, rows.count - written + rows.skipped, ())
         return None
 
     def read_thoroughly(self, query: LogQuery) -> Reading:
@@ -165,7 +171,7 @@ class _Job:
         group = min(122_880, max(2_048, _ROW_GROUP_CELLS // (len(query.layout.attributes) + 1)))
         [(written,)] = self.request.db.execute(
             f"copy ({query.kept(self.file_id)}) to {literal(self.output)} (format parquet, "
-            f"row_group_size {group}, dictionary_size_limit 4096, use_tmp_file false)"
+            f"row_group_size {group}, {_PARQUET_OPTIONS})"
         ).fetchall()
         return int(written)
 

@@ -9,6 +9,7 @@ import duckdb
 
 from liftline.common.errors import InputError
 from liftline.common.sql import identifier, literal, literals
+from liftline.sources.reading.parameters import parameter
 from liftline.sources.reading.rows import (
     TEXT,
     Request,
@@ -113,11 +114,7 @@ class Mapper:
             return self.optional(f"{outer.sql} ->> {literal('/' + '/'.join(steps))}")
         if not outer.type.endswith("]"):
             return self.optional(".".join([outer.sql, *map(identifier, steps)]))
-        entry = (
-            f"list_filter({outer.sql}, lambda p: p.key::varchar = {literal('.'.join(steps))})[1]"
-        )
-        slots = f"json_extract_string(to_json({entry}.value), '$.*')"
-        return self.optional(f"list_filter({slots}, lambda slot: slot is not null)[1]")
+        return self.optional(parameter(str(outer.column), ".".join(steps)))
 
     def optional(self, text: str) -> Value | None:
         """An expression's value, if the file has all that it refers to."""

@@ -47,6 +47,11 @@ def plain_iso(text: str) -> str:
     end"""
 
 
+def slashed_time(text: str) -> str:
+    """The clock time in a text such as `2026/3/1 8:30`, as spreadsheets write whole columns."""
+    return f"try_strptime({text}, ['%Y/%m/%d %H:%M', '%Y/%m/%d %H:%M:%S'])"
+
+
 def _from_epoch(text: str) -> str:
     """The number of digits tells seconds, milliseconds, microseconds and nanoseconds apart."""
     whole = f"split_part({text}, '.', 1)"

@@ -42,6 +42,10 @@ class Request:
     """Keys of the columns that the caller knows of; they tell the header from a title."""
     scratch: Path
 
+    def wants(self, column: str) -> bool:
+        """Whether the caller knows of the column, or of a value within it."""
+        return any(key(column) in (name, name.partition(".")[0]) for name in self.wanted)
+
     def refusal(self, cause: str, line: int | None = None) -> InputError:
         return InputError(f"{self.name}, line {line}: {cause}" if line else f"{self.name}: {cause}")
 
@@ -67,14 +71,19 @@ class Rows:
     """Repeated headers and the like, which are not in `sql`."""
     malformed: tuple[Rejection, ...] = ()
 
-    def select(self, cells: str) -> str:
+    def select(self, cells: str, condition: str = "true") -> str:
         """A SELECT in which text is trimmed, and NULL where blank. Unused columns cost nothing."""
-        used = mentioned(cells)
+        used = mentioned(cells) | mentioned(condition)
         texts = [identifier(n) for n in self.types if self.types[n] == TEXT and key(n) in used]
         is_wide = len(texts) > _WIDE_COLUMNS
         trimmed = ", ".join(f"{_trimmed(text, is_wide=is_wide)} as {text}" for text in texts)
         star = f"* replace ({trimmed})" if texts else "*"
-        return f"select {cells} from (select {star} from ({self.sql}))"
+        return f"select {cells} from (select {star} from ({self.sql})) where {condition}"
+
+
+def evaluated_once(sql: str) -> str:
+    """DuckDB copies a column's expression into each filter that uses it, unless it may fail."""
+    return f"if(_line is null, error(''), {sql})"
 
 
 def mentioned(sql: str | None) -> set[str]:
