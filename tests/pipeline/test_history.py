@@ -11,6 +11,7 @@ from liftline.common.days import Period
 from liftline.engine.forget import forget
 from liftline.engine.run import open_engine
 from liftline.project.loading import load_project
+from liftline.store.store import Store
 from tests.pipeline.sites import CLICKS, CONVERSIONS, busy_site, daily_logs, day, empty_site
 from tests.support import Site, assert_same_tables
 
@@ -97,6 +98,23 @@ def test_only_what_depends_on_a_change_is_computed(tmp_path):
     assert not computed(site, day(12))["exposures"]
     assert {path for path in files if path.parent.name == "user_records"} <= {*stored_files(site)}
     assert_same_tables(site.tables(), from_scratch(site, day(12)))
+
+
+def test_a_users_table_that_is_overwritten_touches_only_those_who_changed(tmp_path):
+    site = busy_site(tmp_path, settings="exclude: plan = 'staff'")
+    with (site.root / "liftline.yaml").open("a") as file:
+        file.write("  users: {path: users.csv}\n")
+    rows = [f"user-{number},free\n" for number in range(3000)]
+    site.write("users.csv", "user_id,plan\n" + "".join(rows))
+    site.run(day(6))
+    [(staff,)] = site.rows("select min(user_id) from user_metrics")
+    rows = [row.replace(f"{staff},free", f"{staff},staff") for row in reversed(rows)]
+    site.write("users.csv", "user_id,plan\nnewcomer,pro\n" + "".join(rows))
+    site.run(day(6))
+
+    assert list(Store(site.root).manifest.sources["users"].history.changed_ids.values()) == [2]
+    assert site.rows("select max(excluded) from user_reconciliation") == [(1,)]
+    assert_same_tables(site.tables(), from_scratch(site, day(6)))
 
 
 def test_reruns_do_not_grow_the_store(tmp_path):
@@ -241,4 +259,68 @@ class AnyRoute(RuleBasedStateMachine):
 TestAnyRoute = AnyRoute.TestCase
 TestAnyRoute.settings = settings(
     max_examples=10, stateful_step_count=20, deadline=None, derandomize=True, database=None
+)
+
+
+_PEOPLE = [f"user-{number}" for number in range(6)]
+_PLANS = st.dictionaries(
+    st.tuples(
+        st.sampled_from(_PEOPLE), st.sampled_from(["", "2026-03-02 08:00", "2026-03-04 08:00"])
+    ),
+    st.sampled_from(["free", "pro", "staff", ""]),
+    min_size=2,
+    max_size=8,
+)
+
+
+class AnyRouteOfUsers(RuleBasedStateMachine):
+    """A users table is overwritten and exported by day, and visitors log in, between runs."""
+
+    def __init__(self):
+        super().__init__()
+        self.site = Site(tempfile.mkdtemp())
+        self.change_a_setting("")
+        self.site.write("logins.csv", "timestamp,user_id,anonymous_id\n")
+        self.site.write("users/all.csv", "user_id,timestamp,plan\nuser-0,,staff\n")
+        ids = [*_PEOPLE, "device-1", "device-2", *(f"other-{number}" for number in range(200))]
+        visits = [(f"{day(1 + n % 5)} 09:{n % 60:02}", id_) for n, id_ in enumerate(ids)]
+        clicks = (f"{time},{id_},lp,{'AB'[n % 2]}\n" for n, (time, id_) in enumerate(visits))
+        events = (f"{time},{id_},{name}\n" for time, id_ in visits for name in ("seen", "order"))
+        self.site.write("clicks/all.csv", CLICKS + "".join(clicks))
+        self.site.write("conversions/all.csv", "timestamp,user_id,event\n" + "".join(events))
+        self.site.run(day(3))
+
+    @rule(plans=_PLANS, number=st.integers(3, 5))
+    def overwrite_the_table(self, plans, number):
+        lines = "".join(f"{user},{time},{plan}\n" for (user, time), plan in plans.items())
+        self.site.write("users/all.csv", f"user_id,timestamp,plan\n{lines}")
+        self.site.run(day(number))
+
+    @rule(plans=_PLANS, number=st.integers(1, 5))
+    def export_the_table(self, plans, number):
+        rows = {user: f"{user},{plan}\n" for (user, _), plan in plans.items()}
+        self.site.write(f"users/{day(number)}.csv", "user_id,plan\n" + "".join(rows.values()))
+        self.site.run(day(number))
+
+    @rule(time=_TIMES, user=st.sampled_from(_PEOPLE), device=st.integers(1, 2))
+    def log_in(self, time, user, device):
+        with (self.site.root / "logins.csv").open("a") as logins:
+            logins.write(f"{time},{user},device-{device}\n")
+
+    @rule(setting=st.sampled_from(["", "where: plan = 'pro'", "activation: {event: seen}"]))
+    def change_a_setting(self, setting):
+        project = "exclude: plan = 'staff'\nmetrics: {conversion: {event: order}}"
+        empty_site(self.site.root, settings=project, experiment=f"segments: [plan]\n{setting}")
+        with (self.site.root / "liftline.yaml").open("a") as file:
+            file.write("  users: {path: 'users/*.csv'}\n  identities: {path: logins.csv}\n")
+
+    def teardown(self):
+        assert self.site.run(day(5)).problems == ()
+        assert_same_tables(self.site.tables(), from_scratch(self.site, day(5)))
+        shutil.rmtree(self.site.root)
+
+
+TestAnyRouteOfUsers = AnyRouteOfUsers.TestCase
+TestAnyRouteOfUsers.settings = settings(
+    TestAnyRoute.settings, max_examples=3, stateful_step_count=6
 )

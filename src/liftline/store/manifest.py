@@ -129,6 +129,10 @@ class UserHistory(BaseModel):
     series: list[list[str]] = []
     """The attributes of each table that was exported."""
     days: dict[date, DayRows] = {}
+    era: str = ""
+    """New whenever anyone's rows may have changed."""
+    changed_ids: dict[str, int] = {}
+    """For each update since, a file of the ids whose rows changed, and their number."""
     notes: list[str] = []
     doubts: dict[str, str] = {}
     """By file, what only a setting can settle."""
@@ -241,7 +245,7 @@ class Manifest(BaseModel):
     def stored_files(self) -> set[str]:
         files = {self.decision_log}
         for source in self.sources.values():
-            files.update(source.viewed_files())
+            files.update(source.viewed_files(), source.history.changed_ids)
             files.update(log.rejections_file for log in source.logs.values())
         for model in self.models.values():
             files.update(model.files())

@@ -22,13 +22,13 @@ from liftline.experiments.health.rate_drop import RATE_DROP, rate_blocks
 from liftline.experiments.health.rollout import ROLLOUT
 from liftline.experiments.health.sample_ratio import SAMPLE_RATIO
 from liftline.experiments.health.unit import UNIT
-from liftline.experiments.screening import SCREENED, as_assigned
+from liftline.experiments.screening import SCREENED
 from liftline.experiments.settings import Experiment
 from liftline.experiments.splits import split_files
 from liftline.sources.feeds.findings import SOURCE_DAYS
 
 CHECKS = (
-    SAMPLE_RATIO._replace(run=lambda d, i: SAMPLE_RATIO.run(as_assigned(d, i), i)),
+    SAMPLE_RATIO,
     ACTIVATION,
     ATTRIBUTES,
     MULTIPLE_EXPOSURE,

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.health.check import Finding, HealthCheck, on_computed_days
+from liftline.experiments.screening import as_assigned
 from liftline.experiments.settings import MAX_VARIANTS
 from liftline.experiments.stats.sample_ratio import (
     ONE_OFF_LEVEL,
@@ -81,6 +82,8 @@ def _check(data: ExperimentData) -> list[Finding]:
                 "or declare the splits that were really served. If it was a roll-out, give "
                 "`outcome` the first day on which the split changed."
             )
+            if data.experiment.where or data.experiment.exclude:
+                detail += " `where` and `exclude` must not use an attribute that a variant changes."
             findings.append(Finding("fail", detail, p_value))
         else:
             findings.append(_unbroken(data, tallies, now)._replace(value=p_value))
@@ -162,6 +165,6 @@ def _tally(
 SAMPLE_RATIO = HealthCheck(
     "sample_ratio",
     "Each variant has the share of users, or of units, that its split promised.",
-    on_computed_days(_check),
+    lambda data, inputs: on_computed_days(_check)(as_assigned(data, inputs), inputs),
     can_fail=True,
 )

@@ -38,11 +38,13 @@ class CleanedUsers(CleanedLog):
         return versions
 
     def pieces(self) -> dict[str, Piece]:
-        file, days = self._history.file, self._days.items() if self._history.file else ()
-        return {
-            fingerprint(self._history.series, day, held): Piece(str(file), day, held.rows)
-            for day, held in days
-        }
+        """The whole table comes once an era, and then only the ids that an export changed."""
+        history = self._history
+        if not history.file:
+            return {}
+        whole = Piece(history.file, None, sum(held.rows for held in history.days.values()))
+        changes = {file: Piece(file, None, ids) for file, ids in history.changed_ids.items()}
+        return {history.era: whole, **changes}
 
     def version(self, day: date | None = None) -> str:
         known = [earlier for earlier in self.versions if earlier <= (day or date.max)]

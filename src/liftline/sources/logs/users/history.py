@@ -1,7 +1,8 @@
 """Boils the exports of a users table down to the rows that say something new."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from liftline.sources.schema import stored_types
 from liftline.store.manifest import DayRows, SourceState, StoredLog, UserHistory
 from liftline.store.relation import batches, no_rows
 
+_UPDATES_AN_ERA = 400
 _DOUBTFUL_SHARE = 0.01
 """With more of a file's users than this in several different rows, it is no table of users."""
 
@@ -54,6 +56,7 @@ def update_history(workspace: Workspace) -> list[Problem]:
         _describe(workspace, history, exports)
         for _, export in new:
             _note_conflicts(workspace, history, export)
+        _note_changed_ids(workspace, state.history, history)
     state.history = history
     return [Problem("users", name, message) for name, message in history.doubts.items()]
 
@@ -127,11 +130,10 @@ def _known_on(workspace: Workspace) -> str:
 
 def _describe(workspace: Workspace, history: UserHistory, exports: Sequence[_Export]) -> None:
     """A day's digest ignores the order of rows, so an export that says nothing new is free."""
-    logs = [export.log for export in exports]
-    values = ["user_id", "_holds_from", "_series", *map(identifier, attribute_names(logs))]
+    stated = _stated(attribute_names([export.log for export in exports]))
     days = workspace.db.execute(
         f"""
-        select day, count(*), sum(hash({", ".join(values)}))::varchar
+        select day, count(*), sum(hash({stated}))::varchar
         from {workspace.data.scan([str(history.file)])} group by all order by all
         """
     ).fetchall()
@@ -140,6 +142,28 @@ def _describe(workspace: Workspace, history: UserHistory, exports: Sequence[_Exp
         attribute_names([export.log for export in exports if export.series == series])
         for series in sorted({export.series for export in exports})
     ]
+
+
+def _note_changed_ids(workspace: Workspace, old: UserHistory, new: UserHistory) -> None:
+    """So that the models compute only those users again, however the table was exported."""
+    if not old.file or old.series != new.series or len(old.changed_ids) >= _UPDATES_AN_ERA:
+        new.era, new.changed_ids = str(new.file), {}
+        return
+    new.era, new.changed_ids = old.era, dict(old.changed_ids)
+    if old.days != new.days:
+        before, after = (
+            f"select {_stated(chain(*new.series))} from {workspace.data.scan([str(file)])}"
+            for file in (old.file, new.file)
+        )
+        differing = f"({before} except {after}) union all ({after} except {before})"
+        query = f"select distinct user_id from ({differing})"
+        file, ids = workspace.data.write(workspace.db, "users", query)
+        new.changed_ids[file] = ids
+
+
+def _stated(attributes: Iterable[str]) -> str:
+    """The columns of the history that say anything of a user."""
+    return ", ".join(["user_id", "_holds_from", "_series", *map(identifier, sorted({*attributes}))])
 
 
 def _note_conflicts(workspace: Workspace, history: UserHistory, export: _Export) -> None:
