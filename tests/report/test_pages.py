@@ -41,7 +41,7 @@ def test_a_test_that_will_end_too_soon_says_so_with_its_dates(page):
 
 
 def test_a_shipped_test_leads_with_what_was_done(page):
-    assert "Everyone has had B since 11 Mar 2026" in text_of(page("experiment-shipped"))
+    assert "Shipped B on 11 Mar 2026" in text_of(page("experiment-shipped"))
     assert re.search("Finished 1 shipped", text_of(page("index")))
 
 
@@ -61,7 +61,7 @@ def test_a_wide_first_interval_leaves_the_axis_readable(page, ordinary):
 def test_without_conversions_there_is_no_chart_and_no_chance(page):
     assert plots_of(page("experiment-nobody_buys")) == {}
     *_, variant = table_of(page("experiment-nobody_buys"), "Figures for conversion")
-    assert variant == ["B", "240", "0.00%", "0.00%", "–", "–", "–"]
+    assert variant == ["B", "240", "0.00%", "0.00%", "–", "–"]
 
 
 def test_one_interval_is_quoted_for_the_lift(page, ordinary):

@@ -55,7 +55,7 @@ def test_the_terminal_quotes_the_pages_figures(ordinary):
 
 def test_an_earlier_day_is_shown_as_it_was(ordinary):
     assert "as of 2026-03-03): continue" in said(ordinary, "winner", "--day", "2026-03-03")
-    assert "Everyone has had" not in said(ordinary, "shipped", "--day", "2026-03-09")
+    assert "Shipped" not in said(ordinary, "shipped", "--day", "2026-03-09")
 
 
 def test_programs_get_every_strategy_unrounded(ordinary):

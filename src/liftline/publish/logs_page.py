@@ -60,7 +60,7 @@ def logs_page(db: Connection, through: date, problems: Rows) -> Page:
     if problems:
         badge, action = Badge("warn", "Incomplete"), "Mend what could not be read"
     elif broken := unusual.where(status="fail"):
-        days = say.listed(sorted({row.day for row in broken}))
+        days = say.listed([say.day(day) for day in sorted({row.day for row in broken})])
         notices = [Notice("warn", "Broken days", f"Results that need {days} are withheld.")]
         badge, action = Badge("warn", "Broken days"), "Look at the days that cannot be real"
     elif notices := list(_rejections(sources)):
@@ -85,9 +85,12 @@ def _rejections(sources: Rows) -> Iterator[Notice]:
 
 def _unusual_days(days: Rows) -> Section:
     rows = [(say.day(row.day), row.source, _STATUSES[row.status], row.detail) for row in days]
-    note = "The table `source_days` has every day's figures."
+    note = (
+        "Each day is compared with its like days: earlier days that it should resemble. The table "
+        "`source_days` has every day's figures."
+    )
     columns = ("Day", "Source", "Status", "What was seen")
-    return section("Days unlike their like days", Grid("By day", note, columns, rows, prose=True))
+    return section("Unusual days", Grid("By day", note, columns, rows, prose=True))
 
 
 def _accounts(db: Connection, sources: Rows) -> Section:
@@ -96,7 +99,7 @@ def _accounts(db: Connection, sources: Rows) -> Section:
         (row.file, say.count(row.rows), f"Line {say.count(row.line)}: {row.reason}")
         for row in fetch(db, _REJECTED)
     ]
-    note = "The table `rejected_rows` lists every one."
+    note = "These rows could not be read. The table `rejected_rows` lists every one."
     return section(
         "Every row accounted for",
         Grid("By source", "", ("Source", *map(say.words, _COUNTS)), counts),

@@ -68,7 +68,8 @@ def _page(page: Page, published: SubjectRows) -> Page:
     left, spent = (Schedule.of(days.where(spent=gone), page.currency) for gone in (False, True))
     money = say.money_scale(page.currency)
     by_channel = _shares("Channel", channels.by("channel"), left, spent)
-    groups = channels.having("channel_group").by("channel_group")
+    groups = {name or "In no group": own for name, own in channels.by("channel_group").items()}
+    groups = groups if channels.having("channel_group") else {}
     drawn = channels[: len(PENS)]
     note = _VARIED if days.having("jitter") else ""
     return replace(

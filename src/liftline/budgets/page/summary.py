@@ -85,11 +85,12 @@ def _reason(plan: Row, left: Rows) -> str:
 
 
 def _moves(plan: Row, left: Rows) -> str:
-    """The channels that gain and lose the most money."""
+    """The two channels whose money moves the most, the gainer first."""
     running = [row for row in left if row.usual_spend]
     if len(running) < 2:
         return ""
-    changes = {row.channel: row.amount / row.usual_spend - 1 for row in (running[0], running[-1])}
+    most = sorted(running, key=lambda row: abs(row.amount - row.usual_spend))[-2:]
+    changes = {row.channel: row.amount / row.usual_spend - 1 for row in running if row in most}
     moves = [
         f"{name} gets {abs(change):.0%} {'more' if change > 0 else 'less'}"
         for name, change in changes.items()
@@ -116,7 +117,8 @@ def _figures(plan: Row) -> list[Figure]:
     for label, column, form in shown:
         value, low, high = _with_ends(plan, column)
         if value is not None:
-            figures.append(Figure(label, form(value), say.plausibly(low, high, form)))
+            text = say.UNCLEAR if form is gain and (low or 0) < 0 else form(value)
+            figures.append(Figure(label, text, say.plausibly(low, high, form)))
     return figures
 
 

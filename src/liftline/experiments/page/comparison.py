@@ -7,6 +7,8 @@ from liftline.experiments.page.scales import scales
 from liftline.report.content import Grid, shown_of
 from liftline.report.rows import Row, Rows, SubjectRows
 
+_STEPS = "A funnel's step is the share who go on to it, of those who took the step before."
+
 
 def primary_rows(published: SubjectRows) -> Rows:
     """Among very many patterns the control may go unseen, and then only the factors can speak."""
@@ -55,48 +57,51 @@ def delay_correction(published: SubjectRows) -> list[str]:
 
 def _standings(published: SubjectRows, primary: Rows) -> Grid:
     form = scales(published, primary[0].metric).level.text
+    columns = ["Variant", "Users", "So far", "Expected", "Lift", "Plausibly"]
     rows = [
-        (
-            *(variant_name(row), say.count(row.users), form(row.observed), form(row.estimate)),
-            *((*_lift(row), _chance(row, primary[0])) if row.place > 1 else ("", "", "")),
-        )
+        [
+            variant_name(row),
+            say.count(row.users),
+            form(row.observed),
+            form(row.estimate),
+            *_lift(row),
+        ]
         for row in primary
     ]
     note = (
         "“Expected” adds the conversions that are still to come. The range allows for daily checks "
-        "and for the number of variants, so it is stricter than the chance of being better."
+        "and for the number of variants"
     )
-    return Grid(
-        f"Figures for {primary[0].metric}",
-        note + shown_of(len(rows), primary[0].variants, "variants"),
-        ("Variant", "Users", "So far", "Expected", "Lift", "Plausibly", "Chance better"),
-        rows,
-    )
+    if any(chances := [_chance(row, primary[0]) for row in primary]):
+        columns.append("Chance better")
+        rows = [[*row, chance] for row, chance in zip(rows, chances, strict=True)]
+        note += ", so it is stricter than the chance of being better"
+    note += "." + shown_of(len(rows), primary[0].variants, "variants")
+    return Grid(f"Figures for {primary[0].metric}", note, columns, rows)
 
 
 def _lift(row: Row) -> tuple[str, str]:
+    if row.place == 1:
+        return "", ""
     return say.lift(row.lift), say.span(row.decision_lift_low, row.decision_lift_high, say.lift)
 
 
 def _chance(row: Row, control: Row) -> str:
-    """With nothing observed, it would be the prior's alone."""
-    if not (row.observed or control.observed):
-        return say.MISSING
-    # Until users mature, the chance would favour a variant that is merely faster.
-    return "too early" if row.provisional else say.chance(row.prob_better)
+    """It is the prior's until someone converts, and favours mere speed until users mature."""
+    is_telling = row.place > 1 and (row.observed or control.observed) and not row.provisional
+    return say.chance(row.prob_better) if is_telling else ""
 
 
 def _other_metrics(published: SubjectRows) -> Grid:
-    rows, shown = [], 0
+    variants, rows, shown = published["standings"][0].variants, [], 0
     for metric, own in published["standings"].having("estimate").by("metric").items():
         control, *others = own
         if control.role != "primary" and control.place == 1 and any(own.column("estimate")):
             form, shown = scales(published, metric).level.text, max(shown, len(own))
             name = f"{metric} (guardrail)" if control.role == "guardrail" else metric
-            rows += [
-                (f"{name}: {row.variant}", form(control.estimate), form(row.estimate), *_lift(row))
-                for row in others
-            ]
-    note = shown_of(shown, published["standings"][0].variants, "variants")
-    columns = ("Metric", "Control", "Variant", "Lift", "Plausibly")
-    return Grid("Other metrics", note, columns, rows)
+            for row in others:
+                label = f"{name}: {row.variant}" if variants > 2 else name
+                rows.append((label, form(control.estimate), form(row.estimate), *_lift(row)))
+    steps = published["standings"].where(measured_in="share").column("metric")
+    note = _STEPS * any("." in metric for metric in steps) + shown_of(shown, variants, "variants")
+    return Grid("Other metrics", note, ("Metric", "Control", "Variant", "Lift", "Plausibly"), rows)

@@ -85,7 +85,8 @@ def _too_early(days: Rows) -> list[dict[str, object]]:
     early = len(days.where(provisional=True))
     if not early:
         return []
-    return [charts.shade(days[0].as_of, days[min(early, len(days) - 1)].as_of, "Too early to call")]
+    last = days[min(early, len(days) - 1)]
+    return [charts.shade(days[0].as_of, last.as_of, "First window still open")]
 
 
 def _levels(levels: Rows, metric: str, scale: say.Scale) -> Chart:

@@ -13,6 +13,7 @@ from liftline.report.content import Grid, Page, Section, check_grid, section
 from liftline.report.rows import SubjectRows, choose, fetch_by_subject
 from liftline.traffic import page as traffic
 
+_DOUBTED = " (not to be acted on)"
 _USERS = {
     "users_in_log": "In the log",
     "outside_period": "First seen outside the test's days",
@@ -45,7 +46,8 @@ def _page(page: Page, published: SubjectRows) -> Page:
     ]
     health = section("Can the data be trusted?", *_health(published))
     if is_invalid:
-        doubted = [Section(f"{title} (not to be acted on)", blocks) for title, blocks in results]
+        doubted = [Section(title + _DOUBTED, blocks) for title, blocks in results]
+        tables = [grid._replace(title=grid.title + _DOUBTED) for grid in tables]
         return replace(page, sections=[health, *doubted, _history(published)], tables=tables)
     return replace(
         page,

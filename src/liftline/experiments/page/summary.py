@@ -149,15 +149,17 @@ def _about(plan: Row) -> About:
 
 def _with_outcome(page: Page, call: Row) -> Page:
     """What was done leads. Until someone records it, the test is still open work."""
-    done = "Shipped" if call.status == "shipped" else "Closed"
-    action = f"Everyone has had {call.outcome_variant} since {say.day(call.outcome_day)}"
+    variant, day = call.outcome_variant, say.day(call.outcome_day)
+    badge, done = Badge("good", "Shipped"), f"Shipped {variant} on {day}"
+    if call.status == "closed":
+        badge, done = Badge("neutral", "Closed"), f"Closed on {day}, keeping {variant}"
     is_news = (call.as_of - call.outcome_day).days < RECENT_DAYS
     return replace(
         page,
-        changes=[Change(call.outcome_day, f"{done}. {action}.")] * is_news,
-        badge=Badge("good" if call.status == "shipped" else "neutral", done),
-        action=action,
-        reason=f"The last call was “{page.action}”. {page.reason}",
+        badge=badge,
+        action=done if call.outcome_recorded else f"Record the roll-out of {variant}",
+        reason=call.reason.replace(f" {page.action}", f" The call was: {page.action}", 1),
+        changes=[Change(call.outcome_day, f"{done}.")] * is_news,
         stage="finished" if call.outcome_recorded else "act",
     )
 

@@ -50,7 +50,8 @@ def counterfactual_charts(
         ),
         Chart(
             "The gap, added up",
-            "The running total of those gaps. A range that ends clear of zero is more than chance.",
+            "The running total of those gaps, for one treated unit. A range that ends clear of "
+            "zero is more than chance.",
             plot(after, with_band(after, "cumulative", "Sum", BLUE, change), gap),
         ),
     ]

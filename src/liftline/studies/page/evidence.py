@@ -145,8 +145,11 @@ def _methods(methods: Rows, unit: str, change: say.Scale) -> Chart:
         )
         for row in methods.having("estimate")
     ]
+    plot = charts.intervals(points, change, unit)
+    if len(points) == 1:
+        return Chart("The effect, and its plausible range", "", plot)
     note = "Each rests on different assumptions, so agreement is reassuring."
-    return Chart("The methods side by side", note, charts.intervals(points, change, unit))
+    return Chart("The methods side by side", note, plot)
 
 
 def _segments(segments: Rows, unit: str, change: say.Scale) -> Chart:

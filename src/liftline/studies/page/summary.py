@@ -73,7 +73,10 @@ def _summary(published: SubjectRows) -> Page:
         reason = "Its period has not begun, so there is nothing to measure yet."
         return planned("study", first.study, first.start, reason, about)
     if len(verdicts) == 1:
-        head = badge(first), _action(first), first.reason, _figures(first)
+        reason = first.reason
+        for warning in published["warnings"]:
+            reason = reason.replace(f" {warning.detail}", "")  # It has a notice of its own.
+        head = badge(first), _action(first), reason, _figures(first)
     else:
         head = _of_arms(verdicts)
     return Page(
