@@ -51,7 +51,7 @@ def test_the_change_against_usual_is_that_of_the_days_left(page, plan):
 
 
 def test_the_download_is_the_table_and_nothing_else(page):
-    heading, *rows = csv.reader(page.with_suffix(".csv").read_text("utf-8-sig").splitlines())
+    heading, *rows = csv.reader(page.with_suffix(".plan.csv").read_text("utf-8-sig").splitlines())
     (_, *channels, _), *days, _ = table_of(page, "The amounts to enter")
     assert (heading, rows[0][0]) == (["day", *channels, "total JPY"], "2026-03-13")
     assert [list(map(int, row[1:])) for row in rows] == [list(map(yen, row[1:])) for row in days]

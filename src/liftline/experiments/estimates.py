@@ -52,6 +52,7 @@ def _variant_rows(data: ExperimentData, result: MetricResult) -> Block:
         "role": result.metric.role,
         "measured_in": result.metric.definition.measured_in,
         "window_days": result.metric.window,
+        "metric_number": [metric.name for metric in data.metrics].index(result.metric.name) + 1,
         "is_control": ~challengers(result),
         "matured_users": group.matured,
         "se": np.sqrt(np.where(has_interval, usual_variance, np.nan)),

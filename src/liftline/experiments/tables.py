@@ -40,6 +40,7 @@ VARIANT_ESTIMATES = result_table(
     **_ROLE,
     measured_in=text("`share`, `money` in the project's currency, or `number`."),
     window_days=count("The metric's window."),
+    metric_number=count("Its place among the experiment's metrics, and a funnel's steps, from 1."),
     is_control=flag("Whether this is the control."),
     **_LEVEL,
     matured_users=count("Users who have had the whole window."),

@@ -125,7 +125,7 @@ class Page:
 
     @property
     def download_file(self) -> str:
-        return self.file.removesuffix(".html") + ".csv"
+        return self.file.removesuffix(".html") + ".plan.csv"
 
 
 STATUSES = {

@@ -1,6 +1,6 @@
 """The plan as a buyer enters it: a row a day and a column a channel, in round amounts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from math import floor
@@ -38,7 +38,7 @@ class Schedule:
         }
         return cls(channels, units, decimals, currency)
 
-    def total(self, *channels: str) -> str:
+    def total(self, channels: Collection[str]) -> str:
         places = [at for at, channel in enumerate(self.channels) if channel in channels]
         return self._text(sum(row[at] for row in self.units.values() for at in places))
 

@@ -22,6 +22,9 @@ _USERS = {
     "multiple_exposure": "Left out for seeing two variants",
     "same_user": "The same person under another id",
     "skipped": "Left out for a broken day",
+    "excluded": "Left out of every test",
+    "outside_where": "Not among those whom the test is for",
+    "not_activated": "Never reached the change",
     "users_analysed": "Analysed",
 }
 

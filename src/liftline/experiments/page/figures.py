@@ -22,7 +22,8 @@ def figures(call: Row) -> list[Figure]:
     if call.decision == "continue" and not call.outcome_day:
         found = [*_wait(call), *found]
     if call.users_analysed is not None:
-        found.append(Figure("Users analysed", say.count(call.users_analysed)))
+        units = f"Randomised in {say.plural(call.units, 'group')}" if call.units else ""
+        found.append(Figure("Users analysed", say.count(call.users_analysed), units))
     return found
 
 

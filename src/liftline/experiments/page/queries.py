@@ -84,7 +84,7 @@ QUERIES = {
         join ranked using (experiment, variant)
         left join comparisons using (experiment, as_of, metric, variant)
         where estimates.role = 'primary' or place <= 4
-        order by estimates.role, metric, place
+        order by estimates.role, metric_number, metric, place
     """,
     "lifts": _over_time(
         "comparisons", "lift, decision_lift_low, decision_lift_high, provisional", 4

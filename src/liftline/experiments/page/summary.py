@@ -38,7 +38,8 @@ _QUERIES = {
     "call": f"""
         with metrics as (
             select experiment, bool_or(metric = 'profit') as has_profit,
-                max(window_days) filter (role = 'primary')::int as window_days
+                max(window_days) filter (role = 'primary')::int as window_days,
+                sum(units) filter (role = 'primary') as units
             from variant_estimates {_TODAY} group by all
         ),
         leaders as (select experiment, as_of, metric, leader as variant, lift from calls),

@@ -113,10 +113,9 @@ def _dates(verdict: Row) -> str:
         return ""
     if verdict.end:
         return say.period(verdict.start, verdict.end)
-    known = verdict.last_day and verdict.last_day >= verdict.start
-    return f"From {say.day(verdict.start)}" + f", with data to {say.day(verdict.last_day)}" * bool(
-        known
-    )
+    if verdict.last_day and verdict.last_day >= verdict.start:
+        return f"From {say.day(verdict.start)}, with data to {say.day(verdict.last_day)}"
+    return f"From {say.day(verdict.start)}"
 
 
 def _action(verdict: Row) -> str:
@@ -129,9 +128,8 @@ def _extent(verdict: Row) -> str:
     """What the total is summed over."""
     if verdict.kind == "table":
         return f"over {say.plural(verdict.treated or 0, 'treated unit')}"
-    return f"over {say.plural(verdict.periods or 0, verdict.period)}" + " so far" * bool(
-        verdict.provisional
-    )
+    so_far = " so far" if verdict.provisional else ""
+    return f"over {say.plural(verdict.periods or 0, verdict.period)}{so_far}"
 
 
 def _total(verdict: Row, title: str = "Total") -> Figure:
