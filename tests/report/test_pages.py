@@ -58,6 +58,13 @@ def test_a_wide_first_interval_leaves_the_axis_readable(page, ordinary):
     assert low < 0 < row.lift < high < 3 * row.lift < row.decision_lift_high
 
 
+def test_a_lift_over_one_conversion_is_neither_headed_nor_drawn(page):
+    text = text_of(page("experiment-young"))
+    assert "Still needed At least 6 days" in text
+    assert "Lift in conversion so far Unclear" in text
+    assert LIFT not in text
+
+
 def test_without_conversions_there_is_no_chart_and_no_chance(page):
     assert plots_of(page("experiment-nobody_buys")) == {}
     *_, variant = table_of(page("experiment-nobody_buys"), "Figures for conversion")

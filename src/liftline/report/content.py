@@ -135,6 +135,18 @@ STATUSES = {
 }
 
 
+_QUESTIONS = {
+    "data_found": "Is there data?",
+    "gain_held": "Has the gain held?",
+    "metric_matches": "Can every metric be measured?",
+}
+"""Checks whose names would read as good news on a warning."""
+
+
+def _check_title(name: str) -> str:
+    return _QUESTIONS.get(name, words(name))
+
+
 def section(title: str, *blocks: Chart | Grid) -> Section:
     """Leaves out what is empty."""
     return Section(title, [b for b in blocks if (b.plot if isinstance(b, Chart) else b.rows)])
@@ -143,7 +155,7 @@ def section(title: str, *blocks: Chart | Grid) -> Section:
 def check_grid(title: str, checks: Rows) -> Grid:
     """The worst first."""
     rows = [
-        (words(check.check_name), badge, check.detail)
+        (_check_title(check.check_name), badge, check.detail)
         for status, badge in STATUSES.items()
         for check in checks.where(status=status)
     ]
@@ -152,7 +164,7 @@ def check_grid(title: str, checks: Rows) -> Grid:
 
 def check_notices(checks: Rows, statuses: Iterable[str] = ("fail", "warn")) -> list[Notice]:
     return [
-        Notice(STATUSES[status].tone, words(check.check_name), check.detail)
+        Notice(STATUSES[status].tone, _check_title(check.check_name), check.detail)
         for status in statuses
         for check in checks.where(status=status)
     ]

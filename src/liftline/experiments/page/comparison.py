@@ -48,7 +48,7 @@ def delay_correction(published: SubjectRows) -> list[str]:
         for name, row in (("the control", control), (leader.variant, leader))
     )
     words = f"Recent users have not had time to convert. Correcting for that delay takes {moves}"
-    if control.observed and leader.lift is not None:
+    if control.observed and leader.decision_lift_low is not None:
         plain = say.lift((leader.observed - control.observed) / abs(control.observed))
         lift = say.lift(leader.lift)
         words += f", and the lift from {plain} to {lift}" if plain != lift else ", but not the lift"

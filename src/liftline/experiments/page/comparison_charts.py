@@ -54,8 +54,9 @@ def _pen(row: Row) -> Pen:
 
 
 def _lift(lifts: Rows, metric: str) -> Chart:
+    """Until the control has conversions enough for a range, a lift is only noise."""
     title = f"Lift in {metric} against the control"
-    if not lifts:
+    if not lifts.having("decision_lift_low"):
         return Chart(title, "", None)
     variants = list(lifts.by("variant").values())
     leader = variants[0]

@@ -67,6 +67,8 @@ def _lift(call: Row) -> list[Figure]:
         detail += f", {ends.lower()}" * bool(ends)
         return [Figure(f"Lift to expect in {call.metric}", say.lift(call.expected_lift), detail)]
     label = f"Lift in {call.metric}" + " so far" * bool(call.provisional)
+    if call.is_unbounded:
+        return [Figure(label, say.UNCLEAR, "The control has too few conversions to compare with")]
     detail = f"{call.leader} against the control" + f". {ends}" * bool(ends)
     return [Figure(label, say.lift(call.lift), detail)]
 
@@ -85,12 +87,12 @@ def _still_needed(call: Row, until_firm: int) -> Figure:
     if call.days_left is None and call.closes_on and call.closes_on > call.as_of:
         detail = f"Until the last conversions are in, on {say.day(call.closes_on)}"
         return Figure("Still to run", say.plural((call.closes_on - call.as_of).days, "day"), detail)
-    if call.ends_too_soon:
-        return needed("Years", f"To show {lift} at this traffic")
     if until_firm > 0:
         least = "At least " * (call.days_left is None)
         detail = "Until the first users have had their whole window"
         return needed(least + say.plural(until_firm, "day"), detail)
+    if call.ends_too_soon:
+        return needed("Years", f"To show {lift} at this traffic")
     if call.days_left == 0:
         return needed("Not known", f"There are users enough for {lift}; a smaller one takes longer")
     return needed("Not known", (call.no_forecast or "").rstrip("."))

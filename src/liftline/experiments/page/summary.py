@@ -45,7 +45,8 @@ _QUERIES = {
         leaders as (select experiment, as_of, metric, leader as variant, lift from calls),
         -- A pooled model's lift is not the one that these intervals are for.
         ranges as (
-            select experiment, decision_lift_low as low, decision_lift_high as high
+            select experiment, decision_lift_low as low, decision_lift_high as high,
+                low is null as is_unbounded
             from comparisons semi join leaders using (experiment, as_of, metric, variant, lift)
         ),
         waits as (
@@ -166,12 +167,13 @@ def _with_outcome(page: Page, call: Row) -> Page:
 
 
 def _with_end(page: Page, call: Row) -> Page:
-    """A lead that already shows needs no more users."""
+    """A lead that already shows needs no more users, and a few conversions forecast nothing."""
     is_clear = None not in (call.low, call.high) and not call.low < 0 < call.high
     is_over = call.as_of >= call.end
     if is_over:
         page = replace(page, action="Wait for the last conversions")
-    if not call.ends_too_soon or is_clear:
+    is_too_young = call.is_unbounded and (call.as_of - call.start).days < RECENT_DAYS
+    if not call.ends_too_soon or is_clear or is_too_young:
         return page
     lift, end = f"a lift of {call.target_lift * 100:g}%", say.day(call.end)
     if is_over:
