@@ -41,7 +41,7 @@ def test_a_test_that_will_end_too_soon_says_so_with_its_dates(page):
 
 
 def test_a_shipped_test_leads_with_what_was_done(page):
-    assert "Shipped B on 11 Mar 2026" in text_of(page("experiment-shipped"))
+    assert "Shipped B to everyone on 11 Mar 2026" in text_of(page("experiment-shipped"))
     assert re.search("Finished 1 shipped", text_of(page("index")))
 
 

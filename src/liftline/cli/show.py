@@ -15,7 +15,6 @@ from liftline.project.features import SUBJECT_KINDS
 
 if TYPE_CHECKING:
     from liftline.common.sql import Connection
-    from liftline.report.content import Page
 
 _VERDICTS = " union all by name ".join(
     f"(select {place} as place, '{kind.noun}' as kind, * from ({kind.verdicts_sql}))"
@@ -71,32 +70,22 @@ def sql(
 
 def print_latest(db: "Connection", project: Path, day: date = date.max) -> None:
     from liftline.cli.pages import print_overview
+    from liftline.publish.summaries import summaries
 
-    print_overview(_summaries(db, project, day))
+    print_overview(summaries(db, project, day))
     query = "select experiment from undeclared_experiments order by last_day desc, experiment"
     if names := [name for (name,) in db.execute(query).fetchall()]:
         advice = "Draft one with `liftline draft NAME`."
         print_paragraph(f"In the logs, with no file: {listed(names)}.", advice)
 
 
-def _summaries(db: "Connection", project: Path, day: date) -> "list[Page]":
-    import duckdb
-
-    from liftline.publish.summaries import summaries
-
-    try:
-        return summaries(db, project, day)
-    except (duckdb.BinderException, duckdb.CatalogException) as error:
-        raise UsageError("another release wrote the warehouse; `liftline run` renews it") from error
-
-
 def _print_subject(db: "Connection", project: Path, name: str, day: date, form: Format) -> bool:
     """Gives whether there is one. Subjects of different kinds may share a name."""
     from liftline.cli.pages import print_page
-    from liftline.publish.summaries import KINDS, with_evidence
+    from liftline.publish.summaries import KINDS, summaries, with_evidence
 
     if form is Format.TABLE:
-        pages = [page for page in _summaries(db, project, day) if page.name == name]
+        pages = [page for page in summaries(db, project, day) if page.name == name]
         for page in with_evidence(db, pages):
             print_page(page)
         return bool(pages)

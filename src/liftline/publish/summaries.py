@@ -7,7 +7,10 @@ from datetime import date
 from pathlib import Path
 from typing import get_args
 
+import duckdb
+
 from liftline.common import wording as say
+from liftline.common.errors import UsageError
 from liftline.common.sql import Connection
 from liftline.project.features import SUBJECT_KINDS
 from liftline.publish.restatements import read_restatements
@@ -21,7 +24,10 @@ URGENCY = ("fail", "warn", "good", "neutral", "waiting")
 def summaries(db: Connection, root: Path, day: date = date.max) -> list[Page]:
     """Experiments are as of `day`. Other subjects keep no earlier results."""
     [info] = fetch(db, "from warehouse_info")
-    pages = [page for kind in KINDS.values() for page in kind.summaries(db, day)]
+    try:
+        pages = [page for kind in KINDS.values() for page in kind.summaries(db, day)]
+    except (duckdb.BinderException, duckdb.CatalogException) as error:
+        raise UsageError("another release wrote the warehouse; `liftline run` renews it") from error
     if day >= info.through:
         restated = defaultdict(list)
         for entry in read_restatements(root):

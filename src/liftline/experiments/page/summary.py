@@ -152,7 +152,7 @@ def _about(plan: Row) -> About:
 def _with_outcome(page: Page, call: Row) -> Page:
     """What was done leads. Until someone records it, the test is still open work."""
     variant, day = call.outcome_variant, say.day(call.outcome_day)
-    badge, done = Badge("good", "Shipped"), f"Shipped {variant} on {day}"
+    badge, done = Badge("good", "Shipped"), f"Shipped {variant} to everyone on {day}"
     if call.status == "closed":
         badge, done = Badge("neutral", "Closed"), f"Closed on {day}, keeping {variant}"
     is_news = (call.as_of - call.outcome_day).days < RECENT_DAYS
