@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from liftline.common.wording import significant
 from liftline.experiments.roles import ReportedMetric
 from liftline.experiments.settings import Experiment
 from liftline.metrics.observations import Observations
@@ -35,10 +36,16 @@ class Trial:
         return gain.scaled(self.metric.sign)
 
     def phrase(self, gain: Effect) -> str:
+        return phrase(*self._worded(gain))
+
+    def figure(self, gain: Effect) -> str:
+        """Without an interval, since the decision has already quoted its own."""
+        change, unit = self._worded(gain)
+        return significant(change.value, 3, "+") + unit
+
+    def _worded(self, gain: Effect) -> tuple[Effect, str]:
         change = self.restored(gain)
-        if self.metric.is_rate:
-            return phrase(change.scaled(100), " points")
-        return phrase(change, " per user")
+        return (change.scaled(100), " points") if self.metric.is_rate else (change, " per user")
 
 
 def trial_of(

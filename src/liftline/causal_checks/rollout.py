@@ -76,7 +76,7 @@ def check_rollout(trial: Trial, rollout: Shipment, inputs: Inputs) -> Check:
     detail = (
         f"{finding} Over {series.known_after} days since {rollout.day}, {trial.metric.name} is "
         f"{trial.phrase(gain)} against the control's forecast; the test measured "
-        f"{trial.phrase(trial.gain)}."
+        f"{trial.figure(trial.gain)}."
     )
     if unused := [name for name in rollout.controls if name not in controls]:
         detail += f" Too few days have new users to use {', '.join(unused)} as a control."

@@ -3,8 +3,8 @@
 import re
 
 NO_RATE = (
-    "Some revenue is in another currency, with no exchange rate; "
-    "set `currency` and sources.exchange_rates."
+    "Some revenue is in another currency, with no exchange rate. "
+    "Set `currency` and `sources.exchange_rates`."
 )
 
 _DOLLARS = {"USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN", "ARS", "CLP", "COP", "BRL"}
