@@ -1,4 +1,4 @@
-"""One project with a test at every stage, and the ways in which a split can change."""
+"""What an outcome does, recorded or not, and what must not be taken for one."""
 
 import json
 
@@ -10,61 +10,7 @@ from liftline.publish.alerts import standing_alerts
 from liftline.serving import choose
 from liftline.store.warehouse import open_warehouse
 from tests.experiments.scenes import Scenes, day
-from tests.simulators.lifecycles import ServedTest
-from tests.support import assert_same_tables
-
-LAST = day(27)
-AB = "window_days: 3\nvariants: [A, B]\n"
-EVEN, TIE = [0.5] * 14, (0.1, 0.1)
-ROLLED_OUT = ServedTest(EVEN + [1] * 14)
-RAMP = EVEN + [0.7] * 3 + [0.8] * 3 + [1] * 8
-
-
-def outcome(variant, number):
-    return f"outcome: {{variant: {variant}, day: {day(number)}}}\n"
-
-
-SCENES = {
-    "untouched": ("", ServedTest(EVEN * 2)),
-    "recorded": (outcome("B", 14) + "owner: growth\ntags: checkout, q1", ROLLED_OUT),
-    "recorded_late": (outcome("B", 17), ROLLED_OUT),
-    "recorded_ahead": (outcome("B", 28), ServedTest(EVEN * 2)),
-    "recorded_ramp": (outcome("B", 20), ServedTest(RAMP, TIE)),
-    "closed": (outcome("A", 14), ServedTest(EVEN + [0] * 14)),
-    "unrecorded": ("", ROLLED_OUT),
-    "midday": ("", ServedTest([*EVEN, 0.65] + [0.99] * 13)),
-    "ramp": ("", ServedTest(RAMP)),
-    "ramp_back": ("", ServedTest([1 - share for share in RAMP], TIE)),
-    "held_back": ("", ServedTest(EVEN + [0.9] * 14)),
-    "taken_back": ("", ServedTest(EVEN + [1] * 7 + [0] * 7)),
-    "ended": (f"end: {day(13)}", ROLLED_OUT),
-    "ended_no_returns": (f"end: {day(13)}", ServedTest(EVEN + [1] * 14, returns=0)),
-    "ended_on_control": (f"end: {day(13)}", ServedTest(EVEN + [0] * 14)),
-    "declared": (f"splits: {{{day(14)}: {{A: 3, B: 7}}}}", ServedTest(EVEN + [0.7] * 14)),
-    "broken": ("", ServedTest([0.6] * 28)),
-    "broken_then_rolled_out": ("", ServedTest([0.6] * 14 + [1] * 14)),
-    "stuck": ("", ServedTest(EVEN + [0.7] * 14)),
-    "a_unlogged": ("", ServedTest(EVEN * 2, lost={"A": (14, 1)})),
-    "b_unlogged": ("", ServedTest(EVEN * 2, lost={"B": (14, 1)})),
-    "a_leaks": ("", ServedTest(EVEN * 2, lost={"A": (14, 0.4)})),
-    "resumed": ("", ServedTest(EVEN + [0] * 3 + [0.5] * 11)),
-}
-
-
-def write(root, *names):
-    site = Scenes(root)
-    for name in names or SCENES:
-        settings, test = SCENES[name]
-        site.add_simulated(name, AB + settings, test)
-    return site
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    site = write(tmp_path_factory.mktemp("lifecycle"))
-    site.write("experiments/planned.yaml", f"start: {day(40)}\n{AB}hypothesis: Fewer fields")
-    assert not site.run(LAST).problems
-    return site
+from tests.programme.stages import AB, EVEN, LAST, outcome, write
 
 
 def test_statuses(site):
@@ -75,7 +21,7 @@ def test_statuses(site):
             *("broken", "broken_then_rolled_out", "stuck", "resumed"),
             *("a_unlogged", "b_unlogged", "a_leaks"),
         },
-        "decided": {"untouched", "recorded_ahead", "ended_on_control", "declared"},
+        "decided": {"untouched", "recorded_ahead", "ended_on_control", "declared", "holdout"},
         "shipped": {
             *("recorded", "recorded_late", "recorded_ramp", "unrecorded", "midday", "ramp"),
             *("held_back", "ended", "ended_no_returns"),
@@ -188,15 +134,6 @@ def test_an_outcome_leaves_the_past_and_notes_leave_everything(tmp_path):
             assert now.to_csv(index=False) == was.to_csv(index=False), name
     assert site.rows("select min(as_of) from decision_log where revision > 1") == [(day(14),)]
     assert site.daily("allocations", "share", "untouched", "variant = 'B'") == EVEN + [1] * 14
-
-
-def test_daily_runs_through_a_ramp_give_the_tables_of_one_run(tmp_path):
-    names = ("ramp_back", "recorded_ramp")
-    daily, once = write(tmp_path / "daily", *names), write(tmp_path / "once", *names)
-    for number in (15, 19, 20, 22):
-        daily.run(day(number))
-    once.run(day(22))
-    assert_same_tables(daily.tables(), once.tables())
 
 
 @pytest.mark.parametrize(

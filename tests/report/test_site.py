@@ -93,7 +93,7 @@ def test_only_liftlines_own_pages_go_with_a_deleted_subject(site):
     (site.root / "experiments/lp.yaml").unlink()
     site.run("2026-03-09")
     names = {file.stem for file in page.parent.glob("*.html")}
-    assert names == {"index", "data-logs", "experiment-kept", "notes"}
+    assert names == {"index", "data-logs", "overview-programme", "experiment-kept", "notes"}
     assert "No experiment, study or budget has results" in text_of(page.with_name("index.html"))
 
 
@@ -167,7 +167,7 @@ def test_pages_survive_missing_figures(tables, tmp_path, share):
                 chosen = f"hash(rowid, '{name}') % 100 < {share * 100}"
                 tables.execute(f'update {table.name} set "{name}" = null where {chosen}')
     write_reports(tables, tmp_path)
-    assert len(list(tmp_path.glob("reports/*.html"))) == 8
+    assert len(list(tmp_path.glob("reports/*.html"))) == 9
     assert not any("None" in text_of(file) for file in tmp_path.glob("reports/*.html"))
 
 
@@ -175,7 +175,7 @@ def test_pages_survive_empty_tables(tables, tmp_path):
     for name in RESULT_TABLES.keys() - {"decisions", "study_verdicts", "budget_strategies"}:
         tables.execute(f"delete from {name}")
     write_reports(tables, tmp_path)
-    assert [plots_of(file) for file in tmp_path.glob("reports/*.html")] == [{}] * 8
+    assert [plots_of(file) for file in tmp_path.glob("reports/*.html")] == [{}] * 9
 
 
 @settings(derandomize=True)

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from liftline.cli import app
 from liftline.serving import choose
+from tests.browser import browser, offline_page  # noqa: F401
 from tests.simulators.factorial_site import counted_users, on, run_site
 
 pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
@@ -95,3 +96,12 @@ def test_it_loads_as_a_module_too(tmp_path):
     script = 'import { choose } from "./choose.js"; console.log(choose.name)'
     command = ["node", "--input-type=module", "-e", script]
     assert subprocess.check_output(command, cwd=tmp_path, text=True) == "choose\n"
+
+
+def test_it_runs_in_a_browser(tmp_path, browser):  # noqa: F811
+    node(tmp_path, "0")
+    (tmp_path / "page.html").write_text('<script src="choose.js"></script>')
+    document = by_hand({"shares": dict.fromkeys("ABC新", 0.25)})
+    with offline_page(browser, tmp_path / "page.html") as page:
+        script = "([file, ids]) => ids.map((id) => liftline.choose(file, id).variant)"
+        assert page.evaluate(script, [document, IDS]) == [choose(document, id)[0] for id in IDS]

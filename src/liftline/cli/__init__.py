@@ -17,6 +17,7 @@ from liftline.cli import (
     forget,
     init,
     plan,
+    programme,
     report,
     run,
     show,
@@ -38,6 +39,8 @@ app.command()(run.run)
 app.command()(run.backfill)
 app.command()(show.show)
 app.command()(show.sql)
+app.command()(programme.programme)
+app.command()(programme.draft)
 app.command()(report.report)
 app.command()(simulate.simulate)
 app.command()(ui.ui)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import date, timedelta
 from itertools import product
+from textwrap import dedent
 
 import numpy as np
 import pandas as pd
@@ -13,23 +14,30 @@ from liftline.demo.simulators.rollouts import RolloutWorld
 from liftline.demo.story import Marking, Story
 from liftline.sources.schema import SourceKind
 
+Logs = tuple[pd.DataFrame, pd.DataFrame]
+
+_NOTES = {
+    "checkout_page": ("Fewer fields bring more orders", "growth", "checkout"),
+    "countdown_timer": ("A deadline makes more people buy", "growth", "urgency"),
+    "shipping_banner": ("Free shipping should be said sooner", "brand", "checkout"),
+    "landing_page": ("Reviews persuade better than features", "brand", "landing"),
+}
+
 
 def true_winner(seed: int, today: date) -> Story:
     name, world = "checkout_page", RolloutWorld(users_a_day=1_600, gain=0.045, tablet_gain=-0.045)
     rollout = today - timedelta(world.rollout_days)
     start = rollout - timedelta(world.test_days)
     clicks, conversions = world.logs(seed, start, name)
-    delays = draw_delays(np.random.default_rng([seed, 1]), len(conversions), longest=14)
+    delays = draw_delays(np.random.default_rng([seed, 1]), len(conversions), longest=7)
     conversions["timestamp"] += pd.to_timedelta(delays, unit="D").round("s")
     settings = f"""
         start: {start}
-        end: {rollout - timedelta(1)}
-        window_days: 14
+        window_days: 7
         variants: [A, B]
         segments: [device, source]
-        checks:
-          harmed_segments: true
-          rollout: {rollout}
+        checks: {{harmed_segments: true}}
+        outcome: {{variant: B, day: {rollout}}}
     """
 
     def mark(db: Connection) -> Marking:
@@ -43,52 +51,33 @@ def true_winner(seed: int, today: date) -> Story:
             (decision, variant, harmless) == ("ship", "B", "fail") and held != "fail",
         )
 
-    return _story(name, "a true winner", settings, (clicks, conversions), mark)
+    return _story(name, "a true winner, shipped", settings, (clicks, conversions), mark)
 
 
 def only_faster(seed: int, today: date) -> Story:
-    name, days, rate = "countdown_timer", 18, 0.08
-    start = today - timedelta(days)
-    test = DelayedTest([[1_000, 1_000]] * days, [rate, rate], paces=[0.4, 0.8])
-    settings = f"""
-        start: {start}
-        variants: [A, B]
-    """
+    name, rate = "countdown_timer", 0.08
+    test = DelayedTest([[1_000, 1_000]] * 18, [rate, rate], paces=[0.4, 0.8])
 
     def mark(db: Connection) -> Marking:
-        decision, _, reason = _decision(db, name)
-        return Marking(
-            reason,
-            f"Both convert {rate:.0%} of users; B's buyers only buy sooner. "
-            f"{_plain_count(db, name)}",
-            decision in ("continue", "keep_control"),
-        )
+        truth = f"Both convert {rate:.0%} of users; B's buyers only buy sooner."
+        return _marked(db, name, f"{truth} {_plain_count(db, name)}", "continue", "keep_control")
 
-    logs = test.logs(np.random.default_rng(seed), name, start)
+    settings, logs = _running(name, test, np.random.default_rng(seed), today)
     return _story(name, "faster, not better", settings, logs, mark)
 
 
 def broken_split(seed: int, today: date) -> Story:
-    name, days, lost = "shipping_banner", 14, 0.15
-    start, rng = today - timedelta(days), np.random.default_rng(seed)
-    users = rng.poisson([600, 600 * (1 - lost)], (days, 2))
+    name, lost, rng = "shipping_banner", 0.15, np.random.default_rng(seed)
     # Those lost would not have bought, so the rest make B look better than it is.
-    test = DelayedTest(users, [0.08, 0.08 / (1 - lost)])
-    settings = f"""
-        start: {start}
-        variants: [A, B]
-    """
-
-    def mark(db: Connection) -> Marking:
-        decision, _, reason = _decision(db, name)
-        return Marking(
-            reason,
-            f"B is no better. It loads slowly, and {lost:.0%} of its users leave before they are "
-            "logged, which flatters its rate.",
-            decision == "invalid",
-        )
-
-    return _story(name, "a broken split", settings, test.logs(rng, name, start), mark)
+    test = DelayedTest(rng.poisson([600, 600 * (1 - lost)], (14, 2)), [0.08, 0.08 / (1 - lost)])
+    truth = (
+        f"B is no better. It loads slowly, and {lost:.0%} of its users leave before they are "
+        "logged, which flatters its rate."
+    )
+    settings, logs = _running(name, test, rng, today)
+    return _story(
+        name, "a broken split", settings, logs, lambda db: _marked(db, name, truth, "invalid")
+    )
 
 
 def multivariate(seed: int, today: date) -> Story:
@@ -138,15 +127,29 @@ def multivariate(seed: int, today: date) -> Story:
     return _story(name, "a multivariate test, called early", settings, (clicks, conversions), mark)
 
 
+def _running(
+    name: str, test: DelayedTest, rng: np.random.Generator, today: date
+) -> tuple[str, Logs]:
+    """The settings and logs of an A/B test that has run until today."""
+    start = today - timedelta(len(test.users))
+    return f"start: {start}\nvariants: [A, B]\n", test.logs(rng, name, start)
+
+
+def _marked(db: Connection, name: str, truth: str, *right: str) -> Marking:
+    decision, _, reason = _decision(db, name)
+    return Marking(reason, truth, decision in right)
+
+
 def _story(
     name: str,
     title: str,
     settings: str,
-    logs: tuple[pd.DataFrame, pd.DataFrame],
+    logs: Logs,
     mark: Callable[[Connection], Marking],
 ) -> Story:
     sources: dict[SourceKind, pd.DataFrame] = {"clicks": logs[0], "conversions": logs[1]}
-    return Story("experiments", name, title, settings, sources, mark)
+    notes = "hypothesis: {}\nowner: {}\ntags: [{}]\n".format(*_NOTES[name])
+    return Story("experiments", name, title, dedent(settings) + notes, sources, mark)
 
 
 def _decision(db: Connection, name: str) -> tuple[str, str | None, str]:

@@ -71,11 +71,11 @@ def _draft(by_day: pd.DataFrame) -> str:
     )
 
 
-def _round_percent(share: float) -> float:
-    """People choose splits in steps of 5%, or else a third, or else very small ones."""
-    percent = 100 * share
-    choices = (round(percent / 5) * 5 or round(percent, 0), 33.33, 66.67)
-    return float(min(choices, key=lambda choice: abs(choice - percent)))
+def _round_percent(share: float) -> int:
+    """People choose splits in steps of 5%, but for thirds and very small shares."""
+    percent = float(100 * share)
+    choices = (round(percent / 5) * 5 or max(round(percent), 1), 33, 67)
+    return min(choices, key=lambda choice: abs(choice - percent))
 
 
 def _as_yaml(**settings: object) -> str:

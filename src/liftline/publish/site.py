@@ -7,6 +7,7 @@ from typing import NamedTuple
 from liftline.common.files import replacing
 from liftline.common.folders import REPORTS_FOLDER
 from liftline.common.sql import Connection
+from liftline.programme.page import programme_page
 from liftline.project.features import SUBJECT_KINDS
 from liftline.publish.exports import EXPORTS, WORKBOOK, write_csv, write_exports
 from liftline.publish.logs_page import logs_page
@@ -41,7 +42,10 @@ def write_reports(db: Connection, root: Path, *, afresh: bool = False) -> Path:
     stale = [p for p in subjects if afresh or not has_mark(folder / p.file, versions[p.file])]
     problems = fetch(db, "from problems order by all")
     unowned = Rows(row for row in problems if row.kind not in SUBJECT_KINDS)
-    others = {"The logs": logs_page(db, info.through, unowned)}
+    others = {
+        "The programme": programme_page(db),
+        "The logs": logs_page(db, info.through, unowned),
+    }
 
     for file in static_files():
         _write(folder / "assets" / file.name, file.read_bytes())

@@ -126,7 +126,7 @@ def _standing(explanation: Explanation, arm: int) -> Row:
 def _rolled_out(row: Row, rollout: Rollout, explanation: Explanation) -> Row:
     """The figures become those of what was shipped, whether or not it led."""
     asks = "" if rollout.recorded else " Please record the outcome."
-    changes: Row = {"reason": f"{rollout.in_words()}{asks} {row['reason']}"}
+    changes: Row = {"reason": f"{row['reason']} {rollout.in_words()}{asks}"}
     control, *challengers = explanation.primary.group.variants
     if row["decision"] == "invalid" or rollout.variant in (control, row.get("leader")):
         return changes
