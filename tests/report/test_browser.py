@@ -94,7 +94,11 @@ def test_sixty_experiments_are_a_short_list_with_open_work_first(
 def test_the_index_is_searched_and_filtered(browser, ordinary):
     with offline_page(browser, ordinary.root / "reports/index.html", PHONE) as page:
         assert fits_its_window(page)
-        for words, found in (("FEWER fields", ["winner"]), ("ｓhipped 11", ["shipped"]), ("zz", [])):
+        for words, found in (
+            ("FEWER fields", ["winner"]),
+            ("ｓhipped 11", ["shipped"]),
+            ("zz", []),
+        ):
             page.get_by_role("searchbox").fill(words)
             assert page.evaluate(SHOWN) == found
         assert page.get_by_text("Nothing matches").is_visible()

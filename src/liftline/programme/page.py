@@ -36,7 +36,9 @@ def programme_page(db: Connection, search: Search = EVERYTHING) -> Page:
     summary = Summary(search.rows(db))
     money = say.gain_scale(info.currency)
     measured = fetch(db, _MEASUREMENTS).by("experiment") if summary.holdouts else {}
-    holdouts = [(row, *measured[row.experiment]) for row in summary.holdouts if row.decision]
+    holdouts = [
+        (row, found) for row in summary.holdouts for found in measured.get(row.experiment, ())
+    ]
     tests = _tests(summary.rows, money.text)
     undeclared = _undeclared(fetch(db, _UNDECLARED) if search == EVERYTHING else Rows())
     counts = [
@@ -55,7 +57,7 @@ def programme_page(db: Connection, search: Search = EVERYTHING) -> Page:
         reason=f"{say.listed(counts, len(counts))}." if counts else "There are no tests.",
         figures=[
             *_gain(summary, money.text),
-            *(_holdout(summary, *each, money.text) for each in holdouts),
+            *(_holdout(summary, row, found, money.text) for row, found in holdouts),
             *_record(summary),
         ],
         call=say.plural(len(summary.tests), "test"),
@@ -161,7 +163,8 @@ def _result(test: Row, money: say.Format) -> str:
     if test.status == "planned":
         return f"Starts on {say.day(test.start)}"
     if test.status == "running":
-        return f"Since {say.day(test.start)}" + ", on broken data" * (test.decision == "invalid")
+        since = f"Since {say.day(test.start)}"
+        return f"{since}, on broken data" if test.decision == "invalid" else since
     if test.status == "decided":
         found = "A winner" if test.decision == "ship" else "No winner"
         return f"{found}, on {say.day(test.decided_on)}"

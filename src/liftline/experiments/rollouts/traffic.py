@@ -75,7 +75,7 @@ class Traffic:
         by_weekday = {day % WEEK: totals[day] for day in before}
         expected = sum(by_weekday.get(day % WEEK, totals[before].mean()) for day in now)
         was, has_become = (counts[part].sum() / totals[part].sum() for part in (before, now))
-        if_lost = divide(was, has_become, 1)
+        if_lost = float(divide(was, has_become, 1))
         halfway, beyond_chance = np.sqrt(if_lost), if_lost + 3 * np.sqrt(if_lost / expected)
         least = min(halfway, 1) if is_strict else min(max(halfway, beyond_chance), _ORDINARY_DIP)
         return bool(totals[now].sum() >= least * expected)
