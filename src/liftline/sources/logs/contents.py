@@ -10,32 +10,47 @@ from liftline.store.manifest import Contents, DayRows, StoredLog
 
 
 def describe(db: Connection, data: DataFolder, kind: SourceKind, file: str) -> Contents:
-    """A day's digest covers its rows alone, so appending to a file leaves old days as they are."""
-    scan, traits = data.scan([file]), KINDS[kind]
+    found, blank = describe_each(db, kind, data.scan([file]))
+    return next(iter(found.values()), blank)
+
+
+def describe_each(
+    db: Connection, kind: SourceKind, scan: str
+) -> tuple[dict[int, Contents], Contents]:
+    """What each log that has rows in the scan holds, and what one that has none does.
+
+    A day's digest covers its rows alone, so appending to a file leaves old days as they are.
+    """
+    traits = KINDS[kind]
     columns = [column[0] for column in db.execute(f"from {scan} limit 0").description]
     values = ", ".join(identifier(column) for column in columns if column != "_file")
     experiment = "experiment" if traits.names_experiments else "null::varchar"
     rows = db.execute(
         f"""
-        select day, count(*), sum(hash({values}))::varchar, list(distinct {experiment}),
-            count({traits.row_id}), bool_or({IS_REFUND if traits.holds_orders else "false"})
-        from {scan} group by day order by day
+        select _file, day, count(*), sum(hash({values}))::varchar, list(distinct {experiment}),
+            count({traits.row_id}) > 0, bool_or({IS_REFUND if traits.holds_orders else "false"})
+        from {scan} group by _file, day order by day
         """
     ).fetchall()
-    amounts = [name for name in traits.amounts if name in columns]
-    total = sum(count for _, count, *_ in rows)
-    return Contents(
-        columns=columns,
-        days={day: DayRows(count, digest) for day, count, digest, *_ in rows},
-        experiments=sorted({name for row in rows for name in row[3] if name is not None}),
-        has_event_ids=any(row[4] for row in rows),
-        has_refunds=any(row[5] for row in rows),
-        currencies=currencies_seen(db, scan, columns, amounts) if amounts else [],
-        devices=suspects_devices(db, scan) if kind in EVENT_KINDS else {},
-        crowded_clicks=suspects_clicks(db, scan, columns, total)
-        if traits.names_experiments
-        else {},
-    )
+    blank = Contents(columns=columns, days={}, experiments=[], has_event_ids=False, currencies=[])
+    found = {log_id: blank.model_copy(deep=True) for log_id in {row[0] for row in rows}}
+    for log_id, day, count, digest, experiments, has_ids, has_refunds in rows:
+        log = found[log_id]
+        log.days[day] = DayRows(count, digest)
+        log.experiments = sorted({*log.experiments, *experiments} - {None})
+        log.has_event_ids |= has_ids
+        log.has_refunds |= has_refunds
+    if amounts := [name for name in traits.amounts if name in columns]:
+        for log_id, seen in currencies_seen(db, scan, columns, amounts):
+            found[log_id].currencies = [*(found[log_id].currencies or ()), seen]
+    if kind in EVENT_KINDS:
+        for log_id, user_id, devices in suspects_devices(db, scan):
+            found[log_id].devices[user_id] = devices
+    if traits.names_experiments and found:
+        most = max(sum(day.rows for day in log.days.values()) for log in found.values())
+        for log_id, user_id, clicks in suspects_clicks(db, scan, columns, most):
+            found[log_id].crowded_clicks[user_id] = clicks
+    return found, blank
 
 
 def rewritten(

@@ -5,6 +5,7 @@ from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from itertools import chain
 from pathlib import Path
 from posixpath import dirname
 from tempfile import TemporaryDirectory
@@ -20,7 +21,7 @@ from liftline.project.project import Problem
 from liftline.sources import reading
 from liftline.sources.logs.contents import describe
 from liftline.sources.logs.needed_columns import missing_column
-from liftline.sources.logs.parsing import Parse, try_hash, try_parse
+from liftline.sources.logs.parsing import Parse, in_batches, try_hash, try_parse
 from liftline.sources.logs.tables.expiry import settle_expiry
 from liftline.sources.logs.tables.extracts import Extractor, Extracts
 from liftline.sources.logs.tables.names import (
@@ -246,7 +247,8 @@ class Ingest:
         if not waiting:
             return
         tasks = [self._task(entries[0]) for entries in waiting.values()]
-        results = self._workspace.compute.map(try_parse, tasks, light=True)
+        batches = self._workspace.compute.map(try_parse, [*in_batches(tasks)], light=True)
+        results = chain.from_iterable(batches)
         parsed = list(progress(results, len(tasks), f"Reading {self._kind} files"))
         stamps = self._stamps({entry.block for entry in found if not entry.file.digest})
         for (key, entries), result in zip(waiting.items(), parsed, strict=True):

@@ -16,15 +16,16 @@ from liftline.store.manifest import CurrencySeen, StoredLog
 
 def currencies_seen(
     db: Connection, scan: str, columns: Sequence[str], amounts: Sequence[str]
-) -> list[CurrencySeen]:
+) -> list[tuple[int, CurrencySeen]]:
+    """Each with its log."""
     written = "coalesce(currency, '')" if "currency" in columns else "''"
     target = "if(_converted is null, null, _converted_to)" if "_converted" in columns else "null"
     is_money = " or ".join(f"{identifier(name)} <> 0" for name in amounts)
     rows = db.execute(
-        f"select min(day), {written}, {target} from {scan} where {is_money} "
-        "group by 2, 3 order by all"
+        f"select _file, min(day), {written}, {target} from {scan} where {is_money} "
+        "group by 1, 3, 4 order by all"
     ).fetchall()
-    return [CurrencySeen(*row) for row in rows]
+    return [(log_id, CurrencySeen(*seen)) for log_id, *seen in rows]
 
 
 def misquoted_logs(db: Connection, rates: str, ours: str) -> dict[int, str]:

@@ -35,51 +35,61 @@ _SPELT_LIKE_NOBODY = "|".join(
 _DEVICE = re.compile(r"(^|_)(device|browser|os|platform|user_agent|ip|country)(_|$)")
 
 
-def suspects_devices(db: Connection, scan: str) -> dict[str, list[str]]:
-    linked = f"(select user_id, anonymous_id from {scan} where anonymous_id is not null)"
-    rows = db.execute(
+def suspects_devices(db: Connection, scan: str) -> list[tuple[int, str, list[str]]]:
+    """Each with its log, and digests of its anonymous ids."""
+    linked = f"(select _file, user_id, anonymous_id from {scan} where anonymous_id is not null)"
+    return db.execute(
         f"""
         with several as (
-            select user_id from {linked}
-            group by user_id having min(anonymous_id) < max(anonymous_id)
+            select _file, user_id from {linked}
+            group by all having min(anonymous_id) < max(anonymous_id)
         ),
         devices as (
-            select distinct user_id, left(md5(anonymous_id), 6) as digest
-            from {linked} semi join several using (user_id)
+            select distinct _file, user_id, left(md5(anonymous_id), 6) as digest
+            from {linked} semi join several using (_file, user_id)
         )
-        select user_id, min(digest, {_CROWD}) from devices
-        group by user_id order by count(*) desc, user_id limit {_SUSPECTS_A_FILE}
+        select _file, user_id, min(digest, {_CROWD}) from devices group by _file, user_id
+        qualify row_number() over (partition by _file order by count(*) desc, user_id)
+            <= {_SUSPECTS_A_FILE}
+        order by all
         """
     ).fetchall()
-    return dict(rows)
 
 
-def suspects_clicks(db: Connection, scan: str, columns: Sequence[str], rows: int) -> dict[str, int]:
+def suspects_clicks(
+    db: Connection, scan: str, columns: Sequence[str], rows: int
+) -> list[tuple[int, str, int]]:
     """The ids that say that they are nobody's, or are far busier than the rest and like a crowd.
 
-    A bot is as busy, but it keeps its variant and its device, and the check `outliers` names it.
+    Each comes with its log and its clicks. A bot is as busy, but it keeps its variant and its
+    device, and the check `outliers` names it.
     """
     stride = rows // _SAMPLED_CLICKS + 1
     device = ", ".join(["''", *map(identifier, filter(_DEVICE.search, columns))])
-    found = db.execute(
+    return db.execute(
         f"""
         with sample as materialized (
-            select user_id, experiment, variant, concat({device}) as device from {scan}
+            select _file, user_id, experiment, variant, concat({device}) as device from {scan}
             where anonymous_id is null and hash(_line) % {stride} = 0
         ),
-        counted as materialized (select user_id, count(*) as clicks from sample group by user_id),
-        busiest as materialized (
-            from counted order by clicks desc, user_id limit {_SUSPECTS_A_FILE + 1}
+        counted as materialized (
+            select _file, user_id, count(*) as clicks from sample group by all
+        ),
+        sixth as (
+            select _file, max(clicks, {_SUSPECTS_A_FILE + 1})[-1] as least from counted group by all
         )
-        select user_id, clicks from busiest join sample using (user_id)
-        where clicks >= {_TIMES_AS_BUSY} * (select min(clicks) from busiest)
-        group by user_id, clicks, experiment
+        select _file, user_id, clicks * {stride}
+        from counted join sixth using (_file) join sample using (_file, user_id)
+        where clicks >= {_TIMES_AS_BUSY} * least
+        group by _file, user_id, clicks, experiment
         having min(variant) < max(variant) or min(device) < max(device)
             or regexp_full_match(user_id, '{_SPELT_LIKE_NOBODY}')
-        union from counted where regexp_full_match(user_id, '{_MEANS_NOBODY}')
+        union
+        select _file, user_id, clicks * {stride} from counted
+        where regexp_full_match(user_id, '{_MEANS_NOBODY}')
+        order by all
         """
     ).fetchall()
-    return {user_id: clicks * stride for user_id, clicks in sorted(found)}
 
 
 def placeholder_ids(manifest: Manifest) -> list[str]:

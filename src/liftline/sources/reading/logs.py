@@ -49,6 +49,8 @@ class Reading:
     """Those of our columns that the file gives. The others are written as NULL."""
     rows_undated: int = 0
     """Of the filtered rows, those whose date is a placeholder."""
+    is_plain: bool = False
+    """Whether it had a header and then a row a line, and each row was read on its own."""
 
 
 class _Counts(NamedTuple):
@@ -129,7 +131,12 @@ class _Job:
                 is_counted = written == rows.count or not rows.is_presumed
                 if not is_counted and self._count(read).rows != rows.count:
                     return None
-                return Reading(rows.count + rows.skipped, rows.count - written + rows.skipped, ())
+                return Reading(
+                    rows.count + rows.skipped,
+                    rows.count - written + rows.skipped,
+                    rejected=(),
+                    is_plain=rows.is_presumed and rows.header_line == 1 and not read.dates_zone,
+                )
         return None
 
     def read_thoroughly(self, query: LogQuery) -> Reading:

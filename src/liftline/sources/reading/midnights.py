@@ -1,5 +1,7 @@
 """Tells dates that were written as midnights, as databases and spreadsheets do, from times."""
 
+from collections.abc import Iterable
+
 from liftline.common.sql import Connection, literal
 from liftline.sources.reading.log_query import LogQuery
 
@@ -14,9 +16,7 @@ def dates_zone(db: Connection, rows: str, query: LogQuery) -> str | None:
     """The zone at whose midnight too many of the typed rows fall for that to be their time."""
     zones = list(dict.fromkeys([query.timezone, query.clock_zone, "UTC"]))
     times = f"({rows}) where not _date_only"
-    counts = ", ".join(
-        f"count(*) filter (timezone({literal(zone)}, timestamp)::time = '00:00')" for zone in zones
-    )
+    counts = ", ".join(f"count(*) filter ({_is_midnight(zone)})" for zone in zones)
     [(total, *midnights)] = db.execute(
         f"select (select count(*) from {times}), {counts} "
         f"from {times} and epoch_us(timestamp) % {_QUARTER_HOUR} = 0"
@@ -26,3 +26,17 @@ def dates_zone(db: Connection, rows: str, query: LogQuery) -> str | None:
         return query.timezone
     most = max(midnights)
     return zones[midnights.index(most)] if most >= max(_LEAST_ROWS, _LEAST_SHARE * total) else None
+
+
+def may_have_dates(db: Connection, rows: str, zones: Iterable[str]) -> set[int]:
+    """Of several files' typed rows, the files that `dates_zone` would have to judge."""
+    is_midnight = " or ".join(map(_is_midnight, {*zones, "UTC"}))
+    found = db.execute(
+        f"""select _file from {rows} where not _date_only group by _file
+        having avg(({is_midnight})::integer) >= {_LEAST_SHARE}"""
+    )
+    return {file_id for (file_id,) in found.fetchall()}
+
+
+def _is_midnight(zone: str) -> str:
+    return f"timezone({literal(zone)}, timestamp)::time = '00:00'"
