@@ -17,7 +17,7 @@ from liftline.sources.feeds.like_days import (
 from liftline.sources.feeds.stray_buyers import is_calm, strays
 
 _SHORT = 0.7
-_SURE, _LIKELY, _LIKELIER_THAN_NOT = (5, 0.5), (2, 0.3), (0, 0)
+_SURE, _LIKELY, _PLAUSIBLE = (5, 0.5), (2, 0.3), (0.25, 0.05)
 """The standard errors, and the share of the missing buyers, that must turn up with no click.
 
 One empty day in a busy log is suspect by itself, and needs less: least of all on a calm site.
@@ -98,7 +98,7 @@ def _loss(name: str, today: Day, like: LikeDays, following: Sequence[Day]) -> _L
             return None
         least_z, least_found = _SURE
         if is_gap and not short and day is not today:
-            least_z, least_found = _LIKELIER_THAN_NOT if is_calm(like.sound) else _LIKELY
+            least_z, least_found = _PLAUSIBLE if is_calm(like.sound) else _LIKELY
         if z > least_z and found > least_found:
             return _Loss(name, level, rows(today), last_hour, day.date, buyers)
     return None

@@ -14,7 +14,7 @@ _WEEK, _LATEST = 7, 3
 _LEAST_SWING, _MOST_SWING, _UNKNOWN_SWING = 0.07, 0.2, 1.0
 """By what share a healthy day differs from its forecast. The last is for a new kind of day."""
 _FEWEST_PAIRS = 4
-_SHARED = 0.4
+_SHARED = 0.25
 """The share of a forecast's variance that all days have in common, which pooling leaves."""
 _GROWING = 1.2
 _CHANCE = 1.5
@@ -38,13 +38,12 @@ def strays(before: Sequence[Day], after: Sequence[Day]) -> Iterator[Strays]:
     sound = _sound(before)
     if not sound:
         return
-    ageing = {day.date: day.conversions.ageing for day in (*before, *after)}
     usual_swing = _swing(sound)
     weights = gained = missing = shared = 0.0
     for day in (day for day in after if day.conversions.rows):
         alike = _alike(sound, day.date)
         rest = _forecast(unmatched, sound, day.date)
-        rest += _newly_aged(ageing, (alike or sound)[-1].date, day.date)
+        rest += _newly_aged([*before, *after], (alike or sound)[-1].date, day.date)
         # A log's first days had no earlier clicks to match.
         traffic = min((alike or sound)[-1].own.rows / max(sound[-1].own.rows, 1), 1)
         matched = max(_forecast(_matched, sound, day.date), traffic * _matched(sound[-1]))
@@ -91,10 +90,17 @@ def _forecast(figure: Figure, sound: Sequence[Day], day: date) -> float:
     return max(forecasts)
 
 
-def _newly_aged(ageing: dict[date, int], last: date, day: date) -> float:
+def _newly_aged(days: Sequence[Day], last: date, day: date) -> float:
     """In a young or growing log, ever more slow buyers pass out of the week that is searched."""
-    usual = median([count for each, count in ageing.items() if each < last][-_WEEK:] or [0])
-    return sum(max(count - usual, 0) for each, count in ageing.items() if last <= each < day)
+    before = [each.conversions for each in days if each.date <= last]
+    usual = median([each.ageing for each in before[:-1][-_WEEK:]] or [0])
+    # They thin out at least as quickly as buyers come on the day of their click.
+    fading = 1 - before[-1].fresh / max(before[-1].matched, 1)
+    return sum(
+        max(each.conversions.ageing - usual, 0) * fading ** (day - each.date).days
+        for each in days
+        if last <= each.date < day
+    )
 
 
 def is_calm(before: Sequence[Day]) -> bool:
