@@ -17,7 +17,7 @@ from liftline.sources.feeds.like_days import (
 from liftline.sources.feeds.stray_buyers import is_calm, strays
 
 _SHORT = 0.7
-_SURE, _LIKELY, _PLAUSIBLE = (5, 0.5), (2, 0.3), (0.25, 0.05)
+_SURE, _LIKELY, _PLAUSIBLE = (5.0, 0.5), (2.0, 0.3), (0.25, 0.05)
 """The standard errors, and the share of the missing buyers, that must turn up with no click.
 
 One empty day in a busy log is suspect by itself, and needs less: least of all on a calm site.

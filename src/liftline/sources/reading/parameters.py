@@ -1,6 +1,7 @@
 """Lists of keys and typed values, in which GA4 gives an event's parameters."""
 
 from dataclasses import replace
+from typing import Any
 
 from liftline.common.sql import identifier, literal
 from liftline.sources.reading.rows import Request, Rows, evaluated_once
@@ -28,6 +29,9 @@ def _column(name: str, part: str) -> str:
 
 def _slots(request: Request, rows: Rows, name: str) -> list[str]:
     [entry] = request.db.sql(f"select {identifier(name)}[1] from ({rows.sql})").types
-    fields = {field.lower(): kind for field, kind in entry.children} if entry.id == "struct" else {}
-    is_typed = "key" in fields and "value" in fields and fields["value"].id == "struct"
-    return [slot for slot, _ in fields["value"].children] if is_typed else []
+    fields = _fields(entry)
+    return list(_fields(fields["value"])) if fields.keys() >= {"key", "value"} else []
+
+
+def _fields(kind: Any) -> dict[str, Any]:
+    return {name.lower(): inner for name, inner in kind.children} if kind.id == "struct" else {}
