@@ -56,4 +56,4 @@ def cut(project: Project, experiment: Experiment, attribute: str, day: date) -> 
             order by metric, segment, variant
         """
         values = {"name": experiment.name, "attribute": attribute, "day": day}
-        return engine.workspace.db.execute(query, values).to_arrow_table()
+        return engine.workspace.db.sql(query, params=values).to_arrow_table()

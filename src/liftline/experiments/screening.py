@@ -15,7 +15,7 @@ from liftline.stats.sequential import boundary
 
 SCREENED = ("exposure_counts", "enrolment_rules", "screening_rules")
 """What an analysis must read to use this module."""
-_FALSE_ALARMS = 0.001
+FALSE_ALARMS = 0.001
 
 
 def screened_counts(experiment: Experiment, inputs: Inputs) -> pd.DataFrame:
@@ -53,7 +53,7 @@ def uneven_variant(
     )
     scores = np.abs(imbalance(counts, len(variants))).round(9)
     scores[variants == data.experiment.control_variant] -= 1e-6  # Of two, name the challenger.
-    level = _FALSE_ALARMS / tests / (len(variants) - 1)
+    level = FALSE_ALARMS / tests / (len(variants) - 1)
     limit = boundary(data.progress(np.array([day])), level)[0]
     return str(variants[scores.argmax()]) if scores.max() > limit else None
 

@@ -133,6 +133,10 @@ def _build(
     first, *rest = rejections
     statements.append(f"create table draft.{REJECTED_ROWS.name} as {first}")
     statements += [f"insert into draft.{REJECTED_ROWS.name} {query}" for query in rest]
+    # Older clients turn `if` into `case` as they parse, so they lack the function that views name.
+    statements.append(
+        'create macro draft."if"(test, yes, no) as case when test then yes else no end'
+    )
     for view, query in views.items():
         statements.append(f"create view draft.{view.name} as {query}")
         statements.append(f"comment on view draft.{view.name} is {literal(view.description)}")
