@@ -70,7 +70,7 @@ def calls(runs=300):
     print("\nB is only twice as fast, and ships:", share([*map(ships, faster)]))
 
 
-def coverage(runs=1000):
+def coverage(runs=200):
     print_header("Site", "Day 15", "Matured", "Revenue", "Upper quartile", "The textbook interval")
     for number, (name, (site, _)) in enumerate(SITES.items()):
         rng = np.random.default_rng([1, number])
@@ -93,27 +93,31 @@ def _covered(draw, lift=0.2):
     )
 
 
-def logs(runs=25):
-    print_header("Site", "Tests", "Ever ship", "Ever invalid", "Ever warn", "Found without `unit`")
+def logs(runs=40, undeclared=5):
+    print_header("Site", "Tests", "Ever ship", "Alarms while users enrol", "Found without `unit`")
     rng = np.random.default_rng(2)
     for name in ("20 accounts", "100 accounts", "1,000 accounts", "Switchback, 2 hours"):
         with tempfile.TemporaryDirectory() as folder:
             scenes = Scenes(folder)
-            for number in range(runs + 5):
-                draw, test = SITES[name][0](rng, users=5000), f"t{number}"
-                unit = "unit: account_id" * (number < runs)
+            for number in range(runs + undeclared):
+                test, unit = (
+                    (f"t{number}", "unit: account_id") if number < runs else (f"u{number}", "")
+                )
                 settings = f"variants: [A, B]\nwindow_days: 7\nend: {END}\n{unit}"
-                scenes.add(test, settings, *draw.logs(test, START))
+                scenes.add(test, settings, *SITES[name][0](rng, users=5000).logs(test, START))
             scenes.run(dates(0, DAYS + 7)[-1])
-            tests = scenes.sql(
-                "select subject[2:]::integer as number, bool_or(decision = 'ship') as ships, "
-                "bool_or(decision = 'invalid') as invalid, bool_or(status = 'warn') as warns, "
-                "bool_or(check_name = 'unit' and status = 'fail') as found from health_checks "
-                "join decisions on subject = experiment and health_checks.as_of = decisions.as_of "
-                "group by all"
+            [(shipped, found)] = scenes.rows(
+                "select count(distinct experiment) "
+                "filter (experiment ^@ 't' and decision = 'ship'), "
+                "count(distinct experiment) filter ('`unit: account_id`' in reason) from decisions"
             )
-        declared = tests[tests["number"] < runs][["ships", "invalid", "warns"]].sum()
-        print_row(name, runs, *declared, f"{tests['found'].sum()} of 5")
+            alarms = scenes.rows(
+                "select concat_ws(' ', check_name, status, count(distinct subject)) "
+                f"from health_checks where subject ^@ 't' and status <> 'pass' "
+                f"and as_of <= '{END}' group by check_name, status order by 1"
+            )
+        listed = ", ".join(alarm for (alarm,) in alarms) or "None"
+        print_row(name, runs, shipped, listed, f"{found} of {undeclared}")
 
 
 if __name__ == "__main__":

@@ -18,8 +18,10 @@ _FEWEST_IN_AN_ARM, _FEWEST_IF_UNSURE = 3, 10
 _NEARLY_ALL = 0.9
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]|\d+|[^\W\d_]")
 _NAMES_A_UNIT = re.compile(
-    "account|acct|(^|_)org|company|tenant|workspace|team|customer|household|store|shop|merchant|"
-    "seller|branch|school|region|(^|_)city|market(_|$)|geo|dma|cluster|block|hour|period|unit"
+    r"(^|_)(account|acct|org|organi[sz]ation|company|business|employer|tenant|workspace|project|"
+    r"team|customer|household|store|shop|merchant|seller|restaurant|branch|office|location|school|"
+    r"class(room)?|clinic|hospital|country|region|district|zone|city|market|geo|dma|cluster|unit|"
+    r"(time)?(block|slot)|hour|period)(_?(id|uuid|key|code|name|number|no))?$"
 )
 
 
