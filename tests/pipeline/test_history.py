@@ -63,6 +63,7 @@ def test_a_past_day_uses_no_later_event(tmp_path):
             early.write(path, rows)
     early.run(day(4))
     expected = {name: rows for name, rows in early.tables().items() if "as_of" in rows}
+    del expected["programme"]  # It has only the run's day.
     later = whole.tables()
     past = {
         name: later[name][later[name]["as_of"] <= str(day(4))].reset_index(drop=True)

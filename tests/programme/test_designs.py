@@ -38,6 +38,8 @@ def write(root):
 
     members = rng.integers(1000, size=len(DAYS))
     add_ab("members", "", members, IS_OVER | (members % 2 == 0))
+    sees_b = IS_OVER | (everyone % 2 == 0)
+    add_ab("few", f"where: tier = '0'\n{outcome('B', 12)}", everyone, sees_b, tier=everyone % 3)
     account = rng.zipf(1.5, len(DAYS)) % 60
     add_ab("accounts", "unit: unit", everyone, IS_OVER | (account % 2 == 0), unit=account)
     add_ab("switchback", "unit: unit", everyone, (DAYS % 2 == 0) | (DAYS > 14), unit=DAYS)
@@ -78,6 +80,11 @@ def test_the_gain_is_that_of_the_variant_shipped_although_another_won(site):
     assert (call["variant"], call["leader"]) == ("B", "C")
     [(gain,)] = site.rows("select gain_per_30_days from programme where experiment = 'runner_up'")
     assert gain == pytest.approx(0.1 * 50 * 600 * 30, rel=0.25)
+
+
+def test_a_gain_among_a_few_users_is_not_checked_on_them_all(site):
+    [(detail,)] = site.rows("select detail from causal_checks where experiment = 'few'")
+    assert "measured only some" in detail
 
 
 def test_daily_runs_through_a_ramp_give_the_tables_of_one_run(site, tmp_path):

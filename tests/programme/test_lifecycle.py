@@ -4,7 +4,9 @@ import json
 
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
+from liftline.cli import app
 from liftline.project.loading import load_project
 from liftline.publish.alerts import standing_alerts
 from liftline.serving import choose
@@ -89,6 +91,13 @@ def test_only_an_unrecorded_roll_out_asks_for_anything(site):
     assert "`outcome: {variant: B, day: 2026-03-21}`" in alerts["check/ramp/rollout"].text
     assert "record the outcome" in alerts["decision/unrecorded"].text
     assert not [key for key in alerts if key.split("/")[1] in ("recorded", "closed")]
+
+
+def test_todays_decisions_lack_the_tests_with_an_outcome(site):
+    shown = CliRunner().invoke(app, ["show", "--format", "json", "--project", str(site.root)])
+    exported = pd.read_csv(site.root / "reports/decisions.csv")["experiment"]
+    for names in ({row["subject"] for row in json.loads(shown.stdout)}, set(exported)):
+        assert names & {"recorded", "closed", "unrecorded"} == {"unrecorded"}
 
 
 def test_an_outcome_starts_the_roll_out_check_of_a_winner(site):

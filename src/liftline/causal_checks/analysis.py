@@ -11,12 +11,15 @@ from liftline.common.days import Period
 from liftline.common.errors import InputError
 from liftline.engine.analysis import Analysis, Inputs, Results
 from liftline.experiments.experiment_data import EXPERIMENT_DATA, experiment_data
+from liftline.experiments.reconciliation import USER_RECONCILIATION
 from liftline.experiments.roles import ReportedMetric, reported_metrics
 from liftline.experiments.settings import Experiment
 from liftline.experiments.tables import DECISIONS
 from liftline.sources.feeds.findings import SOURCE_DAYS
 from liftline.sources.schema import SourceKind
 from liftline.studies.rows import interval
+
+_FEW_LEFT_OUT = 0.05
 
 
 def run_checks(experiment: Experiment, inputs: Inputs) -> Results:
@@ -41,6 +44,8 @@ def run_checks(experiment: Experiment, inputs: Inputs) -> Results:
         )
         if is_invalid:
             check = _blocked()
+        elif _leaves_many_out(inputs):
+            check = Check("warn", "Not checked: the test measured only some of the page's users.")
         elif lacking := [day for day in absent if since.first <= day <= since.last]:
             check = Check("warn", f"Not checked: a log file is missing for {min(lacking)}.")
         elif feeds.status == "fail":
@@ -50,6 +55,13 @@ def run_checks(experiment: Experiment, inputs: Inputs) -> Results:
         results[ROLLOUT_SERIES] = check.evidence
         rows.append(_row("gain_held", check, trial))
     return results | {CAUSAL_CHECKS: pd.DataFrame(rows)}
+
+
+def _leaves_many_out(inputs: Inputs) -> bool:
+    """The roll-out check follows every user, so it would take a diluted gain for a lost one."""
+    users = inputs.result(USER_RECONCILIATION).tail(1).sum(numeric_only=True)
+    left_out = users[["excluded", "outside_where", "not_activated"]].sum()
+    return bool(left_out > _FEW_LEFT_OUT * (left_out + users["users_analysed"]))
 
 
 def _blocked() -> Check:
@@ -118,6 +130,7 @@ CHECKS = Analysis[Experiment](
     reads=(
         *EXPERIMENT_DATA,
         "decisions",
+        USER_RECONCILIATION.name,
         "clicks",
         "conversions",
         "user_links",

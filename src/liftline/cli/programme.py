@@ -38,10 +38,10 @@ def programme(
     from liftline.programme.page import programme_page
     from liftline.programme.summary import Search
     from liftline.programme.tables import PROGRAMME
-    from liftline.store.warehouse import open_warehouse
+    from liftline.store.warehouse import current_tables, open_warehouse
 
     search = Search(" ".join(words or ()), status, owner, tag, first, last)
-    with open_warehouse(project) as db:
+    with open_warehouse(project) as db, current_tables():
         if form is Format.TABLE:
             print_page(programme_page(db, search))
         else:
@@ -55,12 +55,12 @@ def draft(
 ) -> None:
     """Write experiments/NAME.yaml from what the clicks show."""
     from liftline.project.loading import subject_files
-    from liftline.store.warehouse import open_warehouse
+    from liftline.store.warehouse import current_tables, open_warehouse
 
     for file in subject_files(project, "experiments"):
         if file.stem == name:
             raise UsageError(f"{file} already exists")
-    with open_warehouse(project) as db:
+    with open_warehouse(project) as db, current_tables():
         drafts = dict(db.execute("select experiment, draft from undeclared_experiments").fetchall())
     if name not in drafts:
         nearest = "".join(f"; the nearest is {n!r}" for n in get_close_matches(name, drafts, 1, 0))

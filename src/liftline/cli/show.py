@@ -20,8 +20,12 @@ _VERDICTS = " union all by name ".join(
     f"(select {place} as place, '{kind.noun}' as kind, * from ({kind.verdicts_sql}))"
     for place, kind in enumerate(SUBJECT_KINDS.values())
 )
-_OVERVIEW = f"""
-    select kind, subject, as_of, decision, variant, reason, checks from ({_VERDICTS})
+_SUBJECTS = f"select kind, subject, as_of from ({_VERDICTS}) order by place, subject"
+_OPEN_WORK = f"""
+    select kind, subject, as_of, decision, variant, reason, checks from ({_VERDICTS}) as verdicts
+    anti join rollouts
+        on kind = 'experiment' and subject = experiment and verdicts.as_of = rollouts.as_of
+            and recorded
     order by place, subject, variant, decision
 """
 _DIGITS = 4
@@ -35,7 +39,7 @@ def show(
     project: ProjectOption = HERE,
 ) -> None:
     """Print the latest decisions, one subject's results, or a table."""
-    from liftline.store.warehouse import open_warehouse
+    from liftline.store.warehouse import current_tables, open_warehouse
 
     if by is not None:
         from liftline.cli.by import print_cut
@@ -46,7 +50,8 @@ def show(
         if name is None and form is Format.TABLE:
             print_latest(db, project, day or date.max)
         elif name is None:
-            _print_query(db, _OVERVIEW, form, day=day or date.max)
+            with current_tables():
+                _print_query(db, _OPEN_WORK, form, day=day or date.max)
         elif not _print_subject(db, project, name, day or date.max, form):
             _print_named_table(db, name, form)
 
@@ -89,8 +94,8 @@ def _print_subject(db: "Connection", project: Path, name: str, day: date, form: 
         for page in with_evidence(db, pages):
             print_page(page)
         return bool(pages)
-    verdicts = db.execute(_OVERVIEW, {"day": day}).fetchall()
-    days = {kind: as_of for kind, subject, as_of, *_ in verdicts if subject == name}
+    verdicts = db.execute(_SUBJECTS, {"day": day}).fetchall()
+    days = {kind: as_of for kind, subject, as_of in verdicts if subject == name}
     for kind, as_of in days.items():
         _print_query(db, KINDS[kind].details_sql, form, name=name, day=as_of)
     return bool(days)
@@ -102,7 +107,7 @@ def _print_named_table(db: "Connection", name: str, form: Format) -> None:
     listing = "select table_name from information_schema.tables where table_catalog <> 'temp'"
     tables = [table for (table,) in db.execute(listing).fetchall()]
     if name not in tables:
-        subjects = [row[1] for row in db.execute(_OVERVIEW, {"day": date.max}).fetchall()]
+        subjects = [row[1] for row in db.execute(_SUBJECTS, {"day": date.max}).fetchall()]
         [nearest] = get_close_matches(name, subjects + tables, 1, 0)
         raise UsageError(f"no subject or table '{name}' has results; the nearest is '{nearest}'")
     _print_query(db, f"from {identifier(name)}", form, digits=_DIGITS)

@@ -20,8 +20,9 @@ _TODAY = """
     semi join (select experiment, max(as_of) as as_of from decisions group by all)
     using (experiment, as_of)
 """
+_FINISHED = "(select experiment from rollouts where recorded)"
 EXPORTS = {
-    "decisions": f"from decisions {_TODAY}",
+    "decisions": f"from decisions {_TODAY} anti join {_FINISHED} using (experiment)",
     "comparisons": f"from comparisons {_TODAY}",
     "allocations": f"from allocations {_TODAY}",
     "study_verdicts": "from study_verdicts",
@@ -30,6 +31,7 @@ EXPORTS = {
         select budget, as_of, strategy, day, channel, spend, revenue, jitter, jittered_spend
         from budget_plans
     """,
+    "programme": "from programme",
 }
 
 Sheet = tuple[Sequence[str], Sequence[Sequence[object]]]

@@ -7,15 +7,13 @@ from datetime import date
 from pathlib import Path
 from typing import get_args
 
-import duckdb
-
 from liftline.common import wording as say
-from liftline.common.errors import UsageError
 from liftline.common.sql import Connection
 from liftline.project.features import SUBJECT_KINDS
 from liftline.publish.restatements import read_restatements
 from liftline.report.content import RECENT_DAYS, Badge, Change, Grid, Notice, Page, Stage, section
 from liftline.report.rows import Rows, fetch
+from liftline.store.warehouse import current_tables
 
 KINDS = {kind.noun: kind for kind in SUBJECT_KINDS.values()}
 URGENCY = ("fail", "warn", "good", "neutral", "waiting")
@@ -24,10 +22,8 @@ URGENCY = ("fail", "warn", "good", "neutral", "waiting")
 def summaries(db: Connection, root: Path, day: date = date.max) -> list[Page]:
     """Experiments are as of `day`. Other subjects keep no earlier results."""
     [info] = fetch(db, "from warehouse_info")
-    try:
+    with current_tables():
         pages = [page for kind in KINDS.values() for page in kind.summaries(db, day)]
-    except (duckdb.BinderException, duckdb.CatalogException) as error:
-        raise UsageError("another release wrote the warehouse; `liftline run` renews it") from error
     if day >= info.through:
         restated = defaultdict(list)
         for entry in read_restatements(root):

@@ -1,5 +1,7 @@
 """Opens a project's published warehouse for reading."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -20,3 +22,12 @@ def open_warehouse(root: Path) -> Connection:
     except duckdb.IOException as error:
         raise LiftlineError(f"{path}: {str(error).splitlines()[0]}") from error
     return db
+
+
+@contextmanager
+def current_tables() -> Iterator[None]:
+    """For queries of Liftline's own, which fail only on a warehouse of another shape."""
+    try:
+        yield
+    except (duckdb.BinderException, duckdb.CatalogException) as error:
+        raise UsageError("another release wrote the warehouse; `liftline run` renews it") from error
