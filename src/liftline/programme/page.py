@@ -54,7 +54,7 @@ def programme_page(db: Connection, search: Search = EVERYTHING) -> Page:
             Badge("neutral", say.plural(len(summary.tests), "test")),
         ),
         action="What the tests add up to",
-        reason=f"{say.listed(counts, len(counts))}." if counts else "There are no tests.",
+        reason=f"{say.listed(counts, len(counts))}." if counts else "No test was found.",
         figures=[
             *_gain(summary, money.text),
             *(_holdout(summary, row, found, money.text) for row, found in holdouts),
