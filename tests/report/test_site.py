@@ -45,8 +45,10 @@ def test_a_page_opens_with_the_action_the_reason_and_the_money(demo):
         "select reason, gain_per_30_days from decisions "
         "where experiment = 'checkout_page' order by as_of desc limit 1"
     )
-    opening = f"{reason.removeprefix('Ship B. ')} Revenue per 30 days +${money:,.0f} "
-    assert opening in text_of(demo.reports / "experiment-checkout_page.html")
+    opening = f"The call was: Ship B.{reason.partition('Ship B.')[2]} "
+    assert f"{opening}Revenue per 30 days +${money:,.0f} " in text_of(
+        demo.reports / "experiment-checkout_page.html"
+    )
 
 
 def test_no_money_is_promised_without_evidence(demo):
@@ -95,6 +97,15 @@ def test_only_liftlines_own_pages_go_with_a_deleted_subject(site):
     names = {file.stem for file in page.parent.glob("*.html")}
     assert names == {"index", "data-logs", "overview-programme", "experiment-kept", "notes"}
     assert "No experiment, study or budget has results" in text_of(page.with_name("index.html"))
+
+
+def test_a_plans_download_goes_with_its_budget_and_a_users_file_stays(tables, tmp_path):
+    write_reports(tables, tmp_path)
+    own = Site(tmp_path).write("reports/budget-next_month.csv", "mine")
+    assert len(list(tmp_path.glob("reports/budget-*"))) == 3
+    tables.execute("delete from budget_strategies")
+    write_reports(tables, tmp_path)
+    assert list(tmp_path.glob("reports/budget-*")) == [own]
 
 
 def test_the_command_writes_what_the_run_wrote(site):

@@ -24,6 +24,7 @@ from liftline.cli import (
     simulate,
     ui,
 )
+from liftline.cli.output import print_message
 from liftline.common.errors import LiftlineError
 
 app = typer.Typer(
@@ -64,8 +65,8 @@ def main() -> None:
     try:
         app()
     except LiftlineError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print_message("error", str(error))
         sys.exit(error.exit_status)
     except OSError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print_message("error", str(error))
         sys.exit(LiftlineError.exit_status)

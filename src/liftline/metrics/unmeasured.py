@@ -19,7 +19,7 @@ from liftline.metrics.sample import Sample
 from liftline.sources.currencies import NO_RATE
 from liftline.stats.arrays import Bools, Floats, Ints, divide
 
-NO_REVENUE = "The conversions carry no revenue; set value_per_conversion."
+NO_REVENUE = "The conversions carry no revenue. Set `value_per_conversion`."
 
 _MOST_UNREADABLE = 0.01
 _STRAY_BLANKS = 0.1

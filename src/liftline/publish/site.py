@@ -13,7 +13,7 @@ from liftline.publish.exports import EXPORTS, WORKBOOK, write_csv, write_exports
 from liftline.publish.logs_page import logs_page
 from liftline.publish.page_versions import has_mark, page_versions
 from liftline.publish.summaries import URGENCY, summaries, with_evidence
-from liftline.report.content import FEW, Notice, Page, Stage
+from liftline.report.content import FEW, PLAN_SUFFIX, Notice, Page, Stage
 from liftline.report.render import render, static_files
 from liftline.report.rows import Row, Rows, fetch
 
@@ -118,5 +118,5 @@ def _remove_old_pages(folder: Path, current: Collection[str]) -> None:
             and path.name.isascii()
             and has_mark(path, f"Liftline {path.name}")
         ):
-            path.with_suffix(".csv").unlink(missing_ok=True)
+            path.with_suffix(PLAN_SUFFIX).unlink(missing_ok=True)
             path.unlink()

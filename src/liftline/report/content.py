@@ -15,6 +15,7 @@ Stage = Literal["act", "running", "planned", "settled", "finished"]
 Plot = dict[str, Any]
 """Plotly's `data` and `layout`."""
 
+PLAN_SUFFIX = ".plan.csv"
 MOST_ROWS = 25
 RECENT_DAYS = 7
 FEW = 8
@@ -125,7 +126,7 @@ class Page:
 
     @property
     def download_file(self) -> str:
-        return self.file.removesuffix(".html") + ".plan.csv"
+        return self.file.removesuffix(".html") + PLAN_SUFFIX
 
 
 STATUSES = {
