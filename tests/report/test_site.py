@@ -45,10 +45,8 @@ def test_a_page_opens_with_the_action_the_reason_and_the_money(demo):
         "select reason, gain_per_30_days from decisions "
         "where experiment = 'checkout_page' order by as_of desc limit 1"
     )
-    opening = f"The call was: Ship B.{reason.partition('Ship B.')[2]} "
-    assert f"{opening}Revenue per 30 days +${money:,.0f} " in text_of(
-        demo.reports / "experiment-checkout_page.html"
-    )
+    opening = f"The call was: {reason} Revenue per 30 days +${money:,.0f} "
+    assert opening in text_of(demo.reports / "experiment-checkout_page.html")
 
 
 def test_no_money_is_promised_without_evidence(demo):
