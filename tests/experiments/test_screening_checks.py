@@ -62,7 +62,7 @@ def scenes(tmp_path_factory):
         ("unlike", "sample_ratio", "pass", "4,000 users"),
         ("missplit", "activation", "pass", "alike"),
         ("missplit", "sample_ratio", "fail", "not split as declared"),
-        ("never", "activation", "warn", "None of 4,000 users"),
+        ("never", "activation", "warn", "No user has had a conversion 'saw_baner'"),
         ("upsold", "attributes", "warn", "give sources.users a `timestamp`"),
         ("fair", "attributes", "pass", "4,000 of 4,000 users had a row"),
         ("misread", "attributes", "fail", "For 4,000 users, `plan` is not a number"),

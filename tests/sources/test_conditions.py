@@ -39,6 +39,8 @@ PEOPLE = """
         ("month(joined) = 2", "cy"),
         ("date_diff('day', joined, date '2026-01-25') > 10", "ann"),
         ("is_staff", "ann cy"),
+        ("is_staff = 'yes'", "ann cy"),
+        ("is_staff <> 'yes'", "bob eve"),
         ("not is_staff", "bob dee eve"),
         ("is_staff = 'true'", "ann cy"),
         ("case when is_staff then seats else 0 end > 0", "ann cy"),

@@ -36,6 +36,7 @@ class ReadAs(Enum):
 
     TEXT = "text"
     TEXT_OR_EMPTY = "text, where a blank is ''"
+    TEXT_OR_FLAG = "text, where a flag is yes or no"
     NUMBER = "a number"
     MOMENT = "a date"
     ORDERED = "a number or a date"
@@ -53,6 +54,10 @@ _TYPES = dict.fromkeys(ReadAs, "varchar") | {
 class Mention(NamedTuple):
     name: str
     read_as: ReadAs
+
+    @property
+    def is_text(self) -> bool:
+        return _TYPES[self.read_as] == "varchar"
 
 
 @dataclass(frozen=True)
@@ -146,6 +151,8 @@ class _Parser:
             return ReadAs.MOMENT
         if is_ordering and all(re.fullmatch(r"-?\d+(\.\d+)?", text) for text in texts):
             return ReadAs.NUMBER
+        if {*texts} <= {"yes", "no"}:
+            return ReadAs.TEXT_OR_FLAG
         return ReadAs.FLAG if {*map(str.lower, texts)} <= {"true", "false"} else ReadAs.TEXT
 
     def _read_as_binds(self, node: Node, arguments: list[Node]) -> None:

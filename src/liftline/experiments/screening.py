@@ -1,6 +1,8 @@
 """The users of an experiment as they were screened, before any of them left."""
 
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from liftline.experiments.settings import Experiment
 from liftline.experiments.stats.balance import Counts, imbalance
 from liftline.metrics.observations import NEVER
 from liftline.metrics.sample import integers
+from liftline.stats.arrays import Floats
 from liftline.stats.sequential import boundary
 
 SCREENED = ("exposure_counts", "enrolment_rules", "screening_rules")
@@ -36,31 +39,32 @@ def as_assigned(data: ExperimentData, inputs: Inputs) -> ExperimentData:
     return replace(data, observations=replace(data.observations, cohorts=cohorts, events=events))
 
 
-def uneven_variant(
-    data: ExperimentData, rows: pd.DataFrame, day: int, tests: int = 1
-) -> str | None:
-    """The variant whose share of `hits` among `users` up to the day is beyond chance, if any."""
-    rows = rows[rows["day"] <= day]
-    arm, variants = pd.factorize(rows["variant"], sort=True)
-    if len(variants) < 2:
-        return None
-    counts = Counts(
-        np.searchsorted(np.unique(integers(data.splits["day"])), rows["day"], side="right"),
-        arm,
-        pd.factorize(rows["unit"])[0] if data.experiment.unit else None,
-        rows["users"].to_numpy(np.float64),
-        rows["hits"].to_numpy(np.float64),
-    )
-    scores = np.abs(imbalance(counts, len(variants))).round(9)
-    scores[variants == data.experiment.control_variant] -= 1e-6  # Of two, name the challenger.
-    level = FALSE_ALARMS / tests / (len(variants) - 1)
-    limit = boundary(data.progress(np.array([day])), level)[0]
-    return str(variants[scores.argmax()]) if scores.max() > limit else None
+class Uneven(NamedTuple):
+    variant: str
+    share: float
+    share_elsewhere: float
 
 
-def shares(rows: pd.DataFrame, day: int, variant: str) -> tuple[float, float]:
-    """Of `hits` among `users` up to the day: in the variant, and in all the others."""
-    rows = rows[rows["day"] <= day]
-    sums = rows.groupby(rows["variant"] == variant)[["hits", "users"]].sum()
-    others, own = sums["hits"] / sums["users"]
-    return own, others
+class Balance:
+    """Rows of `screened_counts` up to a day, among which a trait should be spread evenly."""
+
+    def __init__(self, data: ExperimentData, rows: pd.DataFrame, day: int) -> None:
+        arm, self._variants = pd.factorize(rows["variant"], sort=True)
+        self._is_control = self._variants == data.experiment.control_variant
+        self._progress = data.progress(np.array([day]))[0]
+        stratum = np.searchsorted(np.unique(integers(data.splits["day"])), rows["day"], "right")
+        unit = pd.factorize(rows["unit"])[0] if data.experiment.unit else None
+        self._counts = partial(Counts, stratum, arm, unit)
+
+    def uneven(self, users: Floats, hits: Floats, tests: int = 1) -> Uneven | None:
+        """The variant whose share of hits is furthest beyond chance, if any is."""
+        counts, arms = self._counts(users, hits), len(self._variants)
+        if arms < 2:
+            return None
+        # Two variants are equally far out, and then the challenger is the one to name.
+        scores = np.abs(imbalance(counts, arms)) - 1e-6 * self._is_control
+        if not scores.max() > boundary(self._progress, FALSE_ALARMS / tests / (arms - 1)):
+            return None
+        own = counts.arm == scores.argmax()
+        shares = (hits[rows].sum() / users[rows].sum() for rows in (own, ~own))
+        return Uneven(self._variants[scores.argmax()], *shares)

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 from liftline.engine.needed_days import NeededDays
 from liftline.engine.scrubbing import erase_linked_devices
 from liftline.engine.stages.stage import ROWS, CheckResult, DailyFigures, Stage, Summary
-from liftline.sources.logs.cleaned import CleanedLog
 from liftline.sources.logs.duplicates import update_duplicates
 from liftline.sources.logs.ingest import Ingest
-from liftline.sources.logs.users.cleaned import CleanedUsers
+from liftline.sources.logs.users.cleaned import cleaned_log
 from liftline.sources.logs.users.history import update_history
 from liftline.sources.schema import LOGS, SourceKind
 
@@ -67,10 +66,9 @@ class LogFilesStage(Stage):
         for kind in LOGS:
             if kind == "users":
                 engine.problems += update_history(engine.workspace)
-                engine.logs[kind] = CleanedUsers(engine.workspace)
             else:
                 engine.problems += update_duplicates(engine.workspace, kind)
-                engine.logs[kind] = CleanedLog(engine.workspace, kind)
+            engine.logs[kind] = cleaned_log(engine.workspace, kind)
             engine.workspace.store.commit()
         engine.problems += engine.logs["exchange_rates"].problems()
         for kind, log in engine.logs.items():

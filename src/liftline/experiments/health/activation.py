@@ -6,26 +6,28 @@ from liftline.common import wording
 from liftline.engine.analysis import Inputs
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.health.check import Finding, HealthCheck
-from liftline.experiments.screening import as_assigned, screened_counts, shares, uneven_variant
+from liftline.experiments.screening import Balance, as_assigned, screened_counts
 
 
 def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
     assert data.experiment.activation
     event = " or ".join(map(repr, data.experiment.activation.event))
     counts, assigned = screened_counts(data.experiment, inputs), as_assigned(data, inputs)
-    rows = counts[counts["outcome"].isin(["waiting", "enrolled"])]
-    is_waiting = rows["outcome"] == "waiting"
-    rows = rows.assign(users=rows["users"] * is_waiting, hits=rows["users"] * ~is_waiting)
+    admitted = counts[counts["outcome"].isin(["waiting", "enrolled"])]
     for day in data.counted:
-        users, activated = rows.loc[rows["day"] <= day, ["users", "hits"]].sum()
+        rows = admitted[admitted["day"] <= day]
+        waiting, hits = (
+            (rows["users"] * (rows["outcome"] == outcome)).to_numpy()
+            for outcome in ("waiting", "enrolled")
+        )
+        users, activated = waiting.sum(), hits.sum()
         if not activated:
-            detail = f"None of {wording.plural(users, 'user')} has had a conversion {event} yet."
-            yield Finding("warn", detail, 0 if users else None)
-        elif variant := uneven_variant(assigned, rows, day):
-            own, others = shares(rows, day, variant)
+            yield Finding("warn", f"No user has had a conversion {event} since their click.")
+        elif uneven := Balance(assigned, rows, day).uneven(waiting, hits):
             detail = (
-                f"The variants do not activate alike: {own:.1%} of users had {event} in {variant}, "
-                f"and {others:.1%} elsewhere, so those who did are not comparable. Activate on "
+                f"The variants do not activate alike: {wording.rate(uneven.share)} of users had "
+                f"{event} in {uneven.variant}, and {wording.rate(uneven.share_elsewhere)} "
+                "elsewhere, so those who did are not comparable. Activate on "
                 "an event that comes before the variants differ, or remove `activation`."
             )
             yield Finding("fail", detail, activated / users)

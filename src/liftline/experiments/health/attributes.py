@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from liftline.common import wording
@@ -10,7 +11,7 @@ from liftline.engine.analysis import Inputs
 from liftline.engine.models.attributes import UNREADABLE_FAILS
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.health.check import Finding, HealthCheck
-from liftline.experiments.screening import as_assigned, screened_counts, shares, uneven_variant
+from liftline.experiments.screening import Balance, as_assigned, screened_counts
 
 _MOST_SEGMENTS = 20
 
@@ -44,18 +45,23 @@ def _unreadable(rows: pd.DataFrame) -> Finding | None:
 def _changed_by_variant(data: ExperimentData, rows: pd.DataFrame, day: int) -> Finding | None:
     """A users table without times shows today's values, which the test may have changed."""
     names = data.experiment.segments if data.experiment.has_users else ()
-    listed = {text: json.loads(text) for text in rows["segments"].dropna().unique()}
-    for place, name in enumerate(names):
-        segment = rows["segments"].map({text: listed[text][place] or "" for text in listed})
-        largest = rows["users"].groupby(segment).sum().nlargest(_MOST_SEGMENTS).index
-        for value in largest:
-            marked = rows.assign(hits=rows["users"] * (segment == value))
-            if variant := uneven_variant(data, marked, day, len(names) * len(largest)):
-                own, others = shares(marked, day, variant)
+    if not names or rows.empty:
+        return None
+    balance, users = Balance(data, rows, day), rows["users"].to_numpy()
+    combination, texts = pd.factorize(rows["segments"])
+    for name, values in zip(names, zip(*map(json.loads, texts), strict=True), strict=True):
+        places, distinct = pd.factorize(pd.Series(values).fillna(""), sort=True)
+        segment = places[combination]
+        largest = np.argsort(-np.bincount(segment, users), kind="stable")[:_MOST_SEGMENTS]
+        tests = len(names) * len(largest)
+        for place in largest:
+            if uneven := balance.uneven(users, users * (segment == place), tests):
                 detail = (
-                    f"`{name}` is {repr(value) if value else 'blank'} for {own:.1%} of users in "
-                    f"{variant}, and {others:.1%} elsewhere. If the test changed it, its segments "
-                    "mislead: give sources.users a `timestamp`, so that it is read as at enrolment."
+                    f"`{name}` is {repr(distinct[place]) if distinct[place] else 'blank'} for "
+                    f"{wording.rate(uneven.share)} of users in {uneven.variant}, and "
+                    f"{wording.rate(uneven.share_elsewhere)} elsewhere. If the test changed it, "
+                    "its segments mislead: give sources.users a `timestamp`, so that it is read "
+                    "as at enrolment."
                 )
                 return Finding("warn", detail)
     return None

@@ -36,7 +36,7 @@ class Condition:
         """SQL for an attribute's text where it is not what the condition needs; else NULL."""
         found = {}
         for mention in parse_condition(self.text).mentions:
-            if mention.read_as not in (ReadAs.TEXT, ReadAs.TEXT_OR_EMPTY):
+            if not mention.is_text:
                 text = _as_text(column(mention.name))
                 is_unread = f"{_READERS[mention.read_as](text)} is null"
                 found[mention] = f"if({is_unread} and not {numbers.is_missing(text)}, {text}, null)"
@@ -63,6 +63,11 @@ def _as_flag(text: str) -> str:
     return f"case when {is_yes} then true when {is_no} then false end"
 
 
+def _as_yes_or_no(text: str) -> str:
+    """So that `is_staff = 'yes'` holds for a database's boolean too."""
+    return f"case {_as_flag(text)} when true then 'yes' when false then 'no' else {text} end"
+
+
 def _as_text(value: str) -> str:
     return f"nullif(({value})::varchar, '')"
 
@@ -70,6 +75,7 @@ def _as_text(value: str) -> str:
 _READERS: dict[ReadAs, Callable[[str], str]] = {
     ReadAs.TEXT: str,
     ReadAs.TEXT_OR_EMPTY: "coalesce({}, '')".format,
+    ReadAs.TEXT_OR_FLAG: _as_yes_or_no,
     ReadAs.NUMBER: as_number,
     ReadAs.MOMENT: _as_moment,
     ReadAs.ORDERED: lambda text: f"coalesce({as_number(text)}, epoch({_as_moment(text)}))",
