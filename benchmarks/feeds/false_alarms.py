@@ -32,7 +32,8 @@ _MOST_CLICKS = 200_000
 def faults_found(site: Swings, rng: np.random.Generator) -> set[str]:
     sums = draw_sums(site, rng)
     findings = (found for source in as_figures(site, rng, sums).items() for found in judge(*source))
-    is_swapped = any(swaps(as_triangle(site, sums, *rng.spawn(1)), np.arange(DAYS)))
+    triangle = as_triangle(site, sums, *rng.spawn(1))
+    is_swapped = any(swaps(triangle, np.arange(DAYS), noise=np.ones((DAYS, 2))))
     faults = {found.fault.kind for found in findings if found.status == "fail"}
     return faults | {"swapped"} if is_swapped else faults
 

@@ -151,6 +151,7 @@ def test_yahoo_japan_in_english(read, day, value):
         ("Clicks,Cost", "20,12500000", 12.5),
         ("Clicks,Cost", "1,450000", 0.45),
         ("Cost,Conv. value", "12500000,40.5", 12.5),
+        ("Clicks,Cost", '20,"12,500,000.00"', 12.5),
         ("metrics.cost_micros", "12500000", 12.5),
         ("Clicks,Cost", "9000,12500000", 12_500_000),
         ("Cost,Conv. value,Currency code", "12500000,3,KRW", 12_500_000),

@@ -1,45 +1,56 @@
 """Costs in millionths, which Google's API gives, and its sample script heads `Cost`."""
 
-from liftline.sources.reading.mapping import Mapper, Value
-from liftline.sources.reading.numbers import plain_number
+from collections.abc import Mapping
+
+from liftline.sources.reading.mapping import ABSENT, Mapper, Value
+from liftline.sources.reading.numbers import bare_digits, plain_number
 from liftline.sources.reading.rows import Request, Rows
 
 _MILLION = 1_000_000
 _SMALL_UNITS = ("JPY", "KRW", "IDR", "VND", "COP", "CLP", "HUF", "ARS", "NGN", "PKR", "UZS", "KZT")
 """Currencies in which a day of a campaign may cost a million, with no decimals."""
-_BOUNDS = {"revenue": (100, 100_000), "clicks": (10_000, 300_000)}
+_BY_REVENUE, _BY_CLICKS = (100, 100_000), (10_000, 300_000)
 """The cost for each unit of these: below the first it is whole, and above the second in micros."""
 
 
-def cost_in_units(request: Request, rows: Rows, ours: dict[str, Value]) -> Value:
-    cost = ours["cost"]
-    columns = ours | {"clicks": Mapper(request, rows).column("clicks")}
-    numbers = {
-        name: plain_number(value.text) if (value := columns.get(name)) else "0"
-        for name in ("cost", *_BOUNDS)
+def cost_in_units(request: Request, rows: Rows, ours: Mapping[str, Value]) -> Value:
+    cost, clicks = ours["cost"], Mapper(request, rows).column("clicks") or ABSENT
+    cells = {
+        "text": cost.text,
+        "cost": _whole_number(cost.text),
+        "clicks": _whole_number(clicks.text),
+        "revenue": plain_number(ours.get("revenue", ABSENT).text),
+        "code": ours.get("currency", ABSENT).text,
     }
-    cells = [f"{sql} as {name}" for name, sql in numbers.items()]
-    cells += [f"{cost.text} as text", f"{ours.get('currency', Value('null')).text} as code"]
-    [(is_whole, most, code, *ratios)] = request.db.execute(
-        f"""
-        select bool_and(regexp_full_match(text, '\\d+|-+')), max(cost), upper(min(code)::varchar),
+    [(is_whole, is_bare, most, code, by_revenue, by_clicks)] = request.db.execute(
+        rf"""
+        select bool_and(cost is not null), bool_and(regexp_full_match(text, '\d+')), max(cost),
+            upper(min(code)),
             sum(cost) / nullif(sum(revenue), 0), sum(cost) / nullif(sum(clicks), 0)
-        from ({rows.select(", ".join(cells))})
+        from ({rows.select(", ".join(f"{sql} as {name}" for name, sql in cells.items()))})
+        where regexp_matches(text, '\d')
         """
     ).fetchall()
     signs = [
         ratio > high
-        for ratio, (low, high) in zip(ratios, _BOUNDS.values(), strict=True)
+        for ratio, (low, high) in ((by_revenue, _BY_REVENUE), (by_clicks, _BY_CLICKS))
         if ratio and not low <= ratio <= high
     ]
     # A conversion may be valued at 1, so in a small unit a low revenue proves nothing.
-    is_large = is_whole and (most or 0) >= _MILLION * (1000 if code in _SMALL_UNITS else 1)
-    is_dear = is_whole and code not in _SMALL_UNITS and (ratios[1] or 0) > _BOUNDS["clicks"][1]
-    if not (is_large or is_dear) or not all(signs):
+    is_large = (most or 0) >= _MILLION * (1000 if code in _SMALL_UNITS else 1)
+    is_dear = code not in _SMALL_UNITS and (by_clicks or 0) > _BY_CLICKS[1]
+    if not (is_whole and (is_large or is_dear) and all(signs) and (signs or is_bare)):
         return cost
     if signs:
-        return Value(f"({numbers['cost']} / {_MILLION})", "DOUBLE", column=cost.column)
+        return Value(f"({cells['cost']} / {_MILLION})", "DOUBLE", column=cost.column)
     raise request.refusal(
         f"the costs are whole numbers of up to {most:,.0f}, so they may be in micros. If they are, "
         'add `computed: {cost: "cost::double / 1e6"}`; if not, `columns: {cost: Cost}`'
     )
+
+
+def _whole_number(text: str) -> str:
+    """Also as a spreadsheet saves it: with its thousands set off, or with `.00`."""
+    digits = rf"regexp_replace({bare_digits(text)}, '[.,]00?$', '')"
+    is_whole = rf"regexp_full_match({digits}, '\d+|\d{{1,3}}(\D\d{{3}})+')"
+    return rf"if({is_whole}, try_cast(regexp_replace({digits}, '\D', '', 'g') as double), null)"

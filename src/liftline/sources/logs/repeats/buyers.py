@@ -4,7 +4,8 @@ from liftline.sources.refunds import IS_REFUND
 
 _PEOPLE_OF_A_PLACEHOLDER = 3
 """An id that so many people share names no order."""
-_VARIED_AMOUNTS = 5
+_TELLING_BITS = 11
+"""What five different amounts tell, or a dozen of two prices."""
 _AT_ONCE = "interval 1 hour"
 AT_ONCE, EVER, NEVER = "at once", "ever", "never"
 """When two users' rows with one order id and amount are one order."""
@@ -21,7 +22,8 @@ def when_twins_join(judged: str) -> str:
     return f"""
         select case
             when avg(pair.agrees::integer) < 0.5 then '{NEVER}'
-            when count(distinct pair.amount) >= {_VARIED_AMOUNTS} then '{EVER}'
+            when entropy(pair.amount) * count(pair.amount) >= {_TELLING_BITS}
+                and 2 * avg(pair.agrees::integer) > 1 + 0.5 ** entropy(pair.amount) then '{EVER}'
             when 2 * count(distinct pair.amount) >= count(*) filter (pair.agrees) then '{AT_ONCE}'
             else '{NEVER}'
         end
