@@ -7,16 +7,18 @@ Run with `python -m benchmarks.experiments.metric_kinds [EXPERIMENTS]`.
 import sys
 from dataclasses import replace
 from tempfile import TemporaryDirectory
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.experiments.harness import START, dates, print_header, print_row, share
+from liftline.engine.results.staleness import Staleness
 from liftline.stats.lag_weights import day_weights
 from tests.simulators.browsing import METRICS, YEN_PER_DOLLAR, Browsing, plain_values
 from tests.support import Site
 
-DAYS, SEGMENTS, AT_ONCE = 14, 20, 20
+DAYS, SEGMENTS, AT_ONCE = 14, 20, 10
 PROJECT = f"""
 start: 2026-02-15
 currency: USD
@@ -73,13 +75,15 @@ def run(shop: Browsing, settings: str, numbers: range) -> list[pd.DataFrame]:
                 "secondary: [shoe_buyers, shoe_margin, load_time, slow_share, paid, checkout, "
                 "median_load, slow_pages, median_order]",
             )
-        if problems := site.run(today).problems:
-            raise RuntimeError(problems[0].message)
+        # A day's rows do not depend on the other days, which would be most of the cost.
+        with mock.patch.object(Staleness, "first_day", return_value=today):
+            if problems := site.run(today).problems:
+                raise RuntimeError(problems[0].message)
         tables = ("segment_estimates", "segment_comparisons")
         return [site.sql(f"from {table} where as_of = '{today}'") for table in tables]
 
 
-def main(experiments: int = 100) -> None:
+def main(experiments: int = 50) -> None:
     for scene, (shop, settings) in SCENES.items():
         batches = [range(experiments)[n : n + AT_ONCE] for n in range(0, experiments, AT_ONCE)]
         runs = [run(shop, settings, numbers) for numbers in batches]
