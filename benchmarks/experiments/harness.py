@@ -115,6 +115,9 @@ class MemoryInputs:
     def gaps(self, source: str) -> Gaps:
         return Gaps([], [])
 
+    def currency(self, source: str) -> None:
+        return None
+
     def feeds(self) -> Feeds:
         return Feeds()
 

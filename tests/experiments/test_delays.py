@@ -107,8 +107,8 @@ def test_nothing_ships_before_a_full_week(shop):
 
 
 def test_a_guardrail_whose_events_may_be_yet_to_come_makes_a_ship_wait(shop):
-    assert "S" not in shop.calls("guarded")[:30]
-    assert "could take refunds past the margin" in shop.reason("guarded", 25)
+    assert "S" not in shop.calls("guarded")
+    assert "refunds matches nothing" in shop.reason("guarded", 25)
 
 
 @pytest.mark.parametrize("name", ["faster", "billed", "grid_faster", "batched"])

@@ -118,6 +118,8 @@ def shop(tmp_path_factory):
         a8,3,wish,shoes
         """,
     )
+    euros = "user,hours,event,revenue,currency\na0,1,purchase,500,EUR\na1,1,purchase,500,USD"
+    shop.add_rows("euros", "guardrails: [big]", euros)
     shop.add_rows("typo", "secondary: [weight]", "user,hours,event\na0,1,purchase")
     settings = (shop.root / "liftline.yaml").read_text()
     shop.write("liftline.yaml", f"{settings}  weight: {{kind: sum, value: itemz}}\n")
@@ -199,6 +201,11 @@ def test_values_in_doubt_are_null_with_their_cause(shop, experiment, metric, sta
     check = shop.check(experiment)
     assert check["status"] == status
     assert words in check["detail"]
+
+
+def test_a_condition_on_revenue_without_a_rate_is_not_taken_to_be_false(shop):
+    assert np.isnan(shop.value("euros", "big"))
+    assert "no exchange rate" in shop.value("euros", "big", "reason")
 
 
 def test_each_window_matures_by_itself(shop):

@@ -36,6 +36,15 @@ def test_the_error_is_the_asymptotic_one():
     assert error**2 == pytest.approx(np.pi / 2 / 10_000, rel=0.01)
 
 
+def test_the_degrees_of_freedom_are_those_of_the_errors_own_noise():
+    rng, share, error = np.random.default_rng(0), np.full(2000, 0.5), np.full(2000, 0.025)
+    values, ones = np.sort(rng.normal(size=(2000, 400))).ravel(), np.ones(800_000)
+    arms = Distributions(2000, np.repeat(np.arange(2000), 400), values, ones, ones)
+    variance = arms.standard_error(share, error, slice(None)) ** 2
+    seen = 2 * variance.mean() ** 2 / variance.var()
+    assert arms.freedom(error, slice(None))[0] == pytest.approx(seen, rel=0.15)
+
+
 def test_an_interval_reaches_the_next_step_where_the_quantile_may_lie_on_it():
     steps = one_arm(np.repeat([900.0, 1000.0], [5040, 4960]))
     error = steps.standard_error(np.array([0.5]), np.array([0.005]), slice(None))

@@ -30,3 +30,8 @@ def literals(values: Iterable[object]) -> str:
 
 def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+def with_value(value: str, name: str, body: str) -> str:
+    """SQL that works a value out once, and only on the rows that reach it."""
+    return f"list_transform([{value}], lambda {name}: {body})[1]"

@@ -77,8 +77,11 @@ class _Day:
         found = [Estimate.of(plain.quantile(share), np.nan, np.nan)]
         for (side, arms), below, before in zip(sides, shares, unadjusted, strict=True):
             at = np.clip(share - np.nan_to_num(below.mean - before.mean), 0, 1)
-            error = side.standard_error(at, np.sqrt(below.variance), arms)
-            found.append(replace(below, mean=side.quantile(at, arms), variance=error**2))
+            error = np.sqrt(below.variance)
+            variance = side.standard_error(at, error, arms) ** 2
+            freedom = np.fmin(below.freedom, side.freedom(error, arms))
+            quantile = side.quantile(at, arms)
+            found.append(replace(below, mean=quantile, variance=variance, freedom=freedom))
         return found
 
     @cached_property

@@ -42,7 +42,7 @@ class Scope(Selection):
 
     @classmethod
     def scoped_as(cls, other: "Scope") -> Self:
-        return cls.model_construct(**{name: getattr(other, name) for name in Scope.model_fields})
+        return cls(**{name: getattr(other, name) for name in Scope.model_fields})
 
     @property
     def column(self) -> str | None:
@@ -53,6 +53,11 @@ class Scope(Selection):
     def columns(self) -> list[str]:
         """All that it uses."""
         return [*self.mentions, *filter(None, [self.column])]
+
+    @property
+    def asks_of_revenue(self) -> bool:
+        """Whether `where` does."""
+        return "revenue" in map(str.lower, self.mentions)
 
     @property
     def is_money(self) -> bool | None:

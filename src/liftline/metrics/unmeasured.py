@@ -79,7 +79,7 @@ class Matches:
             )
         if measure.column:
             yield from self._column_faults()
-        elif measure.reads_values:
+        if measure.asks_of_revenue or (measure.reads_values and not measure.column):
             unconverted = self._rows & self.sample.events.is_unconverted
             yield self._any(unconverted), Cause.UNCLEAR_AMOUNTS, NO_RATE
         if measure.reads_values or measure.value:

@@ -44,6 +44,11 @@ class Distributions:
         is_stepped = (low == middle) | (middle == high)
         return (high - low) / np.where(is_stepped, _SPAN, 2 * _SPAN)
 
+    def freedom(self, error: Floats, of: Ints | slice) -> Floats:
+        """Of `standard_error`, which is as noisy as a sum of the gaps that it spans."""
+        gaps = 2 * _SPAN * error * np.bincount(self.arm, self.copies, self.arms)[of]
+        return np.maximum(gaps / 2, 1)
+
     @cached_property
     def _totals(self) -> Floats:
         return np.bincount(self.arm, self.weight * self.copies, self.arms).astype(np.float64)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from liftline.common.settings import nearest
-from liftline.common.sql import identifier, literal
+from liftline.common.sql import identifier, literal, with_value
 from liftline.common.wording import listed
 from liftline.metrics.readings import TIME, Note, Reading
 from liftline.sources.reading import attribute_column, numbers
@@ -86,7 +86,7 @@ class Reader:
             f"{name}: list_{total}([_part.{name} for _part in _parts])"
             for name, total in totals.items()
         )
-        itemised = _with(f"[{item} for _item in _items]", "_parts", f"{{{fields}}}")
+        itemised = with_value(f"[{item} for _item in _items]", "_parts", f"{{{fields}}}")
         return f"if(_items is null, {whole}, {itemised})"
 
     def _of_row(self, reading: Reading, column: Column, share: str) -> str:
@@ -94,10 +94,13 @@ class Reader:
         if reading.where:
             condition = Condition(reading.where)
             matches = condition.sql(column)
+            if "revenue" in map(key, condition.names):
+                # A row without a rate must reach the metric, which is then NULL with that reason.
+                matches += " or coalesce(revenue is null and original_revenue <> 0, false)"
             lacks = (_is_not_the_orders(name, column) for name in condition.names)
             is_undecided = f"_is_refund and ({' or '.join(lacks) or 'false'})"
         amount, note = self._amount(reading, column) if reading.column else (share, "0")
-        return _with(
+        return with_value(
             f"[{matches}, {is_undecided}]",
             "_verdicts",
             f"""{{matches: _verdicts[1], is_undecided: _verdicts[2],
@@ -117,7 +120,7 @@ class Reader:
         notes = {f"{numbers.is_missing(text)}": Note.NONE, f"{number} is null": Note.NOT_A_NUMBER}
         if reading.is_money:
             notes[f"{self._rate} is null"] = Note.UNCONVERTED
-            number = _with(
+            number = with_value(
                 number, "_number", f"if(_is_refund, -abs(_number), _number) * {self._rate}"
             )
         elif reading.is_money is None and self.currency:
@@ -147,7 +150,3 @@ def _is_not_the_orders(name: str, column: Column) -> str:
     """SQL for whether a refund's value in this column says nothing of its order."""
     is_own = key(name) in ("event", "revenue", "original_revenue") or "status" in key(name)
     return "true" if is_own else f"{column(name)} is null"
-
-
-def _with(value: str, name: str, body: str) -> str:
-    return f"list_transform([{value}], lambda {name}: {body})[1]"

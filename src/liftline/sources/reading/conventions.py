@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from liftline.common.sql import with_value
 from liftline.sources.reading import moments, numbers
 from liftline.sources.reading.rows import Request, Rows
 
@@ -16,7 +17,7 @@ class Conventions:
 
     def number(self, text: str) -> str:
         spelled = numbers.number("digits", self.decimal)
-        spelled = _with(numbers.bare_digits(text), "digits", spelled)
+        spelled = with_value(numbers.bare_digits(text), "digits", spelled)
         if self.decimal == "comma":
             return spelled
         return f"coalesce({numbers.plain_number(text)}, {spelled})"
@@ -24,13 +25,8 @@ class Conventions:
     def iso(self, text: str) -> str:
         spellings = [moments.formatted_iso(text, self.date_format)] if self.date_format else []
         spellings += [moments.plain_iso(text), moments.slashed_iso(text, self.order)]
-        spelled = _with(moments.parts(text), "found", moments.spelled_iso("found", self.order))
+        spelled = with_value(moments.parts(text), "found", moments.spelled_iso("found", self.order))
         return f"coalesce({', '.join([*spellings, spelled])})"
-
-
-def _with(value: str, name: str, body: str) -> str:
-    """SQL that works a value out once, and only on the rows that reach it."""
-    return f"list_transform([{value}], lambda {name}: {body})[1]"
 
 
 class _Votes(NamedTuple):
