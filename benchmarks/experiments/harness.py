@@ -109,7 +109,9 @@ class MemoryInputs:
         return pd.DataFrame({name: np.array([], object) for name in table.columns})
 
     def query(self, name: str) -> pd.DataFrame:
-        """There are no other experiments to learn from."""
+        """There are no other experiments to learn from, and no log beyond the observations."""
+        if name == "event_names":
+            return pd.DataFrame(columns=["event", "first_day"])
         return pd.DataFrame(columns=["experiment", "as_of", "lifts", "errors"])
 
     def gaps(self, source: str) -> Gaps:
