@@ -18,7 +18,7 @@ def test_refs_are_lineage_and_every_asset_is_described(tmp_path):
     )
     assert graph.get(key("mine")).parent_keys == {key("estimates")}
     assert graph.get(key("estimates")).parent_keys == set(
-        map(key, ["cohorts", "converter_events", "rollouts", "settings"])
+        map(key, ["cohorts", "converter_events", "cohort_sums", "rollouts", "settings"])
     )
     assert all(node.description for node in graph.asset_nodes)
     lineage = graph.get(key("exposures")).metadata["dagster/column_lineage"]

@@ -22,10 +22,12 @@ from liftline.sources.settings import FileFormat
 S = TypeVar("S", bound=Subject)
 T = TypeVar("T")
 
-OBSERVED = ("cohorts", "converter_events")
-"""The models that `Inputs.observations` reads."""
-FOLLOWED = ("cohorts", "followed_events")
-"""Those that `Inputs.followed` reads."""
+SUMS = "cohort_sums"
+"""The stage that adds up large experiments' events."""
+OBSERVED = ("cohorts", "converter_events", SUMS)
+"""What `Inputs.observations` reads."""
+FOLLOWED = ("cohorts", "followed_events", SUMS)
+"""What `Inputs.followed` reads."""
 
 Results = Mapping[Table, pd.DataFrame | pa.Table | duckdb.DuckDBPyRelation]
 """Rows by table. The runner adds the subject's column, and `as_of` where it is absent.

@@ -17,6 +17,7 @@ from liftline.engine.compute import Compute, DaskCompute, Limits, LocalCompute
 from liftline.engine.models.graph import ModelGraph
 from liftline.engine.results.inputs import SharedInputs
 from liftline.engine.results.runner import ResultTable, Runner
+from liftline.engine.results.running_sums import RunningSums
 from liftline.engine.stages.graph import build_stages, team_models, with_upstream
 from liftline.engine.stages.logs import LOG_FILES
 from liftline.engine.stages.stage import Stage
@@ -51,6 +52,7 @@ class Engine:
         self.stages = build_stages(self.team)
         self.logs: dict[SourceKind, CleanedLog] = {}
         self.source_days = SourceDays()
+        self.sums = RunningSums(workspace)
         self.problems: list[Problem] = []
         self.running: str | None = None
         """The stage that is at work, or that raised."""
@@ -64,7 +66,9 @@ class Engine:
     @cached_property
     def runner(self) -> Runner:
         return Runner(
-            SharedInputs(self.workspace, self.logs, self.models.relation, self.source_days)
+            SharedInputs(
+                self.workspace, self.logs, self.models.relation, self.source_days, self.sums
+            )
         )
 
     def stream(self, names: Iterable[str]) -> Iterator[Stage]:

@@ -11,34 +11,33 @@ from liftline.common.wording import plural
 from liftline.engine.analysis import Inputs
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.metric_result import MetricResult
-from liftline.experiments.roles import ReportedMetric
+from liftline.experiments.roles import followed_metric
 from liftline.experiments.settings import FOLLOWED_DAYS
-from liftline.metrics.observations import earliest
+from liftline.metrics.observations import NEVER
 from liftline.metrics.sample import Sample
+from liftline.metrics.summed import sample_of
+from liftline.metrics.tally import Activity
 from liftline.stats.arrays import Bools, Floats, divide
 
 _CATCH_UP_ERRORS = 2
 """One look's threshold is enough, since the lead over the longer time must also be gone."""
 
 
-def followed_metric(data: ExperimentData) -> ReportedMetric:
-    """The primary one, if it is a mean."""
-    return next((metric for metric in data.metrics if metric.adds_up), data.metrics[0])
-
-
 def followed_sample(data: ExperimentData, inputs: Inputs) -> Sample | None:
     """The test's users, followed past their window. None if that shows nothing more."""
-    window = followed_metric(data).window
+    window = followed_metric(data.metrics).window
     if window >= FOLLOWED_DAYS:
         return None
-    is_attributed = data.experiment.longest_window >= FOLLOWED_DAYS
-    observations = data.observations if is_attributed else inputs.followed()
-    if not (observations.events["elapsed_days"] > window).any():
-        return None
-    if is_attributed:
-        return data.sample.within(FOLLOWED_DAYS)
-    value = data.experiment.value_per_conversion
-    return Sample.of(observations, data.variants, FOLLOWED_DAYS, value)
+    if data.experiment.longest_window >= FOLLOWED_DAYS:
+        sample = data.sample.within(FOLLOWED_DAYS)
+    else:
+        value = data.experiment.value_per_conversion
+        sample = sample_of(inputs.followed(), data.variants, FOLLOWED_DAYS, value)
+    return sample if _first_late_day(sample, window) < NEVER else None
+
+
+def _first_late_day(followed: Sample, window: int) -> int:
+    return followed.count(Activity(later_than=window)).first_day("converted")
 
 
 @dataclass(frozen=True)
@@ -89,6 +88,6 @@ class AfterWindow:
 
     @cached_property
     def _has_begun(self) -> Bools:
-        sample = self.followed.group.sample
-        is_late = sample.events.elapsed_days > self.within.group.sample.window
-        return self.within.group.days[:, None] >= earliest(sample.cells.known_on[is_late])
+        group = self.within.group
+        first_day = _first_late_day(self.followed.group.sample, group.sample.window)
+        return group.days[:, None] >= first_day

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
-from itertools import groupby, product
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,8 @@ from liftline.metrics.arm_group import ArmGroup
 from liftline.metrics.observations import MOST_DAYS_LATE, NEVER, Observations
 from liftline.metrics.profile import ValueProfile, profile_values
 from liftline.metrics.sample import Sample, integers
+from liftline.metrics.summed import sample_of
+from liftline.metrics.tally import Activity, Counts
 from liftline.metrics.unmeasured import NO_SOURCE
 from liftline.stats.arrays import Bools, Floats, Ints, divide, pick
 
@@ -82,14 +84,13 @@ class ExperimentData:
         if experiment.arm_count > MAX_VARIANTS:
             seen = self.observations.cohorts["variant"].array.categories.sort_values()
             return seen[seen != experiment.control_variant].insert(0, experiment.control_variant)
-        names = experiment.variants or map("/".join, product(*experiment.factors.values()))
-        return pd.Index(list(dict.fromkeys([experiment.control_variant, *names])))
+        return pd.Index(experiment.variant_order)
 
     @cached_property
     def sample(self) -> Sample:
         """Under the longest of the metrics' windows."""
         window, value = self.experiment.longest_window, self.experiment.value_per_conversion
-        return Sample.of(self.observations, self.variants, window, value)
+        return sample_of(self.observations, self.variants, window, value)
 
     @cached_property
     def last_enrolment_day(self) -> int:
@@ -99,6 +100,14 @@ class ExperimentData:
     @cached_property
     def first_enrolment_day(self) -> int:
         return int(self.sample.cohorts.day.min(initial=NEVER))
+
+    @cached_property
+    def _activity(self) -> Counts:
+        return self.sample.count(Activity())
+
+    @property
+    def first_conversion_day(self) -> int:
+        return self._activity.first_day("converted")
 
     @cached_property
     def stratified_from(self) -> int:
@@ -127,8 +136,7 @@ class ExperimentData:
             self.last_enrolment_day + np.append(0, np.add.outer(windows, waits)),
             integers(self.observations.cohorts["crossed_on"]),
             sample.cohorts.left_on,
-            pd.unique(sample.cells.known_on),
-            pd.unique(sample.cells.left_on),
+            *map(self._activity.days, ("known", "left")),
         )
         analysed = self.counted.copy()
         for silence in self._silences:

@@ -1,6 +1,6 @@
 """Which metrics an experiment reports, and in which role."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -70,6 +70,11 @@ def reported_metrics(
     """The primary metric first."""
     catalogue = Catalogue(declared)
     return [m for name in experiment.metric_names for m in _reported(experiment, name, catalogue)]
+
+
+def followed_metric(metrics: Sequence[ReportedMetric]) -> ReportedMetric:
+    """The one that is followed past a short window: the primary one, if it is a mean."""
+    return next((metric for metric in metrics if metric.adds_up), metrics[0])
 
 
 def _reported(experiment: Experiment, name: str, catalogue: Catalogue) -> Iterator[ReportedMetric]:

@@ -35,8 +35,8 @@ def as_assigned(data: ExperimentData, inputs: Inputs) -> ExperimentData:
     columns = ["variant", *(["unit"] if data.experiment.unit else [])]
     cohorts = counts[[*columns, "day", "users"]].astype(dict.fromkeys(columns, "category"))
     cohorts = cohorts.assign(crossed_on=NEVER, left_on=NEVER)
-    events = data.observations.events.iloc[:0]
-    return replace(data, observations=replace(data.observations, cohorts=cohorts, events=events))
+    observations = data.observations
+    return replace(data, observations=observations.instead(observations.no_events, cohorts))
 
 
 class Uneven(NamedTuple):

@@ -20,6 +20,7 @@ from liftline.experiments.metric_result import MetricResult
 from liftline.experiments.timeline import block
 from liftline.metrics.arm_group import ArmGroup
 from liftline.metrics.sample import places
+from liftline.metrics.summed import by_segment
 from liftline.stats.arrays import Bools, Floats, Ints, divide
 
 _MOST_SEGMENTS = 20
@@ -61,19 +62,15 @@ def segment_tables(data: ExperimentData) -> Results:
 
 
 def _break_down(data: ExperimentData, whole: ArmGroup, attribute: str) -> _Breakdown | None:
-    frames = data.observations.cohorts, data.observations.events
-    columns = [frame[f"segment:{attribute}"] for frame in frames]
-    names, variants = columns[0].array.categories.sort_values(), len(whole.variants)
+    column = data.observations.cohorts[f"segment:{attribute}"]
+    names, variants = column.array.categories.sort_values(), len(whole.variants)
     most = min(_MOST_SEGMENTS, max(_MOST_ARMS // variants, 2))
-    largest = _largest(data, places(columns[0], names), whole.days, most)
+    largest = _largest(data, places(column, names), whole.days, most)
     chosen = np.unique(np.concatenate(largest))
     if not len(chosen):
         return None
-    arms = []
-    for frame, column in zip(frames, columns, strict=True):
-        segment, variant = places(column, names[chosen]), places(frame["variant"], whole.variants)
-        arms.append(np.where(np.minimum(segment, variant) >= 0, segment * variants + variant, -1))
-    group = replace(whole, sample=data.sample.regrouped(len(chosen) * variants, *arms))
+    sample = by_segment(data.sample, data.observations, whole.variants, attribute, names[chosen])
+    group = replace(whole, sample=sample)
     shown = np.array([np.isin(chosen, on_day) for on_day in largest])
     return _Breakdown(attribute, names[chosen].to_numpy(object), shown, group)
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from datetime import date, timedelta
+from itertools import product
 from math import prod
 from typing import Annotated, Any, Self
 
@@ -317,6 +318,12 @@ class Experiment(Subject):
         if self.factors:
             return "/".join(levels[0] for levels in self.factors.values())
         return self.control or next(iter(self.variants))
+
+    @property
+    def variant_order(self) -> list[str]:
+        """The control, then every other variant or pattern."""
+        names = self.variants or map("/".join, product(*self.factors.values()))
+        return list(dict.fromkeys([self.control_variant, *names]))
 
     @property
     def any_pattern(self) -> str:

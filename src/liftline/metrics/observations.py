@@ -1,7 +1,7 @@
 """An experiment's users and their conversions, as the SQL models hand them to Python."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -41,7 +41,7 @@ class Observations:
     `valid_from` to `left_on`. `elapsed_days`: since the first click, negative before it.
     `lag`: calendar days since `day`, at most the window. `event`: categorical, may be missing.
     `revenue`: NaN where the log has none, or where the optional `unconverted_sign` is not 0 for
-    want of an exchange rate. `user_hash`: DuckDB's hash of the user's id.
+    want of an exchange rate. `user_id`: the id that enrolled.
     For each `Reading` of the metrics, the fields of `ReadRows`, as `KEY:FIELD`.
     """
 
@@ -50,6 +50,14 @@ class Observations:
 
     late_by: Mapping[int, int] = field(default_factory=dict)
     """For a day on which conversions were known to reach the log late, by how many days."""
+
+    def instead(self, events: pd.DataFrame, cohorts: pd.DataFrame | None = None) -> "Observations":
+        cohorts = self.cohorts if cohorts is None else cohorts
+        return Observations(cohorts, events, self.silent_days, self.late_by)
+
+    @property
+    def no_events(self) -> pd.DataFrame:
+        return self.events.iloc[:0]
 
     def skipping(self, days: Sequence[int], window: int) -> "Observations":
         """Users leave on the first of these days that their results need."""
@@ -60,7 +68,7 @@ class Observations:
 
         if not days:
             return self
-        return replace(self, cohorts=leaving(self.cohorts), events=leaving(self.events))
+        return self.instead(leaving(self.events), leaving(self.cohorts))
 
 
 def skipped_on(enrolled_on: Ints, days: Sequence[int], window: int) -> Ints:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from liftline.metrics.amounts import Amounts
 from liftline.metrics.metric import Metric
-from liftline.metrics.observations import earliest
 from liftline.metrics.sample import Sample
 from liftline.metrics.unmeasured import unmeasured
 from liftline.stats.arrays import Bools, Floats, Ints
@@ -45,8 +45,7 @@ def profile_values(
     signed = np.full(len(days), False)
     for measure in metric.measures:
         if measure.reads_values:
-            negative = sample.ever_counted(metric, measure) & (sample.values(measure) < 0)
-            signed |= days >= earliest(sample.cells.known_on[negative])
+            signed |= days >= sample.count(Amounts(metric, measure)).first_day("negative")
     return ValueProfile(
         unmeasured(sample, metric, days, needs_one_event),
         metric.sole_totals(sample, days, value_per_conversion),

@@ -13,6 +13,7 @@ from liftline.metrics.metric import Metric
 from liftline.metrics.names import names_a_cart, names_a_sale
 from liftline.metrics.observations import Observations
 from liftline.metrics.readings import ReadRows
+from liftline.metrics.tally import Counts, Tally
 from liftline.metrics.units import Units
 from liftline.sources.refunds import names_a_refund
 from liftline.stats.arrays import Bools, Floats, Ints, pick
@@ -60,7 +61,7 @@ class Sample:
         value_per_conversion: float | None = None,
     ) -> Sample:
         """Arms are numbered as in `variants`. Users of any other variant get arm −1."""
-        cohorts, events = observations.cohorts, observations.events
+        events = observations.events
         day, lag = integers(events["day"]), np.maximum(integers(events["lag"]), 0)
         value = events["revenue"].to_numpy(np.float64, na_value=np.nan)
         names = events["event"].array
@@ -76,17 +77,12 @@ class Sample:
         return cls(
             len(variants),
             window,
-            Cohorts(
-                places(cohorts["variant"], variants),
-                integers(cohorts["day"]),
-                integers(cohorts["left_on"]),
-                cohorts["users"].to_numpy(np.float64),
-            ),
+            cohorts_of(observations, variants),
             Events(integers(events["user"]), elapsed, names.codes, value, is_refund, sign != 0),
             Cells(arm, day, lag, known_on, integers(events["left_on"])),
             names.categories,
             observations.late_by,
-            Units.of(observations) if "unit" in cohorts else None,
+            Units.of(observations) if "unit" in observations.cohorts else None,
             ReadRows.by_key(events),
         )
 
@@ -144,21 +140,30 @@ class Sample:
         return users.astype(np.float64)
 
     def triangle(self, metric: Metric, cap: float = 0, cuped: bool = False) -> Triangle:
-        """A series for each of the metric's measures; with `cuped`, again for before enrolment."""
+        return self.triangle_of(*self.series(metric, cap, cuped), self.cells.arm)
+
+    def series(self, metric: Metric, cap: float, cuped: bool) -> tuple[Ints, Floats]:
+        """The events that add anything, and what: for each measure, then again for CUPED."""
         elapsed = self.events.elapsed_days
         periods = [metric.in_window(elapsed), *([elapsed < 0] if cuped else [])]
         series = [
             self.amounts(measure, period, cap) for period in periods for measure in metric.measures
         ]
-        rows = _where(np.any(series, axis=0) & (self.cells.arm >= 0))
+        rows = np.flatnonzero(np.any(series, axis=0) & (self.cells.arm >= 0))
+        return rows, np.array([amounts[rows] for amounts in series]).T
+
+    def triangle_of(self, rows: Ints, series: Floats, arm: Ints) -> Triangle:
         return build_triangle(
             pick(self.cohorts, _where(self.cohorts.arm >= 0)),
-            pick(self.cells, rows),
+            pick(replace(self.cells, arm=arm), rows),
             self.events.user[rows],
-            np.array([amounts[rows] for amounts in series]).T,
+            series,
             arms=self.arms,
             window=self.window,
         )
+
+    def count(self, tally: Tally) -> Counts:
+        return Counts(tally.summed(self))
 
     def selected(self, measure: Measure, period: Bools) -> Bools:
         """The events of the period that a measure is about, whether or not they have a value."""
@@ -225,6 +230,12 @@ class Sample:
             added = np.clip(after, -cap, cap) - np.clip(after - added, -cap, cap)
         amounts[rows] = added
         return amounts
+
+
+def cohorts_of(observations: Observations, variants: Collection[str]) -> Cohorts:
+    rows = observations.cohorts
+    arm, users = places(rows["variant"], variants), rows["users"].to_numpy(np.float64)
+    return Cohorts(arm, integers(rows["day"]), integers(rows["left_on"]), users)
 
 
 def integers(column: pd.Series) -> Ints:

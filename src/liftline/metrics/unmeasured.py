@@ -13,11 +13,11 @@ from liftline.common.wording import listed
 from liftline.metrics.measures import Measure
 from liftline.metrics.metric import Metric
 from liftline.metrics.names import spelling_free
-from liftline.metrics.observations import NEVER, earliest
 from liftline.metrics.readings import Note
 from liftline.metrics.sample import Sample
+from liftline.metrics.tally import Counts, Marks, Tally
 from liftline.sources.currencies import NO_RATE
-from liftline.stats.arrays import Bools, Floats, Ints, divide
+from liftline.stats.arrays import Bools, Floats, Ints, divide, pick
 
 NO_REVENUE = "The conversions carry no revenue. Set `value_per_conversion`."
 
@@ -59,8 +59,38 @@ def unmeasured(sample: Sample, metric: Metric, days: Ints, needs_one_event: bool
 
 
 @dataclass(frozen=True)
+class Matching(Tally):
+    """The events that a measure selects, with or without a value."""
+
+    metric: Metric
+    measure: Measure
+
+    def marks(self, sample: Sample) -> Iterator[Marks]:
+        measure = self.measure
+        rows = np.flatnonzero(sample.selected(measure, sample.ever_in_window(self.metric)))
+        events, known_on = pick(sample.events, rows), sample.cells.known_on[rows]
+        # Refunds that are taken off are no sign that what they are taken from is measured.
+        own = ~(events.is_refund & bool(measure.less_refunds and measure.reads_values))
+        yield Marks.of("selected", known_on)
+        yield Marks.of("own", known_on[own])
+        yield Marks.of("valued", known_on[own & ~np.isnan(sample.values(measure)[rows])])
+        yield Marks.of("unconverted", known_on[events.is_unconverted])
+        if not measure.event:
+            names = ["nameless", *(f"event {name}" for name in sample.event_names)]
+            yield Marks.of("orders", known_on[~events.is_refund])
+            yield Marks(
+                names,
+                events.event[~events.is_refund].astype(np.int64) + 1,
+                known_on[~events.is_refund],
+            )
+        if measure.reading:
+            notes = sample.readings[measure.reading.key].note[rows]
+            yield Marks([f"note {note:d}" for note in Note], notes, known_on)
+
+
+@dataclass(frozen=True)
 class Matches:
-    """The events that a measure selects, with or without a value, as counts by day."""
+    """What a measure's `Matching` shows on each day."""
 
     sample: Sample
     metric: Metric
@@ -73,54 +103,40 @@ class Matches:
             yield from self._several_events()
         if measure.is_chosen:
             yield (
-                ~self._any(self._own),
+                ~self._any("own"),
                 Cause.NO_MATCH,
                 f"No user has had {described(measure)} yet.",
             )
         if measure.column:
             yield from self._column_faults()
         if measure.asks_of_revenue or (measure.reads_values and not measure.column):
-            unconverted = self._rows & self.sample.events.is_unconverted
-            yield self._any(unconverted), Cause.UNCLEAR_AMOUNTS, NO_RATE
+            yield self._any("unconverted"), Cause.UNCLEAR_AMOUNTS, NO_RATE
         if measure.reads_values or measure.value:
-            lacking = self._any(self._own) & ~self._any(self._own & self._has_value)
+            lacking = self._any("own") & ~self._any("valued")
             blank = f"No conversion that counts has a value in '{measure.column}'."
             yield lacking, Cause.NO_AMOUNTS, blank if measure.column else NO_REVENUE
 
     def share_without_value(self) -> Floats:
-        return divide(self._count(self._own & ~self._has_value), self._count(self._own), 0)
+        own = self._count("own")
+        return divide(own - self._count("valued"), own, 0)
 
     @cached_property
-    def _rows(self) -> Bools:
-        return self.sample.selected(self.measure, self.sample.ever_in_window(self.metric))
+    def _counts(self) -> Counts:
+        return self.sample.count(Matching(self.metric, self.measure))
 
-    @cached_property
-    def _own(self) -> Bools:
-        """Refunds that are taken off are no sign that what they are taken from is measured."""
-        is_netted = self.measure.less_refunds and self.measure.reads_values
-        return self._rows & ~self.sample.events.is_refund if is_netted else self._rows
+    def _count(self, label: str) -> Floats:
+        return self._counts.by(label, self.days)
 
-    @cached_property
-    def _has_value(self) -> Bools:
-        return ~np.isnan(self.sample.values(self.measure))
-
-    def _any(self, rows: Bools) -> Bools:
-        return self.days >= earliest(self.sample.cells.known_on[rows])
-
-    def _count(self, rows: Bools) -> Ints:
-        places = np.searchsorted(self.days, self.sample.cells.known_on[rows])
-        return np.bincount(places, minlength=len(self.days) + 1)[:-1].cumsum()
+    def _any(self, label: str) -> Bools:
+        return self._count(label) > 0
 
     def _several_events(self) -> Found:
-        events, names = self.sample.events, self.sample.event_names
-        if not len(names):
-            return
-        rows = self._rows & ~events.is_refund
-        first_days = np.full(len(names) + 1, NEVER)
-        np.minimum.at(first_days, events.event[rows], self.sample.cells.known_on[rows])
-        has_blanks = self._count(rows & (events.event < 0)) > _STRAY_BLANKS * self._count(rows)
+        first_days = {
+            n: self._counts.first_day(f"event {n}") for n in self._counts.labels("event ")
+        }
+        has_blanks = self._count("nameless") > _STRAY_BLANKS * self._count("orders")
         for place, day in enumerate(self.days):
-            seen = names[first_days[:-1] <= day]
+            seen = [name for name, first_day in first_days.items() if first_day <= day]
             kinds = [*{spelling_free(name): f"'{name}'" for name in seen}.values()]
             kinds += ["rows without a name"] * bool(has_blanks[place])
             if len(kinds) > 1:
@@ -131,12 +147,10 @@ class Matches:
                 yield self.days == day, Cause.SEVERAL_EVENTS, reason
 
     def _column_faults(self) -> Found:
-        assert self.measure.reading
-        notes, name = self.sample.readings[self.measure.reading.key].note, self.measure.column
-        noted = {note: self._count(self._rows & (notes == note)) for note in Note}
+        name, noted = self.measure.column, {note: self._count(f"note {note:d}") for note in Note}
         faults = [
             (
-                noted[Note.NOT_A_NUMBER] > _MOST_UNREADABLE * self._count(self._rows),
+                noted[Note.NOT_A_NUMBER] > _MOST_UNREADABLE * self._count("selected"),
                 f"Over {_MOST_UNREADABLE:.0%} of the values in '{name}' are not numbers.",
             ),
             (

@@ -108,7 +108,7 @@ def build_triangle(
     """Adds up outcomes, which are sorted by `user`; `values` has a column for each series."""
     from scipy.sparse import csr_array
 
-    cell, cells = _distinct(outcomes)
+    cell, cells = distinct_cells(outcomes)
     count = len(cells.arm)
     # A user's products cost the square of their rows, and many events of theirs share a cell.
     runs = np.flatnonzero(np.diff(user, prepend=-1) | np.diff(cell, prepend=-1))
@@ -122,7 +122,7 @@ def build_triangle(
     return Triangle(arms, window, cohorts, cells, sums.astype(np.float64), products)
 
 
-def _distinct(rows: Cells) -> tuple[Ints, Cells]:
+def distinct_cells(rows: Cells) -> tuple[Ints, Cells]:
     """Numbers the distinct rows in sorted order, so that no sum depends on the rows' order."""
     leaving, left_on = pd.factorize(rows.left_on, sort=True)
     parts = (rows.arm, rows.day, rows.lag, rows.known_on - rows.day - rows.lag, leaving)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from liftline.sources.reading import attribute_column
 from liftline.store.day_figures import DayFigures
 from liftline.store.erasure import Erased
-from liftline.store.partitions import ModelState
+from liftline.store.partitions import ModelState, SumsState
 
 FORMAT = 2
 
@@ -226,6 +226,7 @@ class Manifest(BaseModel):
     last_log_id: int = 0
     sources: dict[str, SourceState] = {}
     models: dict[str, ModelState] = {}
+    sums: SumsState = Field(default_factory=SumsState)
     day_figures: dict[str, dict[date, DayFigures]] = {}
     analyses: dict[str, AnalysisState] = {}
     changes: list[Change] = []
@@ -249,6 +250,7 @@ class Manifest(BaseModel):
             files.update(log.rejections_file for log in source.logs.values())
         for model in self.models.values():
             files.update(model.files())
+        files.update(sums.file for sums in self.sums.experiments.values())
         for analysis in self.analyses.values():
             files.update(analysis.tables.values())
         for tables in self.published.results.values():

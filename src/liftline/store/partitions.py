@@ -51,3 +51,16 @@ class ModelState(BaseModel):
             yield from (*partition.files, *partition.retracted)
         if self.basis:
             yield from (piece.file for piece in self.basis.pieces.values())
+
+
+class StoredSums(BaseModel):
+    file: str
+    rules: str
+    """A fingerprint of the code and the settings that made them."""
+    keys: list[str]
+
+
+class SumsState(BaseModel):
+    experiments: dict[str, StoredSums] = {}
+    covered: list[str] = []
+    """The files of users' records that have been added, or taken away."""

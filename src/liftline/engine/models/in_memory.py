@@ -5,7 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 from liftline.common.sql import Connection
-from liftline.engine.analysis import OBSERVED
+from liftline.engine.analysis import OBSERVED, SUMS
 from liftline.engine.models.model import Ref, TemplateContext, built_in_models
 from liftline.engine.models.seeds import SEEDS
 from liftline.engine.results.observations import ObservationLoader
@@ -72,7 +72,7 @@ def observe(
         return tables[ref.name]
 
     try:
-        marts = {name: select(Ref(name)) for name in OBSERVED}
+        marts = {name: select(Ref(name)) for name in OBSERVED if name != SUMS}
         loader = ObservationLoader(db, marts, experiments, rules.keeps_crossers)
         return [loader.load(experiment) for experiment in experiments]
     finally:

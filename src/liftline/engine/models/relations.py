@@ -101,6 +101,10 @@ class Stored:
         self.partitions = partitions
         self._data = data
 
+    def only(self, partition: Partition) -> "Stored":
+        """Of a model without days, the rows of other files."""
+        return Stored(self.model, {WHOLE: partition}, self._data)
+
     def _on(self, days: Days) -> list[Partition]:
         wanted = self.partitions.keys()
         if days is not None and WHOLE not in wanted:

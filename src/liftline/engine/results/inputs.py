@@ -15,12 +15,14 @@ from liftline.common.settings import Subject
 from liftline.common.sql import Connection, identifier, literals
 from liftline.common.sql_templates import analysis_sql
 from liftline.common.tables import Table
-from liftline.engine.analysis import FOLLOWED, OBSERVED, Analysis, Inputs
+from liftline.engine.analysis import FOLLOWED, OBSERVED, SUMS, Analysis, Inputs
 from liftline.engine.results.arrow import split_by_first_column
 from liftline.engine.results.observations import ObservationLoader, check_columns
+from liftline.engine.results.running_sums import RunningSums
 from liftline.engine.workspace import Workspace
 from liftline.experiments.settings import FOLLOWED_DAYS, Experiment
 from liftline.metrics.observations import Observations
+from liftline.metrics.summed import SummedObservations
 from liftline.project.project import Project
 from liftline.sources.feeds.findings import SOURCE_DAYS, Feeds
 from liftline.sources.feeds.source_days import SourceDays
@@ -43,11 +45,13 @@ class SharedInputs:
         logs: Mapping[SourceKind, CleanedLog],
         relation: Callable[[str], Relation],
         source_days: SourceDays,
+        sums: RunningSums,
     ) -> None:
         self.workspace = workspace
         self.logs = logs
         self.relation = relation
         self.source_days = source_days
+        self._sums = sums
         self.built: dict[tuple[object, str], tuple[Sequence[date], Any]] = {}
         """What `Inputs.shared` last made for each builder and subject, and for which days."""
         self._loaders: dict[Sequence[str], list[ObservationLoader]] = {OBSERVED: [], FOLLOWED: []}
@@ -60,14 +64,19 @@ class SharedInputs:
             raise InputError(fault)
         loaders = self._loaders[marts]
         if not any(experiment in loader for loader in loaders):
-            queries = {name: self.relation(name).select() for name in marts}
-            loaders.append(ObservationLoader(self.workspace.db, queries, peers))
-        late_by = self.logs["conversions"].late_by
-        return replace(
-            next(loader for loader in loaders if experiment in loader).load(experiment),
+            queries = {name: self.relation(name).select() for name in marts if name != SUMS}
+            summed = self.workspace.manifest.sums.experiments
+            loaders.append(ObservationLoader(self.workspace.db, queries, peers, alone=summed))
+        loader = next(loader for loader in loaders if experiment in loader)
+        sums, late_by = self._sums.of(experiment), self.logs["conversions"].late_by
+        observations = replace(
+            loader.load(experiment, with_events=sums is None),
             silent_days=experiment.day_numbers(self._silent),
             late_by={(day - experiment.start).days: days for day, days in late_by.items()},
         )
+        if sums is None:
+            return observations
+        return SummedObservations(observations, sums, lambda: loader.load(experiment).events)
 
     @cached_property
     def _silent(self) -> list[date]:
@@ -102,7 +111,7 @@ class AnalysisInputs:
     def db(self) -> Connection:
         """A cursor of its own, so that these views are all that its queries can see."""
         db = self.run.workspace.db.cursor()
-        for name in (name for name in self.analysis.reads if name != SOURCE_DAYS):
+        for name in (name for name in self.analysis.reads if name not in (SOURCE_DAYS, SUMS)):
             db.execute(f"create temp view {identifier(name)} as {self.run.relation(name).select()}")
         return db
 

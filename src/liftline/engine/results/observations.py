@@ -1,57 +1,28 @@
 """Loads experiments' cohorts and converters, in one query for many small ones."""
 
-import json
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Container, Mapping, Sequence
 
 import duckdb
-import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from liftline.common.errors import InputError, TableError
 from liftline.common.settings import nearest
-from liftline.common.sql import Connection, literal
+from liftline.common.sql import Connection
 from liftline.engine.models.attributes import Logs, absent_attributes
 from liftline.engine.results.arrow import split_by_first_column
+from liftline.engine.results.event_rows import cohorts_query, events_frame, events_query, frame
 from liftline.experiments.settings import Experiment
-from liftline.metrics.observations import NEVER, Observations
-from liftline.metrics.readings import Reading
+from liftline.metrics.observations import Observations
 from liftline.store.relation import batches
 
-_NO_VALUE = "(none)"
 _USERS_AT_ONCE = 20_000_000
 
 
-def _day(column: str) -> str:
-    return f"coalesce({column} - rules.start, {NEVER})::integer"
-
-
-_LEFT_ON = _day("least(merged_on, excluded_on, if(rules.drops_crossovers, crossed_on, null){})")
-
-_COHORTS = f"""
-    select rules.number, variant, segments, unit, {_day("day")} as day, users,
-        {_day("crossed_on")} as crossed_on, {_day("excluded_on")} as excluded_on,
-        {_LEFT_ON.format("")} as left_on
-    from mart join rules using (experiment)
-    order by all
-"""
-
-# A short key sorts much faster, so ids are hashed. Two converters of one day share a hash
-# in under one of ten million experiments with a million converters.
-_EVENTS = f"""
-    select rules.number, variant, segments, unit, {_day("day")} as day,
-        {_day("valid_from")} as valid_from, {_LEFT_ON.format(", valid_until")} as left_on,
-        lag, elapsed_days, event, revenue, unconverted_sign, readings,
-        hash(user_id) as user_hash
-    from mart join rules using (experiment)
-    order by (number * 32768::bigint + (valid_from - rules.start))::uinteger,
-        user_hash, {{}} elapsed_days
-"""
-
-
 class ObservationLoader:
-    """`marts` are SQL by name: for the cohorts, and then for the converters' events."""
+    """`marts` are SQL by name: for the cohorts, and then for the converters' events.
+
+    The events of the experiments named in `alone` are seldom needed, so none comes with others.
+    """
 
     def __init__(
         self,
@@ -59,51 +30,40 @@ class ObservationLoader:
         marts: Mapping[str, str],
         experiments: Sequence[Experiment],
         keeps_crossers: bool = False,
+        alone: Container[str] = (),
     ) -> None:
         self._db = db
         self._keeps_crossers = keeps_crossers
-        self._marts = marts
-        cohorts, self._events = marts
-        self._numbers = {e.name: number for number, e in enumerate(experiments)}
-        self._cohorts = self._query(cohorts, _COHORTS, experiments)
-        groups = batches(experiments, self._users, _USERS_AT_ONCE)
+        (cohorts, self._events), self._marts = marts, marts
+        found = self._query(cohorts, cohorts_query(marts[cohorts], experiments, keeps_crossers))
+        self._cohorts = {e.name: found[number] for number, e in enumerate(experiments)}
+        together = [experiment for experiment in experiments if experiment.name not in alone]
+        groups = batches(together, self._users, _USERS_AT_ONCE)
         self._groups = {experiment.name: group for group in groups for experiment in group}
-        self._loaded: dict[str, Observations] = {}
+        self._loaded: dict[tuple[str, bool], Observations] = {}
 
     def _users(self, experiment: Experiment) -> int:
-        return int(self._cohorts[self._numbers[experiment.name]]["users"].to_numpy().sum())
+        return int(self._cohorts[experiment.name]["users"].to_numpy().sum())
 
-    def _query(
-        self, mart: str, query: str, experiments: Sequence[Experiment]
-    ) -> Mapping[int, pa.Table]:
-        rows = ", ".join(
-            f"({self._numbers[e.name]}, {literal(e.name)}, "
-            f"date '{e.start}', {e.has_one_even_split and not self._keeps_crossers})"
-            for e in experiments
-        )
-        rules = f"rules (number, experiment, start, drops_crossovers) as (values {rows})"
+    def _query(self, mart: str, query: str) -> Mapping[int, pa.Table]:
         try:
-            found = self._db.sql(f"with mart as ({self._marts[mart]}), {rules} {query}")
-            return split_by_first_column(found.to_arrow_table())
+            return split_by_first_column(self._db.sql(query).to_arrow_table())
         except (duckdb.OutOfMemoryException, MemoryError) as error:
             raise TableError(mart, error) from error
 
     def __contains__(self, experiment: Experiment) -> bool:
-        return experiment.name in self._numbers
+        return experiment.name in self._cohorts
 
-    def load(self, experiment: Experiment) -> Observations:
-        if experiment.name not in self._loaded:
-            group = self._groups[experiment.name]
-            by_unit = "unit," if any(member.unit for member in group) else ""
-            events = self._query(self._events, _EVENTS.format(by_unit), group)
-            for member in group:
-                number = self._numbers[member.name]
-                rows, users = events[number], _user_numbers(events[number], member)
-                self._loaded[member.name] = Observations(
-                    _frame(self._cohorts[number], member),
-                    _frame(rows, member, user=users),
+    def load(self, experiment: Experiment, with_events: bool = True) -> Observations:
+        if (experiment.name, with_events) not in self._loaded:
+            group = self._groups.get(experiment.name, [experiment])
+            query = events_query(self._marts[self._events], group, self._keeps_crossers)
+            events = self._query(self._events, query if with_events else f"{query} limit 0")
+            for number, member in enumerate(group):
+                self._loaded[member.name, with_events] = Observations(
+                    frame(self._cohorts[member.name], member), events_frame(events[number], member)
                 ).skipping(member.day_numbers(member.skip_days), member.longest_window)
-        return self._loaded[experiment.name]
+        return self._loaded[experiment.name, with_events]
 
 
 def check_columns(experiment: Experiment, cleaned: Logs) -> None:
@@ -122,61 +82,3 @@ def check_columns(experiment: Experiment, cleaned: Logs) -> None:
                 f"no clicks file of this experiment has a column '{name}'; "
                 f"the nearest is '{nearest(name, sorted(others))}'"
             )
-
-
-def _user_numbers(events: pa.Table, experiment: Experiment) -> np.ndarray[Any, Any]:
-    users, spans = events["user_hash"].to_numpy(), events["valid_from"].to_numpy()
-    is_new = np.zeros(len(events), dtype=bool)
-    is_new[1:] = (users[1:] != users[:-1]) | (spans[1:] != spans[:-1])
-    if experiment.unit:
-        is_new[1:] |= np.diff(_categorical(events["unit"]).codes) != 0
-    return np.cumsum(is_new)
-
-
-def _frame(rows: pa.Table, experiment: Experiment, **more: object) -> pd.DataFrame:
-    columns = dict(more)
-    for name in rows.column_names[1:]:
-        if name == "segments":
-            columns |= _segments(rows[name], experiment.segments)
-        elif name == "unit":
-            columns |= {name: _categorical(rows[name])} if experiment.unit else {}
-        elif name == "readings":
-            columns |= _readings(rows[name], experiment.readings)
-        elif name in ("variant", "event"):
-            columns[name] = _categorical(rows[name])
-        else:
-            columns[name] = rows[name].to_numpy()
-    return pd.DataFrame(columns, copy=False)
-
-
-def _categorical(values: pa.ChunkedArray) -> pd.Categorical:
-    encoded = values.combine_chunks().dictionary_encode()
-    names = np.array(encoded.dictionary.to_pylist(), dtype=object)
-    order = np.argsort(names)
-    rank = np.append(np.argsort(order), -1)
-    codes = rank[encoded.indices.fill_null(-1).to_numpy()]
-    return pd.Categorical.from_codes(codes, pd.Index(names[order], dtype="str"), validate=False)
-
-
-def _readings(lists: pa.ChunkedArray, readings: Sequence[Reading]) -> dict[str, Any]:
-    if not readings:
-        return {}
-    parts = pa.Table.from_struct_array(lists.combine_chunks().flatten())
-    return {
-        f"{reading.key}:{name}": parts[name].to_numpy()[place :: len(readings)]
-        for place, reading in enumerate(readings)
-        for name in parts.column_names
-    }
-
-
-def _segments(values: pa.ChunkedArray, names: Sequence[str]) -> dict[str, pd.Categorical]:
-    if not names:
-        return {}
-    combinations = _categorical(values)
-    parsed = [json.loads(text) for text in combinations.categories]
-    return {
-        f"segment:{name}": pd.Categorical([row[i] or _NO_VALUE for row in parsed])[
-            combinations.codes
-        ]
-        for i, name in enumerate(names)
-    }

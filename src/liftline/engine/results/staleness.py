@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
-from functools import cache
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
-from liftline.common.fingerprint import code_fingerprint, fingerprint
+from liftline.common.fingerprint import fingerprint
 from liftline.common.settings import Subject
-from liftline.common.sql_templates import SQL_FOLDER
 from liftline.engine.analysis import Analysis
 from liftline.engine.catalog import analyses_read_by, logs_behind
+from liftline.engine.results.code_version import code_version
 from liftline.engine.results.inputs import SharedInputs
 from liftline.experiments.settings import Experiment
 from liftline.sources.feeds.findings import SOURCE_DAYS
@@ -19,26 +16,12 @@ from liftline.sources.logs.cleaned import CleanedLog
 from liftline.store.manifest import AnalysisState, Computed
 
 _OPERATIONAL = {"sources", "publish", "compute", "run_at", "grace_hours"}
-_NOT_IN_RESULTS = {"api", "assets", "cli", "demo", "pipelines", "publish", "report", "resources"}
-_LIBRARIES = ("duckdb", "econml", "holidays", "lightgbm", "numpy", "scikit-learn", "scipy")
 
 
 def _with_upstream(analysis: Analysis[Any]) -> Iterator[Analysis[Any]]:
     yield analysis
     for upstream in analyses_read_by(analysis):
         yield from _with_upstream(upstream)
-
-
-@cache
-def _code_version() -> str:
-    """Of all that a result depends on: the libraries too, but not how it is shown or run."""
-    package = Path(__file__).parents[2]
-    folders = [
-        folder
-        for folder in sorted(package.iterdir())
-        if folder.is_dir() and folder.name not in _NOT_IN_RESULTS
-    ]
-    return fingerprint(code_fingerprint(*folders, SQL_FOLDER), list(map(version, _LIBRARIES)))
 
 
 class Staleness:
@@ -63,7 +46,7 @@ class Staleness:
         settings = workspace.project.settings
         unrelated = _OPERATIONAL | ({"fsiw"} if analysis.folder else set())
         self._shared = fingerprint(
-            _code_version(),
+            code_version(),
             settings.model_dump_json(exclude=unrelated),
             [bool(settings.sources.blocks(kind)) for kind in kinds],
             [inputs.logs[kind].money.currency for kind in kinds],

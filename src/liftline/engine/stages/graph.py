@@ -20,6 +20,7 @@ from liftline.engine.stages.logs import (
 from liftline.engine.stages.models import ModelStage, TeamModelStage
 from liftline.engine.stages.publishing import ReportsStage, WarehouseStage
 from liftline.engine.stages.stage import Stage
+from liftline.engine.stages.sums import SumsStage
 from liftline.publish.warehouse import TABLES
 from liftline.sources.feeds.findings import SOURCE_DAYS
 from liftline.sources.schema import LOG_NAMES, LOGS
@@ -39,6 +40,7 @@ def build_stages(team: TeamModels) -> dict[str, Stage]:
         LogFilesStage(),
         *map(CleanedLogStage, LOGS),
         *(ModelStage(model, _makers(model.refs)) for model in built_in_models().values()),
+        SumsStage(),
         FeedsStage(),
         *(AnalysisStage(each, _makers([SETTINGS, *each.reads])) for each in ANALYSES),
         *(TeamModelStage(model, _team_reads(model)) for model in team.models.values()),

@@ -12,17 +12,16 @@ from liftline.metrics.unmeasured import NO_SOURCE
 
 def _check(data: ExperimentData) -> Iterator[Finding]:
     sample, days = data.sample, data.timeline.computed
-    first_conversion = sample.cells.known_on[sample.events.elapsed_days >= 0].min(initial=2**62)
     is_large = data.experiment.arm_count > MAX_VARIANTS
     for day in days:
         if day < data.first_enrolment_day:
             yield Finding("warn", no_clicks(data.experiment))
         elif not data.has_conversions:
             yield Finding("warn", NO_SOURCE.reason)
-        elif data.last_enrolment_day + sample.window <= day < first_conversion:
+        elif data.last_enrolment_day + sample.window <= day < data.first_conversion_day:
             # It would otherwise be called a tie.
             yield Finding("fail", "The test has ended without one conversion by an enrolled user.")
-        elif day < first_conversion:
+        elif day < data.first_conversion_day:
             detail = "No conversion matches an enrolled user yet. Do both logs use the same ids?"
             yield Finding("warn", detail)
         elif is_large and (seen := np.count_nonzero(sample.users_on(day)[1:])) >= MAX_VARIANTS:

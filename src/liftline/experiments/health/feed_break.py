@@ -10,7 +10,6 @@ from liftline.engine.analysis import Inputs
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.health.check import Finding, HealthCheck
 from liftline.experiments.health.swapped_labels import swapped_labels
-from liftline.metrics.observations import earliest
 from liftline.sources.feeds import findings as feeds
 
 _ENOUGH_USERS = 500
@@ -61,10 +60,9 @@ def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
 def _never_matched(data: ExperimentData, inputs: Inputs) -> dict[date, Finding]:
     """Logs whose ids have always differed have no sound day to be compared with."""
     sample, experiment = data.sample, data.experiment
-    first_match = earliest(sample.cells.known_on[sample.events.elapsed_days >= 0])
     findings = {}
     for day, number in zip(inputs.days, data.timeline.analysed, strict=True):
-        if number >= first_match:
+        if number >= data.first_conversion_day:
             continue
         matured, users = data.enrolled_by(np.array([number - sample.window, number]))
         if matured < _ENOUGH_USERS and not (users and number >= data.last_enrolment_day):

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from liftline.engine.analysis import Inputs
-from liftline.experiments.after_window import AfterWindow, followed_metric, followed_sample
+from liftline.experiments.after_window import AfterWindow, followed_sample
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.health.check import Finding, HealthCheck
+from liftline.experiments.roles import followed_metric
 from liftline.experiments.settings import FOLLOWED_DAYS
 from liftline.metrics.sample import Sample
 
@@ -19,7 +20,7 @@ _NEXT_TO_NONE = Finding("pass", "Next to nothing has come after the window.", 0)
 
 def _check(data: ExperimentData, inputs: Inputs) -> list[Finding]:
     days = len(data.timeline.sources)
-    if followed_metric(data).window >= FOLLOWED_DAYS:
+    if followed_metric(data.metrics).window >= FOLLOWED_DAYS:
         return [Finding("pass", f"The window is at least {FOLLOWED_DAYS} days.")] * days
     if (followed := followed_sample(data, inputs)) is None:
         return [_NEXT_TO_NONE] * days
@@ -29,7 +30,7 @@ def _check(data: ExperimentData, inputs: Inputs) -> list[Finding]:
 
 def _findings(data: ExperimentData, followed: Sample) -> Iterator[Finding]:
     for results in data.results:
-        result = next(each for each in results if each.metric is followed_metric(data))
+        result = next(each for each in results if each.metric is followed_metric(data.metrics))
         after = AfterWindow.of(data, result, data.among(followed, result.group.variants))
         lead = np.nan_to_num(result.metric.sign * result.comparison.diff, nan=-np.inf)
         lead[:, 0] = -np.inf

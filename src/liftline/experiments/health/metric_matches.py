@@ -16,9 +16,9 @@ from liftline.engine.analysis import Inputs
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.health.check import Finding, HealthCheck
 from liftline.experiments.roles import ReportedMetric
+from liftline.metrics.amounts import Amounts
 from liftline.metrics.measures import Measure
 from liftline.metrics.names import spelling_free
-from liftline.metrics.observations import earliest
 from liftline.metrics.unmeasured import Cause, Matches, Unmeasured
 from liftline.stats.arrays import Floats
 from liftline.stats.lag_weights import WEEK
@@ -122,8 +122,7 @@ class _Inquiry:
         """The day of the primary metric's first event."""
         primary = self.data.metrics[0]
         sample, metric = primary.narrowed(self.data.sample), primary.definition
-        rows = sample.ever_counted(metric, metric.measures[0])
-        return earliest(sample.cells.known_on[rows])
+        return sample.count(Amounts(metric, metric.measures[0])).first_day("counted")
 
     @cached_property
     def _names(self) -> pd.DataFrame:

@@ -15,9 +15,9 @@ from liftline.experiments.decision.held import Held
 from liftline.experiments.decision.reasons import Explanation
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.health.check import Finding, HealthCheck
-from liftline.metrics.measures import Converted
+from liftline.experiments.heavy_users import KINDS, largest_share, watched_totals
 from liftline.metrics.observations import Observations
-from liftline.stats.arrays import Bools, Floats, Ints
+from liftline.stats.arrays import Floats, Ints
 
 _MOST_USERS = 10
 _GAP = 10
@@ -32,8 +32,7 @@ Users = tuple[int, ...]
 
 def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
     found: dict[int, set[int]] = defaultdict(set)
-    for amounts in _amounts(data):
-        places = np.flatnonzero(_may_have_outliers(data, amounts))
+    for places, amounts in _suspects(data):
         totals = _totals(data, amounts, data.timeline.computed[places])
         for place, of_day in zip(places.tolist(), totals, strict=True):
             found[place].update(_outliers(of_day))
@@ -46,44 +45,29 @@ def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
     for users, days in days_of.items():
         span = [day for day in data.days if days[0] <= day <= days[-1]]
         rest = _calls(replace(data, observations=_without(data.observations, users), days=span))
-        ids = _ids(data, users, inputs)
+        ids = _ids(data, users)
         for day in days:
             findings[day] = _finding(_described(data, ids, users, day), calls[day], rest[day])
     for day in data.days:
         yield findings.get(day, Finding("pass", "No user outweighs the others."))
 
 
-def _amounts(data: ExperimentData) -> list[Floats]:
-    """What each event adds to each uncapped total that a metric is made of."""
-    amounts = {}
-    for reported in (each for each in data.metrics if each.definition.follows_outliers):
-        metric, sample = reported.definition, reported.narrowed(data.sample)
-        for measure in metric.measures:
-            key = (measure, reported.window, metric.after_days, metric.within_days)
-            if key not in amounts and not isinstance(measure, Converted):
-                in_window = metric.in_window(sample.events.elapsed_days)
-                amounts[key] = sample.amounts(measure, in_window)
-    # Many orders of a usual size give a bot away sooner than their sum does.
-    return [*amounts.values(), *(np.abs(np.sign(each)) for each in amounts.values())]
+def _suspects(data: ExperimentData) -> Iterator[tuple[Ints, Floats]]:
+    """Places among the computed days, and what each event adds to a total that is in doubt there.
 
-
-def _may_have_outliers(data: ExperimentData, amounts: Floats) -> Bools:
-    """By computed day. Once the total dwarfs all that any user ever adds, nobody need be sought."""
-    cells, days = data.sample.cells, data.timeline.computed
-
-    def by_day(day: Ints) -> Floats:
-        return np.bincount(np.searchsorted(days, day), amounts, len(days) + 1)[:-1].cumsum()
-
-    total = by_day(cells.known_on) - by_day(np.maximum(cells.known_on, cells.left_on))
-    largest = np.bincount(data.sample.events.user, np.abs(amounts)).max(initial=0)
-    suspect: Bools = (largest * _MOST_USERS >= _LEAST_SHARE * np.abs(total)) & (largest > 0)
-    return suspect
+    Once a total dwarfs all that any user ever adds, nobody need be sought.
+    """
+    for metric, totals in watched_totals(data.metrics):
+        sample = metric.narrowed(data.sample)
+        counts = sample.count(totals)
+        for kind in KINDS:
+            share = largest_share(counts, kind, data.timeline.computed)
+            if len(places := np.flatnonzero(share * _MOST_USERS >= _LEAST_SHARE)):
+                yield places, totals.added(sample)[kind]
 
 
 def _totals(data: ExperimentData, amounts: Floats, days: Ints) -> Iterator[Floats]:
     """The size of each user's total on each of these days, kept as a running sum."""
-    if not len(days):
-        return
     cells = data.sample.cells
     counted = (cells.known_on <= days[-1]) & (cells.known_on < cells.left_on)
     leaves = counted & (cells.left_on <= days[-1])
@@ -112,7 +96,7 @@ def _outliers(totals: Floats) -> list[int]:
 def _without(observations: Observations, users: Users) -> Observations:
     """They stay enrolled, as users who did not convert: a few more of those change nothing."""
     events = observations.events
-    return replace(observations, events=events[~events["user"].isin(users)])
+    return observations.instead(events[~events["user"].isin(users)])
 
 
 def _calls(data: ExperimentData) -> dict[date, Explanation]:
@@ -126,14 +110,8 @@ def _events_of(data: ExperimentData, users: Users) -> pd.DataFrame:
     return events[events["user"].isin(users)]
 
 
-def _ids(data: ExperimentData, users: Users, inputs: Inputs) -> list[str]:
-    hashes = _events_of(data, users)["user_hash"].unique().tolist()
-    rows = inputs.db.execute(
-        "select distinct user_id from converter_events "
-        "where experiment = ? and list_contains(?::ubigint[], hash(user_id)) order by all",
-        [data.experiment.name, hashes],
-    )
-    return [f"'{user_id}'" for (user_id,) in rows.fetchall()]
+def _ids(data: ExperimentData, users: Users) -> list[str]:
+    return [f"'{user_id}'" for user_id in sorted(set(_events_of(data, users)["user_id"]))]
 
 
 def _described(data: ExperimentData, ids: list[str], users: Users, day: date) -> str:
