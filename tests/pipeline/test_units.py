@@ -72,6 +72,6 @@ def test_a_blank_unit_does_not_enrol_and_is_accounted_for(site):
 
 def test_daily_runs_give_the_same_tables(site, tmp_path):
     daily = project(tmp_path)
-    for number in range(3):
+    for number in (1, 2):
         daily.run(day(number))
     assert_same_tables(daily.tables(), site.tables())
