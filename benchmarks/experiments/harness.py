@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from functools import cached_property
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 
+from liftline.common.sql import Connection, connect
 from liftline.demo.simulators.delayed import DelayedTest
 from liftline.experiments.decision.analysis import daily_calls
 from liftline.experiments.decision.held import Held
@@ -91,6 +93,11 @@ class MemoryInputs:
     )
     results: dict = field(default_factory=dict)
     built: dict = field(default_factory=dict)
+
+    @cached_property
+    def db(self) -> Connection:
+        """Its clicks have no attributes."""
+        return connect().execute("create view clicks as select '' as user_id limit 0")
 
     def observations(self) -> Observations:
         return self.observed
