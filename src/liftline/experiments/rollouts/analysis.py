@@ -15,14 +15,18 @@ from liftline.experiments.decision.held import Held
 from liftline.experiments.decision.timing import DELAY_TABLES, Delays
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.rollouts.recognition import Recognition, Sighting
-from liftline.experiments.rollouts.rollout import Rollout
+from liftline.experiments.rollouts.rollout import Rollout, read_rollouts
 from liftline.experiments.rollouts.traffic import Traffic
 from liftline.experiments.settings import Experiment
 from liftline.experiments.splits import served_weights, split_files
 
 
 def find_rollouts(experiment: Experiment, inputs: Inputs) -> Results:
-    found = dict(_Search(experiment, inputs).by_day())
+    yesterday = read_rollouts(inputs).get(inputs.days[0] - timedelta(1))
+    if yesterday and yesterday.recorded:
+        found = dict.fromkeys(inputs.days, yesterday)
+    else:
+        found = dict(_Search(experiment, inputs).by_day())
     days = [day for day in inputs.days if day in found]
     rows = pd.DataFrame([found[day] for day in days], columns=Rollout._fields)
     return {tables.ROLLOUTS: rows.assign(as_of=days)} if days else {}
