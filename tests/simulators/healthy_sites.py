@@ -155,7 +155,7 @@ def as_triangle(site, sums, rng):
     clicked, ordered = np.nonzero(sums.bought)
     lift = rng.choice([-0.2, 0, 0.1, 0.3])
     users, converted = rng.binomial(sums.clicks, 0.5), sums.bought[clicked, ordered]
-    share = users * (1 + lift) / np.maximum(sums.clicks + users * lift, 1)
+    share = (users * (1 + lift) / np.maximum(sums.clicks + users * lift, 1)).clip(max=1)
     in_b = rng.binomial(converted, share[clicked])
     arm, days, never = np.arange(2), np.arange(DAYS), np.full(2 * len(clicked), 2 * DAYS)
     cohorts = Cohorts(

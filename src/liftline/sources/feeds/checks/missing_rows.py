@@ -98,7 +98,7 @@ def skipped_numbers(today: Day, like: LikeDays) -> Iterator[tuple[Fault, str]]:
     traffic = clicks(today) / like.usual(clicks) if like.usual(clicks) else 1
     has_fallen = users(today) < (1 + left) / 2 * like.usual(users) * max(traffic, 1)
     # Another shop may share the numbers. It takes as many as ever, however few this one does.
-    if_shared = users(today) / (users(today) + _SKIPS_SWING * like.high(_skipped) + 1)
+    if_shared = users(today) / (users(today) + _SKIPS_SWING * max(map(_skipped, like.recent)) + 1)
     error = sqrt(if_shared * (1 - if_shared) / now.whole)
     has_skipped = left < 1 - _SKIPPED and now.part / now.whole < if_shared - 2 * error
     if has_fallen and has_skipped and differs(now, before):
