@@ -121,3 +121,44 @@
         left join {{ ref('user_links') }} as links on events.user_id = links.anonymous_id
     )
 {%- endmacro %}
+
+{# Clicks that have the columns `click:NAME`, with their users' attributes at that moment.
+   A variant can change who logs in, so a later login fills only the columns `later:NAME`. #}
+{% macro with_attributes(clicks) -%}
+    (
+        -- The empty branch gives an attribute that the table lacks as a blank.
+        with users as materialized (
+            select * replace (coalesce(timestamp, '-infinity') as timestamp)
+            from {{ ref('user_attributes') }}
+            union all by name
+            select
+                {% for name in people.attributes -%}
+                    null::varchar as {{ people.user_column(name) }},
+                {% endfor -%}
+                null::varchar as user_id
+            where false
+        )
+
+        select
+            clicked.*,
+            coalesce(links.first_seen <= clicked.timestamp, false) as _is_linked,
+            if(_is_linked, null, links.day) as _logged_in_on,
+            own.user_id is not null or (_is_linked and person.user_id is not null) as _has_row,
+            {% for name in people.attributes -%}
+                {% set on_click = 'clicked.' ~ people.on_click(name) -%}
+                {% set column = people.user_column(name) -%}
+                coalesce({{ on_click }}, own.{{ column }}, if(_is_linked, person.{{ column }}, null))
+                    as {{ people.now(name) }},
+                coalesce({{ on_click }}, own.{{ column }}, person.{{ column }})
+                    as {{ people.later(name) }},
+            {% endfor -%}
+            if(_is_linked, links.user_id, clicked.user_id) as _known_id,
+            coalesce(links.user_id, clicked.user_id) as _later_id
+        from {{ clicks }} as clicked
+        left join {{ ref('user_links') }} as links on clicked.user_id = links.anonymous_id
+        asof left join users as own
+            on clicked.user_id = own.user_id and clicked.timestamp >= own.timestamp
+        asof left join users as person
+            on links.user_id = person.user_id and clicked.timestamp >= person.timestamp
+    )
+{%- endmacro %}

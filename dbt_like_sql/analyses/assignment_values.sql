@@ -1,10 +1,29 @@
--- One row a value of a click attribute that nearly fixes the variant, for the largest values.
--- `sampled_clicks` has the clicks of one person in `stride`.
+-- One row a value of an attribute that nearly fixes the variant, for the largest values.
+-- `sampled_clicks` has the clicks of one person in `stride`; `on_user` names what they lack.
+-- sqlfluff:templater:jinja:context:on_user:["plan"]
 -- sqlfluff:templater:jinja:context:shown:["variant"]
 -- sqlfluff:templater:jinja:context:experiment:lp
 -- sqlfluff:templater:jinja:context:days:["2026-03-01"]
 -- sqlfluff:templater:jinja:context:sampled_clicks:from clicks
-with seen as materialized (
+with described as (
+    select
+        {% for name in on_user -%}
+            users.{{ name | identifier }},
+        {% endfor -%}
+        sampled.*
+    from ({{ sampled_clicks }}) as sampled
+    {% if on_user -%}
+        asof left join {{ ref('user_attributes') }} as users
+            on
+                sampled.user_id = users.user_id
+                and sampled.timestamp >= coalesce(users.timestamp, '-infinity')
+    {% endif -%}
+    where
+        sampled.experiment = {{ experiment | literal }}
+        and sampled.day::varchar in {{ days | literals }}
+),
+
+seen as materialized (
     select
         attribute,
         value,
@@ -19,8 +38,7 @@ with seen as materialized (
             concat_ws('/', {{ shown | map('identifier') | join(', ') }}) as shown_variant,
             unnest({{ attributes | literals }}) as attribute,
             unnest([{{ attributes | map('identifier') | join(', ') }}]) as value
-        from ({{ sampled_clicks }}) as sampled
-        where experiment = {{ experiment | literal }} and day::varchar in {{ days | literals }}
+        from described
     ) as pairs
     where value <> '' and shown_variant <> ''
     group by all

@@ -1,6 +1,8 @@
 -- One row a click since `first_day`, with its features as level numbers and its label.
 -- A conversion labels the person's last click whose window it falls in.
-with clicked as materialized (
+with kept as ({{ clicks }}),
+
+clicked as materialized (
     select
         clicks.click_id,
         clicks.user_id,
@@ -24,7 +26,7 @@ with clicked as materialized (
             ), 0)::utinyint as code_{{ loop.index0 }},
         {%- endfor %}
         hour(timezone({{ timezone | literal }}, clicks.timestamp))::utinyint as code_hour
-    from {{ with_person(ref('clicks')) }} as clicks
+    from {{ with_person('kept') }} as clicks
     where clicks.day >= {{ first_day | literal }}
 ),
 

@@ -7,7 +7,7 @@ with features as (
             {{ attribute | identifier }},
         {% endfor -%}
         experiment || ': ' || variant as variant
-    from {{ ref('clicks') }}
+    from ({{ clicks }}) as clicks
     where day >= {{ first_day | literal }}
 ),
 

@@ -1,7 +1,9 @@
 -- One row a channel's label, click day and lag: the revenue whose last paid click was there.
--- sqlfluff:templater:jinja:context:attribute:utm_source
+-- sqlfluff:templater:jinja:context:named_by:utm_source
 -- sqlfluff:templater:jinja:context:labels:["google"]
-with counted as (
+with kept as ({{ clicks }}),
+
+counted as (
     select *
     from {{ with_person(ref('conversions')) }}
     where
@@ -30,11 +32,11 @@ paid as (
         timestamp,
         day,
         bool_or(_date_only) as _date_only,
-        max({{ attribute | identifier }}) as label
-    from {{ with_person(ref('clicks')) }}
+        max({{ named_by | identifier }}) as label
+    from {{ with_person('kept') }}
     where
         day >= {{ first_day | literal }}::date
-        and {{ attribute | identifier }} in (select unnest({{ labels | literals }}))
+        and {{ named_by | identifier }} in (select unnest({{ labels | literals }}))
         and _person in (select counted._person from counted)
     group by all
 )

@@ -8,7 +8,7 @@ select
     clicked.timestamp,
     clicked._date_only,
     clicked.exclusion,
-    clicked.has_row,
+    clicked._has_row as has_row,
     {{ people.segments() }} as segments,
     case
         when {{ people.is_excluded() }} then 'ruled_out'
@@ -16,7 +16,7 @@ select
         when rules.has_activation then 'waiting'
         else 'enrolled'
     end as outcome,
-    if({{ people.is_excluded_later() }}, clicked.logged_in_on, null) as excluded_on,
+    if({{ people.is_excluded_later() }}, clicked._logged_in_on, null) as excluded_on,
     {{ people.unreadable() }} as unreadable
 from {{ ref('first_clicks') }} as clicked
 inner join {{ ref('screening_rules') }} as rules on clicked.experiment = rules.experiment

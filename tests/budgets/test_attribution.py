@@ -61,7 +61,9 @@ def test_recent_days_count_for_what_they_will_have_earned(tmp_path):
 def shop(tmp_path_factory):
     """A few people whose every order is placed by hand, under several budgets."""
     site = Site(tmp_path_factory.mktemp("shop"))
-    site.write("liftline.yaml", PROJECT)
+    people = "      users: {path: staff.csv}\n    exclude: is_staff\n"
+    site.write("liftline.yaml", PROJECT + people)
+    site.write("staff.csv", "user_id,is_staff\nqa,yes\nann,no\n")
     days = pd.date_range("2026-08-01", "2026-08-05").strftime("%Y-%m-%d")
     campaigns = ["google", "[US] meta", "[JP] meta"]
     rows = [(day, channel, 10) for day in days for channel in campaigns]
@@ -77,9 +79,12 @@ def shop(tmp_path_factory):
         2026-08-01 09:00,phone,Google,
         2026-08-03 15:00,cy,google,
         2026-08-01 09:00,di,meta,
+        2026-08-01 09:00,qa,google,
+        2026-08-02 09:00,laptop,meta,
         """,
     )
-    site.write("logins.csv", "timestamp,anonymous_id,user_id\n2026-08-09 10:00,phone,bo\n")
+    logins = "2026-08-09 10:00,phone,bo\n2026-08-03 10:00,laptop,qa\n"
+    site.write("logins.csv", f"timestamp,anonymous_id,user_id\n{logins}")
     site.write(
         "orders.csv",
         """
@@ -89,6 +94,8 @@ def shop(tmp_path_factory):
         2026-08-04 09:00,ann,3,cart,5000
         2026-08-06 10:00,ann,2,refund,-30
         2026-08-08 10:00,bo,4,purchase,20
+        2026-08-01 10:00,qa,7,purchase,4000
+        2026-08-03 11:00,qa,8,purchase,4000
         2026-08-03,cy,5,purchase,7
         2026-09-20 10:00,di,6,purchase,300
         """,
@@ -113,7 +120,7 @@ def shop(tmp_path_factory):
 def test_an_order_goes_to_its_last_paid_click_within_the_window(shop):
     assert "good" not in shop.problems
     assert shop.rows(f"{LOGGED} and revenue <> 0 and day < '2026-08-04' order by day") == [
-        ("google", date(2026, 8, 1), 20),  # Through a later login.
+        ("google", date(2026, 8, 1), 20),  # Through a later login; staff's orders do not count.
         ("meta", date(2026, 8, 2), 70),  # Not the newsletter; and less its refund.
         ("google", date(2026, 8, 3), 7),  # A bare date may follow that day's click.
     ]

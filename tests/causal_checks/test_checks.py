@@ -14,12 +14,12 @@ WORLD = RolloutWorld(
 BOTH = "segments: [device, source]\nchecks: {harmed_segments: true, rollout: 2026-03-22}"
 
 
-def checks(root, logs, settings=BOTH, days=35):
+def checks(root, logs, settings=BOTH, days=35, project=""):
     site = Site(root)
     site.write("clicks.parquet", logs[0])
     site.write("sales.parquet", logs[1])
     sources = "{clicks: {path: clicks.parquet}, conversions: {path: sales.parquet}}"
-    site.write("liftline.yaml", f"start: {START}\nsources: {sources}")
+    site.write("liftline.yaml", f"start: {START}\nsources: {sources}\n{project}")
     variants = "" if "variants" in settings else "variants: [A, B]"
     site.write(
         "experiments/lp.yaml",
@@ -42,6 +42,18 @@ def test_a_winner_that_helps_everyone_and_lasts_passes(tmp_path):
         "select diff from comparisons where metric = 'conversion' order by as_of desc limit 1"
     )
     assert found.tested["gain_held"] == pytest.approx(difference)
+
+
+def test_those_whom_the_test_left_out_do_not_dilute_the_gain_that_held(tmp_path):
+    clicks, sales = logs_of()
+    idle = [clicks.assign(user_id=kind + clicks.user_id.astype(str), kind=kind) for kind in "xy"]
+    clicks = pd.concat([clicks.assign(kind="buyer"), *idle]).astype({"user_id": str})
+    settings = "where: kind <> 'y'\nchecks: {rollout: 2026-03-22}"
+
+    found = checks(tmp_path, (clicks, sales), settings, project="exclude: kind = 'x'")
+
+    assert found.status["gain_held"] == "pass"
+    assert found.ci_low["gain_held"] < 0.1 < found.ci_high["gain_held"]
 
 
 def test_a_harmed_segment_and_a_gain_that_vanished_fail(tmp_path):

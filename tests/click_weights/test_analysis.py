@@ -1,6 +1,7 @@
 from datetime import date
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 
@@ -42,7 +43,11 @@ def site(simulated, tmp_path_factory):
     clicks["logged_on"] = clicks["timestamp"].dt.date
     clicks["converted"] = simulated["delay"].notna().to_numpy()
     clicks["paid_at_once"] = np.where(clicks["converted"] & (clicks.index % 4 == 0), "yes", "no")
+    crawled = clicks[:3000].assign(user_id=lambda rows: "bot" + rows["session"], source="crawler")
+    clicks = pd.concat([clicks, crawled])
     site = project(tmp_path_factory.mktemp("fsiw"), clicks, conversions, timezone="Asia/Tokyo")
+    settings = (site.root / "liftline.yaml").read_text()
+    site.write("liftline.yaml", f"{settings}exclude: source = 'crawler'")
     assert not site.run(DAY).problems
     return site
 

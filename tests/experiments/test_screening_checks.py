@@ -41,13 +41,18 @@ def scenes(tmp_path_factory):
     scenes.add("unlike", BANNER, *logs("unlike", activates=(0.8, 0.55)))
     scenes.add("missplit", BANNER, *logs("missplit", share_of_b=0.42))
     scenes.add("never", BANNER.replace("saw_banner", "saw_baner"), *logs("never"))
+    for name, end in (("not_yet", ""), ("too_late", f"\nend: {day(2)}")):
+        scenes.add(name, BANNER.replace("saw_banner", "signed_up") + end, logs(name)[0][:50])
     clicks, conversions = logs("upsold")
+    by_company = clicks.assign(variant=np.where(clicks.index % 2, "A", "B"))
+    scenes.add("by_company", AB, by_company.assign(experiment="by_company"))
     scenes.add("upsold", f"{AB}segments: [plan]", clicks, conversions)
     scenes.add("mistyped", f"{AB}where: plna = 'pro'", *logs("mistyped"))
     scenes.add("misread", f"{AB}where: plan > 5", clicks.assign(experiment="misread"))
     scenes.add("fair", f"{AB}segments: [tier]", clicks.assign(experiment="fair"))
     upgrades = np.random.default_rng(1).random(USERS) < np.where(clicks.variant == "B", 0.3, 0.2)
     users = {"plan": np.where(upgrades, "pro", "free"), "tier": clicks.index % 5}
+    users["company"] = clicks.index % 40
     scenes.write("u.csv", clicks[["user_id"]].assign(**users))
     scenes.problems = scenes.run(day(4)).problems
     return scenes
@@ -62,7 +67,10 @@ def scenes(tmp_path_factory):
         ("unlike", "sample_ratio", "pass", "4,000 users"),
         ("missplit", "activation", "pass", "alike"),
         ("missplit", "sample_ratio", "fail", "not split as declared"),
-        ("never", "activation", "warn", "No user has had a conversion 'saw_baner'"),
+        ("never", "activation", "fail", "The nearest event in the log is 'saw_banner'"),
+        ("not_yet", "activation", "warn", "No user has had a conversion 'signed_up'"),
+        ("too_late", "activation", "fail", "No user has had a conversion 'signed_up'"),
+        ("by_company", "unit", "fail", "`unit: company` to the experiment's file, and that column"),
         ("upsold", "attributes", "warn", "give sources.users a `timestamp`"),
         ("fair", "attributes", "pass", "4,000 of 4,000 users had a row"),
         ("misread", "attributes", "fail", "For 4,000 users, `plan` is not a number"),

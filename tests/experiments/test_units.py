@@ -74,6 +74,8 @@ def scenes(tmp_path_factory):
         colour=variant.map({"A": "red", "B": "green"}),
         store_url=variant.map({"A": "/shop/", "B": "/shop-new/"}) + page.astype(str),
         price=page + np.where(variant == "A", 0.99, 0.49),
+        bucket=page + np.where(variant == "A", 0, 30),
+        ad_unit=page % 4 + np.where(variant == "A", 100, 200),
     )
     scenes.add("healthy", PLAIN, pd.concat([clicks] * 3).assign(seq=range(3 * len(clicks))), orders)
     assert not scenes.run(day(DAYS + 1)).problems

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from difflib import get_close_matches
+from typing import SupportsFloat
 
 from liftline.common.errors import UsageError
 from liftline.stats.bayes import FLAT, BetaPrior, prior_from_range
@@ -11,6 +12,8 @@ MOST_USERS = 10**12
 
 
 def within(what: str, value: float, low: float, high: float) -> float:
+    if not isinstance(value, SupportsFloat) or isinstance(value, str):
+        raise UsageError(f"{what} must be a number, not {value!r}")
     if not low <= value <= high:
         raise UsageError(f"{what} must be from {low:,.15g} to {high:,.15g}, not {value}")
     return value

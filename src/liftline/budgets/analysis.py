@@ -19,6 +19,7 @@ from liftline.budgets.spend_log import ChannelLog, channel_logs
 from liftline.budgets.strategies import make_plan, targets
 from liftline.common.errors import InputError
 from liftline.engine.analysis import Analysis, Inputs, Results
+from liftline.engine.screened_clicks import SCREENED_CLICKS
 from liftline.sources.feeds.findings import SOURCE_DAYS
 
 
@@ -97,5 +98,5 @@ BUDGET_PLANS = Analysis(
         tables.BACKTESTS,
     ),
     run=_run,
-    reads=("spend", "clicks", "conversions", "identities", "user_links", SOURCE_DAYS),
+    reads=("spend", *SCREENED_CLICKS, "conversions", "identities", SOURCE_DAYS),
 )

@@ -17,6 +17,7 @@ from liftline.common.errors import InputError
 from liftline.common.settings import nearest
 from liftline.common.wording import listed
 from liftline.engine.analysis import Inputs
+from liftline.engine.screened_clicks import kept_clicks
 from liftline.sources.reading.rows import key
 from liftline.sources.schema import SourceKind
 from liftline.stats.arrays import Bools, Floats, Ints, divide
@@ -89,7 +90,7 @@ class PaidClicks:
     @cached_property
     def by_label(self) -> pd.DataFrame:
         return self.inputs.query(
-            "paid_clicks", attribute=self._attribute, first_day=self._first_day
+            "paid_clicks", clicks=self._clicks, named_by=self._attribute, first_day=self._first_day
         )
 
     def by_day(
@@ -98,7 +99,8 @@ class PaidClicks:
         """Channels × days: clicks, and revenue once it has all come in."""
         sums = self.inputs.query(
             "paid_revenue",
-            attribute=self._attribute,
+            clicks=self._clicks,
+            named_by=self._attribute,
             labels=list(channel_of),
             event=self._event,
             first_day=self._first_day,
@@ -123,6 +125,10 @@ class PaidClicks:
     def _first_day(self) -> date:
         earliest = self.inputs.days[-1] - timedelta(ATTRIBUTED_DAYS)
         return max(earliest, self.inputs.project.settings.start)
+
+    @cached_property
+    def _clicks(self) -> str:
+        return kept_clicks(self.inputs)
 
     @cached_property
     def _attribute(self) -> str:

@@ -10,6 +10,7 @@ from liftline.causal_checks.tables import CAUSAL_CHECKS, CHECK_SEGMENTS, ROLLOUT
 from liftline.common.days import Period
 from liftline.common.errors import InputError
 from liftline.engine.analysis import Analysis, Inputs, Results
+from liftline.engine.screened_clicks import SCREENED_CLICKS
 from liftline.experiments.experiment_data import EXPERIMENT_DATA, experiment_data
 from liftline.experiments.reconciliation import USER_RECONCILIATION
 from liftline.experiments.roles import ReportedMetric, reported_metrics
@@ -44,8 +45,8 @@ def run_checks(experiment: Experiment, inputs: Inputs) -> Results:
         )
         if is_invalid:
             check = _blocked()
-        elif _leaves_many_out(inputs):
-            check = Check("warn", "Not checked: the test measured only some of the page's users.")
+        elif _few_activate(inputs):
+            check = Check("warn", "Not checked: the test measured only the users who activated.")
         elif lacking := [day for day in absent if since.first <= day <= since.last]:
             check = Check("warn", f"Not checked: a log file is missing for {min(lacking)}.")
         elif feeds.status == "fail":
@@ -57,10 +58,10 @@ def run_checks(experiment: Experiment, inputs: Inputs) -> Results:
     return results | {CAUSAL_CHECKS: pd.DataFrame(rows)}
 
 
-def _leaves_many_out(inputs: Inputs) -> bool:
-    """The roll-out check follows every user, so it would take a diluted gain for a lost one."""
+def _few_activate(inputs: Inputs) -> bool:
+    """The roll-out check knows no activation, so it would take a diluted gain for a lost one."""
     users = inputs.result(USER_RECONCILIATION).tail(1).sum(numeric_only=True)
-    left_out = users[["excluded", "outside_where", "not_activated"]].sum()
+    left_out = users["not_activated"]
     return bool(left_out > _FEW_LEFT_OUT * (left_out + users["users_analysed"]))
 
 
@@ -131,9 +132,8 @@ CHECKS = Analysis[Experiment](
         *EXPERIMENT_DATA,
         "decisions",
         USER_RECONCILIATION.name,
-        "clicks",
+        *SCREENED_CLICKS,
         "conversions",
-        "user_links",
         "enrolments",
         SOURCE_DAYS,
     ),

@@ -15,6 +15,7 @@ from liftline.common.sql_templates import analysis_sql
 from liftline.common.tables import Status
 from liftline.engine.analysis import Inputs
 from liftline.engine.models.in_memory import Rules, observe
+from liftline.engine.screened_clicks import screened_clicks
 from liftline.experiments.settings import Experiment
 from liftline.studies.rows import series_rows
 from liftline.studies.stats.counterfactual import MIN_HISTORY
@@ -90,6 +91,7 @@ def _daily_means(trial: Trial, rollout: Shipment, inputs: Inputs, start: int) ->
     pages = list(dict.fromkeys([experiment.name, *rollout.controls]))
     clicks = analysis_sql(
         "rollout_clicks",
+        clicks=screened_clicks(inputs, experiment),
         experiment=experiment.name,
         control=experiment.control_variant,
         start=experiment.start,

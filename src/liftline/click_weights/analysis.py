@@ -22,6 +22,7 @@ from liftline.click_weights.tables import (
 from liftline.common.settings import Subject
 from liftline.common.sql_templates import analysis_sql
 from liftline.engine.analysis import Analysis, Inputs, Results
+from liftline.engine.screened_clicks import SCREENED_CLICKS
 from liftline.sources.feeds.findings import SOURCE_DAYS
 
 _RATE_COLUMNS = {"fsiw": "estimate", "unweighted": "unweighted", "matured_only": "matured_only"}
@@ -94,6 +95,6 @@ WEIGH_CLICKS: Analysis[Subject] = Analysis(
     folder=None,
     tables=(CLICK_WEIGHTS, CONVERSION_RATES, CONVERSION_BACKTEST, FSIW_STATUS),
     run=weigh_clicks,
-    reads=("clicks", "conversions", "identities", "user_links", SOURCE_DAYS),
+    reads=(*SCREENED_CLICKS, "conversions", "identities", SOURCE_DAYS),
     applies=lambda _, project: project.settings.fsiw is not None,
 )

@@ -12,6 +12,7 @@ from liftline.click_weights.stats.additive_logit import Feature
 from liftline.click_weights.stats.fsiw import UNCONVERTED, ClickCells, Profiles
 from liftline.common.sql_templates import analysis_sql
 from liftline.engine.analysis import Inputs
+from liftline.engine.screened_clicks import kept_clicks
 from liftline.stats.arrays import Ints
 
 HOUR = "hour_of_day"
@@ -42,7 +43,8 @@ def label_clicks(settings: Fsiw, inputs: Inputs) -> Labelled | None:
     run_day = inputs.days[-1]
     backtested = settings.backtest_days and settings.longest_window + settings.backtest_days
     first_day = run_day - timedelta(days=settings.span + backtested - 1)
-    count = "select count(*) filter ($1 - day < $2), count(*) from clicks where day >= $3"
+    kept = kept_clicks(inputs)
+    count = f"select count(*) filter ($1 - day < $2), count(*) from ({kept}) where day >= $3"
     [(in_span, clicks)] = inputs.db.execute(count, [run_day, settings.span, first_day]).fetchall()
     if not in_span:
         return None
@@ -60,6 +62,7 @@ def label_clicks(settings: Fsiw, inputs: Inputs) -> Labelled | None:
 def _store_clicks(settings: Fsiw, inputs: Inputs, first_day: date, levels: Levels) -> None:
     labelled = analysis_sql(
         "fsiw_clicks",
+        clicks=kept_clicks(inputs),
         features=levels,
         first_day=first_day,
         run_day=inputs.days[-1],

@@ -12,6 +12,7 @@ from liftline.common.errors import InputError
 from liftline.common.folders import SETTINGS_FILE
 from liftline.common.settings import nearest
 from liftline.engine.analysis import Inputs
+from liftline.engine.screened_clicks import kept_clicks
 from liftline.sources.reading.rows import key
 from liftline.stats.arrays import Floats, divide
 from liftline.stats.rate_history import against_known_rate
@@ -45,6 +46,7 @@ def choose_levels(
     """The commonest values of each feature that varies."""
     common = inputs.query(
         "fsiw_levels",
+        clicks=kept_clicks(inputs),
         attributes=[name for name in _attributes(settings, inputs) if name not in left_out],
         first_day=first_day,
         max_levels=settings.max_levels,

@@ -10,19 +10,28 @@ import pandas as pd
 
 from liftline.common.sql_templates import analysis_sql
 from liftline.engine.analysis import Inputs
+from liftline.engine.screened_clicks import attribute_columns
 from liftline.experiments.settings import Experiment
 from liftline.sources.reading import attribute_column
-from liftline.sources.schema import LOGS
 
 _FEWEST_IN_AN_ARM, _FEWEST_IF_UNSURE = 3, 10
 _NEARLY_ALL = 0.9
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]|\d+|[^\W\d_]")
-_NAMES_A_UNIT = re.compile(
-    r"(^|_)(account|acct|org|organi[sz]ation|company|business|employer|tenant|workspace|project|"
-    r"team|customer|household|store|shop|merchant|seller|restaurant|branch|office|location|school|"
-    r"class(room)?|clinic|hospital|country|region|district|zone|city|market|geo|dma|cluster|unit|"
-    r"(time)?(block|slot)|hour|period)(_?(id|uuid|key|code|name|number|no))?$"
+_UNITS = (
+    "account|acct|org|organi[sz]ation|company|business|employer|tenant|workspace|team|customer|"
+    "household|family|store|shop|merchant|seller|vendor|partner|franchise|restaurant|hotel|"
+    "warehouse|office|school|classroom|clinic|hospital|country|county|prefecture|district|city|"
+    "market|geo|dma|time(block|slot)|hour"
 )
+_UNITS_ALONE = (
+    "unit|block|slot|period|class|group|cluster|project|client|site|location|branch|zone|region"
+)
+"""After most words these name a part of the variant, as in `ad_unit` or `button_location`."""
+_OF_A_UNIT = f"{_UNITS}|time|switchback|randomi[sz]ation|assignment|delivery|sales"
+_ID = "(_?(id|uuid|key|hash|code|name|number|no))?$"
+_NAMES_A_UNIT = re.compile(f"((^|_)({_UNITS})|(^|(^|_)({_OF_A_UNIT})_)({_UNITS_ALONE})){_ID}")
+_NAMES_NO_UNIT = re.compile(f"(^|_)(bucket|version|build|release|commit|creative|template){_ID}")
+"""A bucket of hashed ids holds users who have nothing in common. The rest are what was served."""
 
 
 class HiddenUnit(NamedTuple):
@@ -36,14 +45,15 @@ class HiddenUnit(NamedTuple):
 def find_hidden_unit(
     experiment: Experiment, inputs: Inputs, days: Sequence[date], stride: int
 ) -> HiddenUnit | None:
-    """From the clicks of these days, for one person in `stride`."""
+    """From the clicks of these days and their users' rows, for one person in `stride`."""
     columns = inputs.db.table("clicks").columns
     shown = [
         "variant",
         *(name for name in map(attribute_column, experiment.factors) if name in columns),
     ]
-    known = {*LOGS["clicks"].columns, *shown}
-    attributes = [name for name in columns if name not in known and not name.startswith("_")]
+    on_user = [name for name in attribute_columns(inputs, "users") if name not in columns]
+    attributes = [name for name in attribute_columns(inputs, "clicks") if name not in shown]
+    attributes += on_user
     if not attributes or not days:
         return None
     period = {"first_day": days[0], "last_day": days[-1], "as_of": days[-1]}
@@ -54,6 +64,7 @@ def find_hidden_unit(
         days=[*map(str, days)],
         stride=stride,
         attributes=attributes,
+        on_user=on_user,
         shown=shown,
     )
     found = (_judged(str(name), rows) for name, rows in values.groupby("attribute"))
@@ -65,7 +76,7 @@ def _judged(attribute: str, values: pd.DataFrame) -> HiddenUnit | None:
         return None
     is_time = _take_turns(values)
     is_plain = is_time or bool(_NAMES_A_UNIT.search(attribute))
-    if not is_time and _restate_the_variant(values):
+    if not is_time and (_NAMES_NO_UNIT.search(attribute) or _restate_the_variant(values)):
         return None
     if not is_plain and (len(values) < _FEWEST_IF_UNSURE or _are_amounts(values["value"])):
         return None

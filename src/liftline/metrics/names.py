@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from difflib import SequenceMatcher
 
 from liftline.sources.refunds import names_a_refund
 
@@ -16,6 +17,8 @@ _NOT_MONEY = re.compile(
 )
 """A currency in the name says that the column has been converted already."""
 _SALE = re.compile(r"purchased?|orders?|sales?|transaction|payment|paid|checkout|charge|booking")
+_ALIKE = 0.85
+"""Names this similar are one name mistyped."""
 _CARTS = ("cart", "basket", "wishlist")
 _DONE = re.compile(r"completed?|placed|succeeded|created")
 
@@ -27,6 +30,13 @@ def _words(name: str) -> list[str]:
 def spelling_free(name: str) -> str:
     """The same for `Order Completed`, `order_completed` and `completedOrder`."""
     return " ".join(sorted(_words(name)))
+
+
+def is_mistyped(name: str, meant: str) -> bool:
+    """Not `step_2` for `step_1`, nor `unsubscribe` for `subscribe`."""
+    one, other = sorted(map(spelling_free, (name, meant)), key=len)
+    is_another = re.sub(r"\D", "", one) != re.sub(r"\D", "", other) or other.endswith(one)
+    return one == other or (not is_another and SequenceMatcher(None, one, other).ratio() >= _ALIKE)
 
 
 def names_money(column: str) -> bool | None:

@@ -26,6 +26,10 @@ def attribute_names(logs: Logs) -> list[str]:
 def absent_attributes(experiment: Experiment, logs: Logs) -> Iterator[str]:
     """One that no file has would silently be blank. `exclude` may be meant for other tests."""
     own = [log for log in logs["clicks"].logs if experiment.name in log.contents.experiments]
+    unit = experiment.unit
+    is_in_users = unit and attribute_column(unit, "users") in logs["users"].columns
+    if unit and is_in_users and own and not any(log.has_column(unit) for log in own):
+        yield f"unit: '{unit}' must be a column of the clicks, and only the users table has it"
     for setting, names, clicks in (
         ("segments", experiment.segments, own),
         ("where", condition_attributes(experiment.where), own),

@@ -71,6 +71,10 @@ class TemplateContext:
     shown_attributes: Sequence[str] | None = None
     """For `first_clicks` to give of everyone, in place of those that the settings need."""
 
+    @property
+    def people(self) -> People:
+        return People(self.experiments, self.click_columns, self.shown_attributes)
+
     def values(self) -> dict[str, object]:
         return {
             "longest_window": max((e.longest_window for e in self.experiments), default=0),
@@ -79,7 +83,7 @@ class TemplateContext:
             "experiments": self.experiments,
             "has_units": any(e.unit for e in self.experiments),
             "attribute": self._attribute,
-            "people": People(self.experiments, self.click_columns, self.shown_attributes),
+            "people": self.people,
         }
 
     def _attribute(self, name: str) -> str:

@@ -11,7 +11,7 @@ from liftline.sources.reading.conditions import Condition
 from liftline.sources.reading.rows import key
 
 OWN_COLUMNS = {
-    "user_id": ("known_id", "later_id"),
+    "user_id": ("_known_id", "_later_id"),
     "day": ("day", "day"),
     "experiment": ("clicked.experiment", "clicked.experiment"),
 }
@@ -105,16 +105,13 @@ class People:
         return self._by_experiment(values, "null::varchar")
 
     def is_excluded(self) -> str:
-        return self._by_experiment(lambda e: e.exclude and self._holds(e.exclude), "false")
+        return self._by_experiment(lambda e: e.exclude and self.holds(e.exclude), "false")
 
     def is_excluded_later(self) -> str:
-        def holds(experiment: Experiment) -> str | None:
-            return experiment.exclude and Condition(experiment.exclude).sql(self._after_login)
-
-        return self._by_experiment(holds, "false")
+        return self._by_experiment(lambda e: e.exclude and self.holds_later(e.exclude), "false")
 
     def is_in_population(self) -> str:
-        return self._by_experiment(lambda e: e.where and self._holds(e.where), "true")
+        return self._by_experiment(lambda e: e.where and self.holds(e.where), "true")
 
     def unreadable(self) -> str:
         """Says of the first attribute that is not what a condition needs, what it should be."""
@@ -129,8 +126,12 @@ class People:
 
         return self._by_experiment(cause, "null::varchar")
 
-    def _holds(self, text: str) -> str:
+    def holds(self, text: str) -> str:
         return Condition(text).sql(self._at_click)
+
+    def holds_later(self, text: str) -> str:
+        """By what a later login shows."""
+        return Condition(text).sql(self._after_login)
 
     def _at_click(self, name: str) -> str:
         return OWN_COLUMNS[key(name)][0] if key(name) in OWN_COLUMNS else self.now(name)

@@ -1,12 +1,17 @@
 """Whether the variants activate alike. If not, the users who did are not comparable."""
 
 from collections.abc import Iterator
+from datetime import timedelta
+
+import pandas as pd
 
 from liftline.common import wording
+from liftline.common.settings import nearest
 from liftline.engine.analysis import Inputs
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.health.check import Finding, HealthCheck
 from liftline.experiments.screening import Balance, as_assigned, screened_counts
+from liftline.metrics.names import is_mistyped
 
 
 def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
@@ -22,7 +27,8 @@ def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
         )
         users, activated = waiting.sum(), hits.sum()
         if not activated:
-            yield Finding("warn", f"No user has had a conversion {event} since their click.")
+            has_closed = users > 0 and day >= data.last_enrolment_day
+            yield _nobody(data, inputs, day, has_closed)
         elif uneven := Balance(assigned, rows, day).uneven(waiting, hits):
             detail = (
                 f"The variants do not activate alike: {wording.rate(uneven.share)} of users had "
@@ -34,6 +40,20 @@ def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
         else:
             detail = f"{activated:,} of {users:,} users activated, alike in each variant."
             yield Finding("pass", detail, activated / users)
+
+
+def _nobody(data: ExperimentData, inputs: Inputs, day: int, has_closed: bool) -> Finding:
+    assert data.experiment.activation
+    events, names = data.experiment.activation.event, inputs.query("event_names")
+    today = pd.Timestamp(data.experiment.start + timedelta(int(day)))
+    logged = names.loc[names["first_day"] <= today, "event"].tolist()
+    detail = f"No user has had a conversion {' or '.join(map(repr, events))} since their click."
+    if logged and set(logged).isdisjoint(events):
+        meant = nearest(events[0], logged)
+        detail += f" The nearest event in the log is '{meant}'."
+        if is_mistyped(events[0], meant):
+            return Finding("fail", detail)
+    return Finding("fail" if has_closed else "warn", detail)
 
 
 ACTIVATION = HealthCheck(

@@ -73,6 +73,7 @@ HEALTH_CHECKS: Analysis[Experiment] = Analysis(
         "followed_events",
         "enrolments",
         "user_links",
+        "user_attributes",
         "user_reconciliation",
         "clicks",
         "conversions",

@@ -1,10 +1,8 @@
 """Metrics that measure nothing: a mistyped event, a window that is too short, no chosen event."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from difflib import SequenceMatcher
 from functools import cached_property
 
 import numpy as np
@@ -18,13 +16,11 @@ from liftline.experiments.health.check import Finding, HealthCheck
 from liftline.experiments.roles import ReportedMetric
 from liftline.metrics.amounts import Amounts
 from liftline.metrics.measures import Measure
-from liftline.metrics.names import spelling_free
+from liftline.metrics.names import is_mistyped
 from liftline.metrics.unmeasured import Cause, Matches, Unmeasured
 from liftline.stats.arrays import Floats
 from liftline.stats.lag_weights import WEEK
 
-_ALIKE = 0.85
-"""Names this similar are one name mistyped."""
 _ENOUGH_USERS = 100
 _MANY_BLANKS = 0.1
 _WINDOW_HOLDS = 0.95
@@ -86,7 +82,7 @@ class _Inquiry:
         if logged and measure.event and not is_logged:
             meant = nearest(measure.event[0], logged)
             detail += f" The nearest event in the log is '{meant}'."
-            if _is_mistyped(measure.event[0], meant):
+            if is_mistyped(measure.event[0], meant):
                 return Finding("fail", detail)
         number = (day - self.data.experiment.start).days
         is_unheard_of = metric.role == "guardrail" and (not is_logged or measure.where)
@@ -149,13 +145,6 @@ class _Inquiry:
 
 def _status(metric: ReportedMetric) -> Status:
     return "warn" if metric.role == "secondary" else "fail"
-
-
-def _is_mistyped(name: str, meant: str) -> bool:
-    """Not `step_2` for `step_1`, nor `unsubscribe` for `subscribe`."""
-    one, other = sorted(map(spelling_free, (name, meant)), key=len)
-    is_another = re.sub(r"\D", "", one) != re.sub(r"\D", "", other) or other.endswith(one)
-    return one == other or (not is_another and SequenceMatcher(None, one, other).ratio() >= _ALIKE)
 
 
 METRIC_MATCHES = HealthCheck("metric_matches", _ALL_MEASURED, _check, can_fail=True)

@@ -20,7 +20,7 @@ _LOOKS = 2 ** np.arange(7) - 1
 """Days after the first enrolment on which the clicks are searched. A finding holds in between."""
 _ENOUGH_USERS = 1_000_000
 _SAMPLED_USERS = 50_000
-_BY_USER = Finding("pass", "No attribute of the clicks explains the assignment.")
+_BY_USER = Finding("pass", "No attribute explains the assignment.")
 
 
 def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
@@ -64,10 +64,13 @@ def _search(data: ExperimentData, inputs: Inputs, last_day: int) -> Finding:
     found = find_hidden_unit(data.experiment, inputs, _shared_days(data, last_day), stride)
     if found is None:
         return _BY_USER
+    is_logged = found.attribute in inputs.db.table("clicks").columns
     detail = (
         f"The variant follows {found.attribute}: users who share a value of it share their "
         "variant. If it is what was randomised, the intervals are too narrow until you add "
-        f"`unit: {found.attribute}` to the experiment's file. If users were, add `unit: user_id`."
+        f"`unit: {found.attribute}` to the experiment's file"
+        f"{'' if is_logged else ', and that column to the clicks'}. "
+        "If users were, add `unit: user_id`."
     )
     return Finding("fail" if found.is_plain else "warn", detail)
 
