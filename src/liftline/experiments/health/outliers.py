@@ -62,7 +62,7 @@ def _suspects(data: ExperimentData) -> Iterator[tuple[Ints, Floats]]:
         counts = sample.count(totals)
         for kind in KINDS:
             share = largest_share(counts, kind, data.timeline.computed)
-            if len(places := np.flatnonzero(share * _MOST_USERS >= _LEAST_SHARE)):
+            if len(places := np.flatnonzero(share >= _LEAST_SHARE / _MOST_USERS)):
                 yield places, totals.added(sample)[kind]
 
 
