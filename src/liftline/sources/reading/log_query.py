@@ -9,7 +9,7 @@ from liftline.common.sql import identifier, literal
 from liftline.sources.reading import moments, numbers
 from liftline.sources.reading.conventions import Conventions
 from liftline.sources.reading.layout import Layout
-from liftline.sources.reading.mapping import as_id
+from liftline.sources.reading.mapping import INSTANT, as_id
 from liftline.sources.reading.reasons import not_a_date, quoting
 from liftline.sources.reading.rows import TEXT, Rows
 from liftline.sources.reading.totals import hints_at_total, holds_units, is_sum, is_total_label
@@ -21,7 +21,6 @@ UNDATED = "fate = 'undated'"
 FILTERED = "fate in ('unwanted', 'early', 'undated')"
 REJECTED = f"not {FILTERED}"
 
-_INSTANT = "TIMESTAMP WITH TIME ZONE"
 _IS_BARE_DATE = "strlen(iso) = 10"
 _FIRST_DAY, _LAST_DAY = date(1990, 1, 1), date(2199, 12, 31)
 """Other dates are placeholders, such as 1970-01-01 and 9999-12-31."""
@@ -63,9 +62,9 @@ class LogQuery(ABC):
         is_plain = KINDS[self.layout.kind].grain is Grain.EVENT and not self.conventions
         if is_plain and self.is_slashed and not self.dates_zone:
             return moments.placed(moments.slashed_time(time.text), self.clock_zone)
-        if not is_plain or self.dates_zone or time.type not in ("TIMESTAMP", _INSTANT):
+        if not is_plain or self.dates_zone or time.type not in ("TIMESTAMP", INSTANT):
             return None
-        moment = time.sql if time.type == _INSTANT else moments.placed(time.sql, self.clock_zone)
+        moment = time.sql if time.type == INSTANT else moments.placed(time.sql, self.clock_zone)
         return f"case when {time.sql} between '1000-01-02' and '2999-01-01' then {moment} end"
 
     def written(self, names: list[str]) -> list[str]:

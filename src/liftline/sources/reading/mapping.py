@@ -1,5 +1,6 @@
 """Finds the SQL for a column, a nested value or a user's expression in one file."""
 
+import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
@@ -23,6 +24,8 @@ from liftline.sources.reading.rows import (
 )
 from liftline.sources.settings import FileFormat
 
+INSTANT = "TIMESTAMP WITH TIME ZONE"
+_NEVER_PADDED = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BOOLEAN|UUID|DATE|TIMESTAMP\w*")
 _LISTED_COLUMNS = 20
 _NO_IDS = (
     *("(not set)", "null", "NULL", "\\N", "undefined", "None", "nan", "NaN", "N/A", "n/a"),
@@ -53,6 +56,11 @@ class Value(NamedTuple):
             return rf"nullif(regexp_replace({self.sql}::varchar, '\.0$', ''), 'nan')"
         if self.type.startswith("DECIMAL"):
             return rf"regexp_replace({self.sql}::varchar, '\.0+$', '')"
+        if self.type == INSTANT:  # The session is in UTC, and a cast would ask ICU for each row.
+            in_utc = f"make_timestamp(epoch_us({self.sql}))::varchar || '+00'"
+            return f"if(isfinite({self.sql}), {in_utc}, {self.sql}::varchar)"
+        if _NEVER_PADDED.fullmatch(self.type):
+            return f"{self.sql}::varchar"
         if self.type == TEXT and self.failed is None:
             return self.sql
         text = f"({self.sql} ->> '$')" if self.type == "JSON" else f"{self.sql}::varchar"

@@ -83,7 +83,8 @@ def _group_by_day(reader: pa.RecordBatchReader, spool: Path) -> dict[Day, list[i
     places: dict[Day, list[int]] = defaultdict(list)
     with pa.ipc.new_file(str(spool), reader.schema.remove(0)) as writer:
         for batch in reader:
-            rows, start = batch.take(pc.sort_indices(batch.column(0))), 0
+            is_one_day = len(batch.column(0).unique()) == 1
+            rows, start = batch if is_one_day else batch.take(pc.sort_indices(batch.column(0))), 0
             for run in rows.column(0).value_counts().to_pylist():
                 day = None if run["values"] == date.min else run["values"]
                 places[day].append(writer.stats.num_record_batches)
