@@ -64,12 +64,12 @@ def from_files(root, clicks, orders):
     return results(site)
 
 
-def stop_once_it_sends_rows(server):
-    asleep = "select 1 from pg_stat_activity where wait_event = 'PgSleep'"
+def once_a_session_waits(server, event, act):
+    waiting = f"select 1 from pg_stat_activity where wait_event = '{event}'"
     deadline = time.monotonic() + 60
-    while not server.rows(asleep) and time.monotonic() < deadline:
+    while not server.rows(waiting) and time.monotonic() < deadline:
         time.sleep(0.05)
-    server.stop()
+    act()
 
 
 def test_reading_a_change_an_outage_and_publishing(tmp_path, postgresql):
@@ -99,7 +99,7 @@ def test_reading_a_change_an_outage_and_publishing(tmp_path, postgresql):
         f"where timestamp < '{day(4)} 12:00+09' or pg_sleep(60 + 0 * copies) is null",
     )
     with ThreadPoolExecutor() as pool:
-        pool.submit(stop_once_it_sends_rows, postgresql)
+        pool.submit(once_a_session_waits, postgresql, "PgSleep", postgresql.stop)
         problems = site.run(day(6)).problems
     postgresql.start()
     assert [problem.kind for problem in problems] == ["clicks", "conversions", "publish"]
@@ -142,6 +142,22 @@ def test_postgresqls_own_types_read_as_they_are_written(tmp_path, postgresql):
     assert found.problems == []
     row = found.rows.astype(object).where(found.rows.notna(), None).iloc[0]
     assert [row[value.split()[-1]] for value in values] == list(values.values())
+
+
+def test_a_table_that_dbt_is_swapping_is_waited_for(tmp_path, postgresql):
+    postgresql.load("clicks", log("clicks", days=1))
+    site = table_site(tmp_path, {"clicks": query("select * from clicks")})
+    with postgresql.connect() as dbt, dbt.cursor() as cursor, ThreadPoolExecutor() as pool:
+        for statement in (
+            "begin",
+            "create table clicks_tmp as table clicks",
+            "alter table clicks rename to clicks_backup",
+            "alter table clicks_tmp rename to clicks",
+        ):
+            cursor.execute(statement)
+        pool.submit(once_a_session_waits, postgresql, "relation", lambda: cursor.execute("commit"))
+        found = Reading(site, 1)
+    assert (found.problems, len(found.rows)) == ([], 60)
 
 
 def test_a_function_cannot_write_either(tmp_path, postgresql):

@@ -1,6 +1,7 @@
 """Each way to cut a query into days, and each database."""
 
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 import adbc_driver_sqlite
 import pandas as pd
@@ -12,6 +13,7 @@ from liftline.common.sql import connect
 from liftline.engine.forget import forget, keep
 from liftline.project.loading import load_project
 from liftline.project.watch import input_signature
+from liftline.sources.reading.databases.address import Address
 from liftline.sources.reading.databases.opening import whole_file
 from liftline.sources.reading.databases.splitting import Splitter
 from liftline.sources.settings import FileFormat, Source
@@ -136,6 +138,89 @@ def test_a_table_that_is_emptied_is_an_outage_until_that_is_accepted(tmp_path, d
     assert (after.problems, after.versions) == ([], before.versions)
 
 
+@pytest.mark.parametrize(
+    ("kind", "rows", "left"),
+    [
+        ("users", "select i as user_id, 'pro' as plan from range(50) t(i)", 2),
+        ("exchange_rates", "select date '2026-01-01' as date, 'EUR' as currency, 2 as rate", 0),
+    ],
+)
+def test_so_is_one_whose_rows_have_no_day(tmp_path, duck, kind, rows, left):
+    duck.execute(f"create table t as {rows}")
+    site = table_site(tmp_path, {kind: query("from t")}, currency="USD")
+    (site.root / "experiments/lp.yaml").unlink()
+    before = Reading(site, 1, kind).rows
+    duck.execute(f"create or replace table t as from t limit {left}")
+    during = Reading(site, 1, kind)
+    assert ("have vanished" in during.problems[0], during.rows.equals(before)) == (True, True)
+    for settle, count in ((keep, len(before)), (forget, left)):
+        settle(load_project(site.root), [f"{kind}-query"])
+        after = Reading(site, 1, kind)
+        assert (after.problems, len(after.rows)) == ([], count)
+
+
+@pytest.mark.parametrize(
+    ("columns", "hours"), [("*", "9"), ("*, rowid as click_id", "24 + minute(timestamp)")]
+)
+def test_rows_that_move_off_the_oldest_day_are_not_kept_there_too(tmp_path, duck, columns, hours):
+    rows = log("clicks", days=3)
+    duck.load("clicks", rows)
+    site = table_site(tmp_path, {"clicks": query(f"select {columns} from clicks")})
+    Reading(site, 8)
+    duck.execute(f"update clicks set timestamp = timestamp + ({hours}) * interval 1 hour")
+    after = Reading(site, 8)
+    assert (after.problems, after.gone, len(after.rows)) == ([], [], len(rows))
+
+
+def test_a_new_zone_or_filter_is_not_taken_for_retention(tmp_path, duck):
+    rows = log("clicks", days=2)
+    duck.load("clicks", rows.assign(timestamp=rows["timestamp"].dt.tz_localize("UTC")))
+    Reading(table_site(tmp_path, {"clicks": WAYS["whole"]}), 2)
+    after = Reading(table_site(tmp_path, {"clicks": WAYS["whole"]}, timezone="Etc/GMT+10"), 2)
+    assert (after.gone, len(after.rows)) == ([], (rows["timestamp"] >= f"{day(1)} 10:00").sum())
+    few = query("from clicks qualify row_number() over (partition by timestamp::date) = 1")
+    after = Reading(table_site(tmp_path, {"clicks": few}), 2)
+    assert (after.problems, after.gone, len(after.rows)) == ([], [], 2)
+
+
+def test_duckdbs_own_types_and_a_view_of_a_file_beside_it(tmp_path, duck):
+    values = {
+        f"{2**127 + 1}::uhugeint as user_id": str(2**127 + 1),
+        "'lp' as experiment": "lp",
+        "'A' as variant": "A",
+        "'101'::bit as flags": "101",
+        "[interval 1 day] as waits": "[1 day]",
+        "'infinity'::date as valid_to": "infinity",
+        "'infinity'::timestamptz as never": "infinity",
+        "timestamptz '2026-01-01 09:00:00.25+09' as joined": "2026-01-01 00:00:00.25+00",
+    }
+    (tmp_path / "days.csv").write_text(f"timestamp\n{day(1)} 10:00:00\n")
+    duck.execute(
+        f"set file_search_path = '{tmp_path}'",
+        f"create view clicks as select timestamp, {', '.join(values)} from 'days.csv'",
+    )
+    block = query("from clicks where 'é;' > ''", changed_at="valid_to")
+    found = Reading(table_site(tmp_path, {"clicks": block}), 1)
+    assert found.problems == []
+    row = found.rows.iloc[0]
+    assert [row[value.split()[-1]] for value in values] == list(values.values())
+
+
+@pytest.mark.parametrize(
+    ("password", "meant"),
+    [
+        *((raw, raw) for raw in ("12/ab+c=", "p@ss%40 #", "a?b=c", "50%ab", "x%41", "pä:ss%")),
+        ("p%40ss%2f!%C3%A4", "p@ss/!ä"),
+    ],
+)
+def test_a_password_in_a_variable_may_be_raw_or_encoded(monkeypatch, password, meant):
+    monkeypatch.setenv("PASSWORD", password)
+    login = urlsplit(Address.of(Path(), "postgresql://me:${PASSWORD}@db/shop?a=b").url)
+    assert (unquote(login.password), login.hostname, login.query) == (meant, "db", "a=b")
+    option = urlsplit(Address.of(Path(), "postgresql://db/shop?password=${PASSWORD}").url)
+    assert unquote(option.query) == f"password={meant}"
+
+
 def test_kept_days_allow_a_new_column_but_not_a_new_filter(tmp_path, duck):
     duck.load("clicks", log("clicks"))
     site = table_site(tmp_path, {"clicks": WAYS["whole"]})
@@ -248,13 +333,16 @@ def test_every_source_and_a_study_may_be_a_query(tmp_path, duck):
     [
         "delete from clicks returning *",
         "select * from clicks; drop table clicks",
+        "select * from clicks) q; copy clicks to 'TMP/copy.csv'; select * from (select 1",
         "with gone as (delete from clicks returning *) select * from gone",
     ],
 )
 def test_a_query_can_change_nothing(tmp_path, database, text):
     database.load("clicks", log("clicks", days=1))
-    [problem] = Reading(table_site(tmp_path, {"clicks": query(text)}), 1).problems
+    block = query(text.replace("TMP", str(tmp_path)))
+    [problem] = Reading(table_site(tmp_path, {"clicks": block}), 1).problems
     assert "cannot be read" in problem
+    assert not (tmp_path / "copy.csv").exists()
     assert database.rows("select count(*) from clicks") == [(60,)]
 
 
@@ -265,6 +353,7 @@ def test_a_query_can_change_nothing(tmp_path, database, text):
         (query("from clicks", connection="host=db password=SECRET"), "connection: not a URL"),
         (query("from clicks", connection="sqlite:///typo.db"), "sqlite:///typo.db: no such file"),
         (query("from clicks", connection="mine://me:SECRET@/x"), "no ADBC driver called mine"),
+        (query("-- tidy\nDELETE from clicks"), "the query must be one SELECT"),
         (query("from clicks", changed_at="seen"), "changed_at: the query gives no column"),
         (query(BY_DATE.replace("*", "variant")), "no column 'timestamp'"),
         (query("from typo_{date:%Y%m%d}"), "none of the tables that it names is there"),

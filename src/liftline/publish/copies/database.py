@@ -12,6 +12,7 @@ import pyarrow as pa
 from liftline.common.errors import InputError
 from liftline.common.sql import Connection, identifier
 from liftline.sources.reading.databases.database import Database
+from liftline.sources.reading.databases.drivers import DuckDB
 
 LEDGER = "_liftline_tables"
 """Lists the tables that are Liftline's to replace, so that no other is ever touched."""
@@ -31,10 +32,11 @@ _BATCH_ROWS = 100_000
 
 def copy_to_database(
     warehouse: Connection, tables: Sequence[str], version: str, database: Database, schema: str
-) -> None:
+) -> bool:
+    """Tells whether it wrote."""
     target = _Schema(database, schema if database.has_schemas else "")
     if target.versions == dict.fromkeys(tables, version):
-        return
+        return False
     wanted = {name: _columns(warehouse, name) for name in tables}
     # Some databases commit at each change of a table's shape, so those come before any row's.
     target.shape({LEDGER: _LEDGER_COLUMNS, **wanted})
@@ -45,6 +47,15 @@ def copy_to_database(
     entries = [list(wanted), list(map(json.dumps, wanted.values())), [version] * len(wanted)]
     target.replace(LEDGER, pa.table(entries, names=list(_LEDGER_COLUMNS)))
     database.commit()
+    return True
+
+
+def wipe_deleted_rows(database: Database, tables: Sequence[str]) -> None:
+    """SQLite does so as it deletes, and a server in its own time."""
+    if isinstance(database, DuckDB):
+        count = database.fetch("select count(*) from duckdb_tables()")[0][0].as_py()
+        if count == len({*tables, LEDGER}):
+            database.drop_deleted_rows()
 
 
 def _columns(warehouse: Connection, table: str) -> Columns:
@@ -57,6 +68,8 @@ def _cell(column: str, kind: str) -> str:
     value = f"{identifier(column)}::{kind}"
     if kind == "text":  # PostgreSQL's cannot hold a NUL.
         value = f"replace({value}, chr(0), '')"
+    elif kind.startswith(("date", "timestamp")):  # The drivers cannot carry infinity.
+        value = f"case when isfinite({value}) then {value} end"
     return f"{value} as {identifier(column)}"
 
 

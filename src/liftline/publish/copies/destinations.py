@@ -1,19 +1,21 @@
 """Brings each destination of `publish` up to date with the warehouse."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import duckdb
 
 from liftline.common.errors import InputError
 from liftline.common.fingerprint import fingerprint
+from liftline.common.folders import WAREHOUSE_FILE
 from liftline.common.settings import nearest
 from liftline.common.sql import Connection
 from liftline.engine.workspace import Workspace
 from liftline.project.project import Problem
-from liftline.publish.copies.database import copy_to_database
+from liftline.publish.copies.database import copy_to_database, wipe_deleted_rows
 from liftline.publish.copies.folder import copy_to_folder
 from liftline.publish.settings import Destination
-from liftline.sources.reading.databases.address import shown
+from liftline.sources.reading.databases.address import Address, shown
 from liftline.sources.reading.databases.drivers import open_database
 from liftline.store.warehouse import open_warehouse
 
@@ -37,14 +39,24 @@ def _copy(workspace: Workspace, destination: Destination) -> None:
         # An erasure may change nothing but the decision log.
         version = fingerprint(manifest.published.version, manifest.decision_log, tables)
         if destination.connection:
+            _refuse_own_warehouse(root, destination.connection)
             with open_database(root, destination.connection, writable=True) as database:
-                copy_to_database(warehouse, tables, version, database, destination.schema_name)
+                schema = destination.schema_name
+                has_written = copy_to_database(warehouse, tables, version, database, schema)
+                if has_written and manifest.erased_ids:
+                    wipe_deleted_rows(database, tables)
             return
         try:
             copy_to_folder(warehouse, tables, version, root, destination.path)
         except (OSError, duckdb.IOException) as error:
             cause = getattr(error, "strerror", None) or str(error).splitlines()[0]
             raise InputError(f"{destination.path}: cannot be written: {cause}") from error
+
+
+def _refuse_own_warehouse(root: Path, connection: str) -> None:
+    address = Address.of(root, connection)
+    if address.file and address.file.resolve() == (root / WAREHOUSE_FILE).resolve():
+        raise InputError(f"{address.name}: each run replaces this file; name another")
 
 
 def _tables(warehouse: Connection, destination: Destination) -> list[str]:

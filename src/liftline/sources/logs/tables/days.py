@@ -19,7 +19,7 @@ from liftline.sources.reading.databases.extract import Batches, write_extract
 from liftline.sources.reading.databases.opening import open_table
 from liftline.sources.reading.databases.query import Query
 from liftline.sources.reading.databases.splitting import Splitter
-from liftline.sources.reading.databases.tables import Calendar, Day, Table
+from liftline.sources.reading.databases.tables import Calendar, Day, Table, is_time
 from liftline.sources.reading.rows import key
 from liftline.sources.schema import EVENT_KINDS, KINDS, Grain, SourceKind
 from liftline.sources.settings import Source
@@ -145,10 +145,7 @@ def _time_column(table: Table, source: Source, kind: SourceKind, timezone: str) 
     mapped = {key(ours): theirs for ours, theirs in source.columns.items()}
     name = key(mapped.get("timestamp", "timestamp"))
     named = [field for field in table.typed_columns() if key(field.name) == name]
-    is_time = len(named) == 1 and (
-        pa.types.is_timestamp(named[0].type) or pa.types.is_date(named[0].type)
-    )
-    return named[0] if is_time else None
+    return named[0] if len(named) == 1 and is_time(named[0].type) else None
 
 
 def _project_days(project: Project) -> Period:

@@ -64,11 +64,11 @@ def vanished_files(
 
 
 def _dated_exports(absent: Files) -> Vanished:
-    """Each is the only record of how a table stood on its day."""
+    """Each is the only record of how a table stood on its day, or before it was emptied."""
     kept = {
         key: file.model_copy(update={"gone": True, "refusal": None})
         for key, file in absent.items()
-        if file.log and (file.promised_day or date_in(file.name))
+        if file.log and (file.promised_day or date_in(file.name) or is_table_day(file))
     }
     return Vanished(kept, {})
 

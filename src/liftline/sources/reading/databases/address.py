@@ -14,6 +14,7 @@ from liftline.common.secrets import VARIABLE, url_secrets, without_credentials, 
 _URL = re.compile(r"([a-z][a-z0-9_]*)(?:\+\w+)?://(.*)", re.IGNORECASE | re.DOTALL)
 # A password that was pasted in may hold `/` or `@`. What follows `host:` as digits is a port.
 _LOGIN = re.compile(r"([^:/?\[]*):(?!\d+[/?])(.*?)@(?=[^@?]*(?:\?\w+=.*)?$)", re.DOTALL)
+_PASSWORD_VARIABLE = re.compile(r"(?<=:)\$\{(\w+)\}(?=@)|(?<=[?&]password=)\$\{(\w+)\}")
 _SYNONYMS = {"postgres": "postgresql", "sqlite3": "sqlite"}
 _FILE_SCHEMES = ("sqlite", "duckdb")
 
@@ -24,6 +25,8 @@ class Address:
     """As the settings have it, less any credentials."""
     scheme: str
     url: str = field(repr=False)
+    root: Path
+    """The project's folder."""
     file: Path | None
     """For a database that is one file on this machine."""
     secrets: tuple[str, ...] = field(repr=False)
@@ -34,7 +37,8 @@ class Address:
         variables = VARIABLE.findall(connection)
         if unset := [variable for variable in variables if not os.environ.get(variable)]:
             raise InputError(f"{name}: the environment variable {unset[0]} is not set")
-        filled = VARIABLE.sub(lambda variable: os.environ[variable[1]], connection)
+        filled = _PASSWORD_VARIABLE.sub(lambda v: _encoded(os.environ[v[1] or v[2]]), connection)
+        filled = VARIABLE.sub(lambda variable: os.environ[variable[1]], filled)
         if not (parts := _URL.fullmatch(filled.strip())):
             raise InputError(
                 f"{name}: not a URL such as postgresql://host/shop, sqlite:///shop.db "
@@ -43,14 +47,14 @@ class Address:
         scheme, rest = _SYNONYMS.get(parts[1].lower(), parts[1].lower()), parts[2]
         if scheme in _FILE_SCHEMES:
             path = Path(rest.removeprefix("/").partition("?")[0]).expanduser()
-            return cls(name, scheme, "", root.absolute() / path, ())
+            return cls(name, scheme, "", root, root.absolute() / path, ())
         secrets = [os.environ[variable] for variable in variables]
         if login := _LOGIN.match(rest):
-            user, password = (quote(unquote(part), safe="") for part in login.groups())
+            user, password = map(_encoded, login.groups())
             rest = f"{user}:{password}@{rest[login.end() :]}"
             secrets.append(f'"{unquote(user)}"')
         url = f"{scheme}://{rest}"
-        return cls(name, scheme, url, None, (*secrets, *url_secrets(url)))
+        return cls(name, scheme, url, root, None, (*secrets, *url_secrets(url)))
 
     @property
     def place(self) -> str:
@@ -68,6 +72,16 @@ class Address:
 
     def hiding_secrets(self, message: str) -> str:
         return without_secrets(message, self.secrets)
+
+
+def _encoded(part: str) -> str:
+    """A user or a password, for a URL. A `%` is an escape only if an encoder could write it."""
+    decoded = unquote(part)
+    escapes = {escape.upper() for escape in re.findall("%.?.?", part)}
+    is_encoded = not re.search(r"[@/?#\s]", part) and "\ufffd" not in decoded
+    # Encoders differ only in how much punctuation they escape.
+    is_encoded &= all(re.fullmatch("%[0-9A-F]{2}", e) and not unquote(e).isalnum() for e in escapes)
+    return quote(decoded if is_encoded else part, safe="")
 
 
 def shown(connection: str) -> str:

@@ -13,6 +13,7 @@ from liftline.sources.reading.databases.address import Address
 from liftline.sources.reading.databases.extract import Batches, no_rows
 from liftline.sources.reading.rows import shortened
 
+ONE_SELECT = "the query must be one SELECT, which changes nothing"
 _DRIVERS_PREAMBLE = re.compile(
     r"^(?:[A-Z_]+: +|\[[\w ]+\] +|Failed to [\w ]+: +|could not begin COPY: +)+"
 )

@@ -1,22 +1,28 @@
 """The databases whose ways are known: PostgreSQL, and DuckDB and SQLite files."""
 
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import pyarrow as pa
 
 from liftline.common.errors import InputError
+from liftline.common.files import flush
 from liftline.common.sql import identifier, literal
 from liftline.sources.reading.databases.address import Address
-from liftline.sources.reading.databases.database import Database
-from liftline.sources.reading.databases.extract import Batches
+from liftline.sources.reading.databases.database import ONE_SELECT, Database
+from liftline.sources.reading.databases.extract import Batches, is_storable
+from liftline.sources.reading.databases.tables import is_time
 
 _PATIENCE = {"connect_timeout": 20, "keepalives_idle": 60}
 """Seconds. By default, a server that has gone silent would hold the run for hours."""
 _DUCKDB_MEMORY = "500MB"
+_GARBLED = (b"UHUGEINT", b"BIGNUM", b"BIT", b"TIME WITH TIME ZONE")
+"""DuckDB's types whose values do not survive the way to Arrow."""
 
 
 def open_database(
@@ -67,13 +73,29 @@ class PostgreSQL(_Typed):
         return [
             "set transaction isolation level repeatable read, read only",
             f"set local time zone {literal(self._timezone)}",
+            "set local lock_timeout = '10min'",
         ]
+
+    def begin(self) -> None:
+        super().begin()
+        self._has_waited = False
+
+    def schema(self, relation: str) -> pa.Schema:
+        """Every reading starts here, and waits for a table that is being swapped or refilled.
+
+        The snapshot is taken before that wait, and would show the new table as empty.
+        """
+        if not self._has_waited:
+            super().schema(relation)
+            self.begin()
+            self._has_waited = True
+        return super().schema(relation)
 
     def _carried(self, column: str, field: pa.Field) -> str:
         kind = field.type
         if (field.metadata or {}).get(b"POSTGRESQL:type") == b"money":
             return f"{column}::numeric"  # The driver gives its cents.
-        if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        if is_time(kind):
             return f"case when isfinite({column}) then {column} end"
         is_raw = isinstance(kind, pa.OpaqueType) and kind.storage_type == pa.binary()
         is_odd = pa.types.is_interval(kind) or isinstance(kind, pa.StructType | pa.JsonType)
@@ -98,7 +120,41 @@ class DuckDB(_Typed):
         return dbapi.connect(driver_path(), entrypoint="duckdb_adbc_init", db_kwargs=options)
 
     def _opening_statements(self) -> Sequence[str]:
-        return [f"set TimeZone = {literal(self._timezone)}"]
+        # A view, such as dbt makes of an external file, holds a path from its own project.
+        folders = f"{self._file.parent},{self.address.root.absolute()}"
+        return [
+            f"set TimeZone = {literal(self._timezone)}",
+            f"set file_search_path = {literal(folders)}",
+        ]
+
+    @property
+    def _file(self) -> Path:
+        return Path(str(self.address.file))
+
+    def schema(self, relation: str) -> pa.Schema:
+        """Every reading starts here. This driver alone would run several statements."""
+        tokens = duckdb.tokenize(relation)
+        if any(relation.encode()[start] == ord(";") for start, _ in tokens):
+            raise InputError(f"{self.address.name}: cannot be read: {ONE_SELECT}")
+        names = self.fetch(f"describe select * from {relation}")["column_type"].to_pylist()
+        fields = zip(super().schema(relation), names, strict=True)
+        return pa.schema(field.with_metadata({"type": name}) for field, name in fields)
+
+    def drop_deleted_rows(self) -> None:
+        """Only a new file is rid of them, so this is for one that has nobody else's tables."""
+        file = self._file.resolve()
+        fresh = file.with_name(f".{file.name}.draft")
+        catalog = identifier(self.connection.adbc_current_catalog)
+        with self.failing():
+            fresh.unlink(missing_ok=True)
+            self.connection.adbc_connection.set_autocommit(True)
+            self.execute(f"attach {literal(fresh)} as _liftline_draft")
+            self.execute(f"copy from database {catalog} to _liftline_draft")
+            self.execute("detach _liftline_draft")
+            self.execute("checkpoint")
+            shutil.copymode(file, fresh)
+            flush(fresh)
+            fresh.replace(file)
 
     def qualified(self, schema: str, *table: str) -> str:
         """In a file called liftline.duckdb, the schema's name alone would be ambiguous."""
@@ -111,8 +167,8 @@ class DuckDB(_Typed):
 
     def _carried(self, column: str, field: pa.Field) -> str:
         kind = field.type
-        is_odd = pa.types.is_interval(kind) or pa.types.is_union(kind)
-        return f"{column}::text" if is_odd or pa.types.is_dictionary(kind) else column
+        is_odd = not is_storable(kind) or pa.types.is_dictionary(kind)
+        return f"{column}::text" if is_odd or field.metadata[b"type"] in _GARBLED else column
 
     def checksum(self, column: str) -> str:
         return f"sum(hash({column}))"

@@ -28,6 +28,13 @@ def no_rows(schema: pa.Schema) -> pa.RecordBatch:
     return pa.RecordBatch.from_arrays([pa.nulls(0, field.type) for field in schema], schema=schema)
 
 
+def is_storable(kind: pa.DataType) -> bool:
+    """Whether Parquet has a form for it, and for all that is nested in it."""
+    if pa.types.is_interval(kind) or pa.types.is_union(kind):
+        return False
+    return all(is_storable(kind.field(n).type) for n in range(kind.num_fields))
+
+
 def write_extract(db: Connection, batches: Batches, path: Path) -> Path:
     """The file is read once or twice and deleted, so no time goes into making it small."""
     import pyarrow.parquet as pq
@@ -35,7 +42,7 @@ def write_extract(db: Connection, batches: Batches, path: Path) -> Path:
     with closing(batches):
         first = next(batches)
         for field in first.schema:
-            if pa.types.is_interval(field.type) or pa.types.is_union(field.type):
+            if not is_storable(field.type):
                 raise InputError(
                     f"the column `{field.name}` is of type {field.type}; cast it to text"
                 )

@@ -9,18 +9,25 @@ import pyarrow as pa
 
 from liftline.common.errors import InputError
 from liftline.common.fingerprint import fingerprint
-from liftline.sources.reading.databases.database import Database
+from liftline.sources.reading.databases.database import ONE_SELECT, Database
 from liftline.sources.reading.databases.extract import Batches
-from liftline.sources.reading.databases.tables import Calendar, Day, Table
+from liftline.sources.reading.databases.tables import Calendar, Day, Table, is_time
 from liftline.sources.reading.rows import key
 from liftline.sources.settings import DATE_FIELD, ISO_DAY
 
 _ENDING = re.compile(r";(?:\s|;|--[^\n']*(?:\n|$))*$")
+_COMMAND = re.compile(
+    r"(?:\s|--.*\n)*(?:insert|update|delete|merge|create|drop|alter|truncate|copy|call|set)\s",
+    re.IGNORECASE,
+)
+"""Any database would refuse these as a subquery, but only with a syntax error."""
 _NO_SUCH_TABLE = re.compile(r"does not exist|no such table|not found|no files found", re.IGNORECASE)
 
 
 class Query(Table):
     def __init__(self, database: Database, text: str, changed_at: str | None) -> None:
+        if _COMMAND.match(text):
+            raise InputError(f"{database.address.name}: cannot be read: {ONE_SELECT}")
         self.place = database.address.place
         self._database = database
         self._text = text
@@ -90,7 +97,7 @@ class Query(Table):
 def _versions(found: pa.Table) -> list[str]:
     # Times stay numbers, since Python's cannot hold all that a database's can.
     columns = [
-        (column.cast(pa.int64()) if pa.types.is_timestamp(column.type) else column).to_pylist()
-        for column in found.columns
+        (c.cast(f"int{c.type.bit_width}") if is_time(c.type) else c).to_pylist()
+        for c in found.columns
     ]
     return [fingerprint(row) for row in zip(*columns, strict=True)]

@@ -17,6 +17,10 @@ Day = date | None
 _FIRST_REAL_DAY = date(1990, 1, 1)
 
 
+def is_time(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_timestamp(kind) or pa.types.is_date(kind))
+
+
 @dataclass(frozen=True)
 class Calendar:
     """How a typed column cuts a table into days, so that the table can pick them out itself."""
