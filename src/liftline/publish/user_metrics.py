@@ -34,6 +34,9 @@ USER_METRICS = Table(
     },
 )
 
+MODELS = ("enrolments", "first_clicks", "departures", "attributed_conversions")
+"""Those that the view reads."""
+
 _RULES = {
     "experiment": "VARCHAR",
     "metric": "VARCHAR",

@@ -21,6 +21,7 @@ from liftline.engine.stages.models import ModelStage, TeamModelStage
 from liftline.engine.stages.publishing import ReportsStage, WarehouseStage
 from liftline.engine.stages.stage import Stage
 from liftline.engine.stages.sums import SumsStage
+from liftline.publish import user_metrics
 from liftline.publish.warehouse import TABLES
 from liftline.sources.feeds.findings import SOURCE_DAYS
 from liftline.sources.schema import LOG_NAMES, LOGS
@@ -45,7 +46,14 @@ def build_stages(team: TeamModels) -> dict[str, Stage]:
         *(AnalysisStage(each, _makers([SETTINGS, *each.reads])) for each in ANALYSES),
         *(TeamModelStage(model, _team_reads(model)) for model in team.models.values()),
         WarehouseStage(
-            [LOG_FILES, *LOG_NAMES, SOURCE_DAYS, *(each.name for each in ANALYSES), *team.models]
+            [
+                LOG_FILES,
+                *LOG_NAMES,
+                SOURCE_DAYS,
+                *(each.name for each in ANALYSES),
+                *team.models,
+                *user_metrics.MODELS,
+            ]
         ),
         ReportsStage(),
     ]
