@@ -96,8 +96,9 @@ class MemoryInputs:
 
     @cached_property
     def db(self) -> Connection:
-        """Its clicks have no attributes."""
-        return connect().execute("create view clicks as select '' as user_id limit 0")
+        """Its clicks and its users have no attributes."""
+        db = connect().execute("create view clicks as select '' as user_id limit 0")
+        return db.execute("create view user_attributes as from clicks")
 
     def observations(self) -> Observations:
         return self.observed

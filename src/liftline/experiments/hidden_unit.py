@@ -39,6 +39,7 @@ class HiddenUnit(NamedTuple):
     """Its name or its timing says that it is a unit. Otherwise it may be a part of the variant."""
     largest: int
     """The sampled users of its largest value. An account outranks the teams within it."""
+    is_on_clicks: bool
     attribute: str
 
 
@@ -67,11 +68,11 @@ def find_hidden_unit(
         on_user=on_user,
         shown=shown,
     )
-    found = (_judged(str(name), rows) for name, rows in values.groupby("attribute"))
+    found = (_judged(str(n), rows, n in columns) for n, rows in values.groupby("attribute"))
     return max(filter(None, found), default=None)
 
 
-def _judged(attribute: str, values: pd.DataFrame) -> HiddenUnit | None:
+def _judged(attribute: str, values: pd.DataFrame, is_on_clicks: bool) -> HiddenUnit | None:
     if (values["variant"].value_counts() >= _FEWEST_IN_AN_ARM).sum() < 2:
         return None
     is_time = _take_turns(values)
@@ -80,7 +81,7 @@ def _judged(attribute: str, values: pd.DataFrame) -> HiddenUnit | None:
         return None
     if not is_plain and (len(values) < _FEWEST_IF_UNSURE or _are_amounts(values["value"])):
         return None
-    return HiddenUnit(is_plain, int(values["users"].max()), attribute)
+    return HiddenUnit(is_plain, int(values["users"].max()), is_on_clicks, attribute)
 
 
 def _take_turns(values: pd.DataFrame) -> bool:

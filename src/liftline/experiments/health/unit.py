@@ -64,12 +64,11 @@ def _search(data: ExperimentData, inputs: Inputs, last_day: int) -> Finding:
     found = find_hidden_unit(data.experiment, inputs, _shared_days(data, last_day), stride)
     if found is None:
         return _BY_USER
-    is_logged = found.attribute in inputs.db.table("clicks").columns
     detail = (
         f"The variant follows {found.attribute}: users who share a value of it share their "
         "variant. If it is what was randomised, the intervals are too narrow until you add "
         f"`unit: {found.attribute}` to the experiment's file"
-        f"{'' if is_logged else ', and that column to the clicks'}. "
+        f"{'' if found.is_on_clicks else ', and that column to the clicks'}. "
         "If users were, add `unit: user_id`."
     )
     return Finding("fail" if found.is_plain else "warn", detail)
