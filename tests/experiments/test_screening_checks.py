@@ -49,6 +49,9 @@ def scenes(tmp_path_factory):
     scenes.add("upsold", f"{AB}segments: [plan]", clicks, conversions)
     scenes.add("mistyped", f"{AB}where: plna = 'pro'", *logs("mistyped"))
     scenes.add("misread", f"{AB}where: plan > 5", clicks.assign(experiment="misread"))
+    shouted = clicks.assign(experiment="shouted", user_id=clicks.user_id.str.upper())
+    scenes.add("shouted", f"{AB}segments: [tier]", shouted)
+    scenes.add("strangers", f"{AB}segments: [tier]", logs("strangers")[0][:50])
     scenes.add("fair", f"{AB}segments: [tier]", clicks.assign(experiment="fair"))
     upgrades = np.random.default_rng(1).random(USERS) < np.where(clicks.variant == "B", 0.3, 0.2)
     users = {"plan": np.where(upgrades, "pro", "free"), "tier": clicks.index % 5}
@@ -73,6 +76,8 @@ def scenes(tmp_path_factory):
         ("by_company", "unit", "fail", "`unit: company` to the experiment's file, and that column"),
         ("upsold", "attributes", "warn", "give sources.users a `timestamp`"),
         ("fair", "attributes", "pass", "4,000 of 4,000 users had a row"),
+        ("shouted", "attributes", "warn", "ids differ from the clicks' in case"),
+        ("strangers", "attributes", "pass", "0 of 50 users had a row"),
         ("misread", "attributes", "fail", "For 4,000 users, `plan` is not a number"),
     ],
 )

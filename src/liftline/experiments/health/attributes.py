@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterator
+from datetime import timedelta
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -12,8 +14,15 @@ from liftline.engine.models.attributes import UNREADABLE_FAILS
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.health.check import Finding, HealthCheck
 from liftline.experiments.screening import Balance, as_assigned, screened_counts
+from liftline.metrics.observations import NEVER
 
 _MOST_SEGMENTS = 20
+_SEARCHED_DAYS = 3
+_RESPELT = Finding(
+    "warn",
+    "No user has a row in the users table, whose ids differ from the clicks' in case, in leading "
+    "zeros or by a trailing .0. Spell them alike, as with `computed: {user_id: …}` in the source.",
+)
 
 
 def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
@@ -21,10 +30,12 @@ def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
     counts = screened_counts(experiment, inputs)
     clicked = counts[counts["has_row"].notna()]
     admitted = clicked[clicked["outcome"].isin(["waiting", "enrolled"])]
+    respelt_from = cache(partial(_respelt_from, data, inputs, clicked))
     for day in data.counted:
         so_far = clicked[clicked["day"] <= day]
         yield (
             _unreadable(so_far)
+            or (_RESPELT if _nobody_has_a_row(data, so_far) and respelt_from() <= day else None)
             or _changed_by_variant(assigned, admitted[admitted["day"] <= day], day)
             or _found(data, so_far)
         )
@@ -40,6 +51,19 @@ def _unreadable(rows: pd.DataFrame) -> Finding | None:
         "needs, and is taken as blank. `liftline check` shows such a value."
     )
     return Finding("fail" if share > UNREADABLE_FAILS else "warn", detail, share)
+
+
+def _nobody_has_a_row(data: ExperimentData, rows: pd.DataFrame) -> bool:
+    """That alone is no fault: the table may list only staff, or the users be anonymous."""
+    return data.experiment.has_users and len(rows) > 0 and not rows["has_row"].any()
+
+
+def _respelt_from(data: ExperimentData, inputs: Inputs, rows: pd.DataFrame) -> int:
+    start = data.experiment.start
+    first_day = start + timedelta(int(rows["day"].min()))
+    period = {"first_day": first_day, "last_day": first_day + timedelta(_SEARCHED_DAYS - 1)}
+    [found] = inputs.query("respelt_users", experiment=data.experiment.name, **period)["day"]
+    return NEVER if pd.isna(found) else int((found.date() - start).days)
 
 
 def _changed_by_variant(data: ExperimentData, rows: pd.DataFrame, day: int) -> Finding | None:
