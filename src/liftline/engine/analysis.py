@@ -48,7 +48,8 @@ class Inputs(Protocol):
 
     @property
     def days(self) -> Sequence[date]:
-        """The consecutive `as_of` days to compute. The last is the run's day."""
+        """The consecutive `as_of` days to compute. The last is the run's, unless the subject has
+        settled."""
 
     @property
     def db(self) -> Connection:

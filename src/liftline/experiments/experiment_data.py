@@ -137,6 +137,7 @@ class ExperimentData:
             integers(self.observations.cohorts["crossed_on"]),
             sample.cohorts.left_on,
             *map(self._activity.days, ("known", "left")),
+            np.array([each.until + 1 for each in self._silences if each.cuts_short], np.int64),
         )
         analysed = self.counted.copy()
         for silence in self._silences:
@@ -156,7 +157,7 @@ class ExperimentData:
     @cached_property
     def _silences(self) -> list[Silence]:
         silent = np.array(self.observations.silent_days, np.int64)
-        return silences(self.sample, silent, int(self.counted.min()), self.last_enrolment_day)
+        return silences(self.sample, silent, int(self.counted.min()) - 1, self.last_enrolment_day)
 
     @cached_property
     def logs_end(self) -> dict[date, str]:

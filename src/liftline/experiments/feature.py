@@ -87,6 +87,18 @@ class Experiments(SubjectKind):
             return change.overlaps(first, last)
         return change.source != "spend"
 
+    def settles_on(self, subject: Experiment, last_click: date | None) -> date:
+        from liftline.causal_checks.rollout import last_day_needed, shipment_of
+        from liftline.metrics.observations import MOST_DAYS_LATE
+
+        outcome, rule = subject.outcome and subject.outcome.day, subject.decision
+        last = max(filter(None, [subject.start, last_click, subject.end, outcome, *subject.splits]))
+        waits = subject.activation.within_days if subject.activation else 0
+        last += timedelta(max(waits + subject.followed.window_days, rule.min_days))
+        if rollout := shipment_of(subject):
+            last = max(last, last_day_needed(subject, rollout))
+        return last + timedelta(MOST_DAYS_LATE)
+
     def check(self, subject: Experiment, project: Project) -> None:
         from liftline.experiments.roles import reported_metrics
 

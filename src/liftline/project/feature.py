@@ -50,5 +50,9 @@ class SubjectKind(Feature):
     def is_affected(self, subject: Any, change: Change) -> bool:
         """Whether a change in a log is among those that may have restated the subject."""
 
+    def settles_on(self, subject: Any, last_click: date | None) -> date | None:
+        """The last day on which its results can move, given that of the last click to name it."""
+        return None
+
     def check(self, subject: Any, project: Project) -> None:
         """For `liftline check`: raises InputError for a fault that the file alone cannot show."""

@@ -176,6 +176,8 @@ class SourceState(BaseModel):
 class Computed(NamedTuple):
     settings: str
     through: date
+    is_settled: bool = False
+    """Later days have no rows of their own: they repeat those of `through`."""
 
 
 class AnalysisState(BaseModel):

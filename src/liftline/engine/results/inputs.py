@@ -16,9 +16,11 @@ from liftline.common.sql import Connection, identifier, literals
 from liftline.common.sql_templates import analysis_sql
 from liftline.common.tables import Table
 from liftline.engine.analysis import FOLLOWED, OBSERVED, SUMS, Analysis, Inputs
+from liftline.engine.catalog import writers
 from liftline.engine.results.arrow import split_by_first_column
 from liftline.engine.results.observations import ObservationLoader, check_columns
 from liftline.engine.results.running_sums import RunningSums
+from liftline.engine.results.stored import StoredResults
 from liftline.engine.workspace import Workspace
 from liftline.experiments.settings import FOLLOWED_DAYS, Experiment
 from liftline.metrics.observations import Observations
@@ -71,7 +73,7 @@ class SharedInputs:
         sums, late_by = self._sums.of(experiment), self.logs["conversions"].late_by
         observations = replace(
             loader.load(experiment, with_events=sums is None),
-            silent_days=experiment.day_numbers(self._silent),
+            silent_days=experiment.day_numbers(self.silent_days),
             late_by={(day - experiment.start).days: days for day, days in late_by.items()},
         )
         if sums is None:
@@ -79,7 +81,7 @@ class SharedInputs:
         return SummedObservations(observations, sums, lambda: loader.load(experiment).events)
 
     @cached_property
-    def _silent(self) -> list[date]:
+    def silent_days(self) -> list[date]:
         return silent_days(self.logs)
 
 
@@ -125,7 +127,9 @@ class AnalysisInputs:
     def result(self, table: Table, subject: str) -> pa.Table:
         if table not in self._results:
             names = f"select unnest({literals(subject.name for subject in self.subjects)})"
-            stored, column = self.run.relation(table.name).select(), table.subject_column
+            parts = (StoredResults(self.run.workspace, each) for each in writers(table.name))
+            stored = " union all ".join(f"({part.computed(table)})" for part in parts)
+            column = table.subject_column
             query = f"from ({stored}) where {identifier(column)} in ({names}) order by all"
             rows = self.run.workspace.db.sql(query).to_arrow_table()
             self._results[table] = split_by_first_column(rows)

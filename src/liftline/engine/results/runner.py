@@ -52,7 +52,7 @@ class ResultTable:
         return " union all ".join(f"({part.select(self._table)})" for part in self._parts)
 
     def version(self, day: date | None = None) -> str:
-        return fingerprint([part.state.tables.get(self._table.name) for part in self._parts])
+        return fingerprint([part.version(self._table) for part in self._parts])
 
     def rows(self, day: date) -> int:
         return 0
@@ -81,9 +81,10 @@ class Runner:
         cuts = dict.fromkeys(stored.state.subjects.keys() - targets.keys() - failed, date.min)
         stale = {}
         for subject in subjects:
-            if cut := staleness.first_stale_day(subject, targets[subject.name]):
+            target = targets[subject.name]
+            if cut := staleness.first_stale_day(subject, target):
                 cuts[subject.name] = cut
-                days = Period(max(cut, staleness.first_day(subject)), self._workspace.through)
+                days = Period(max(cut, staleness.first_day(subject, target)), target.through)
                 if days.first <= days.last:
                     stale[subject.name] = (subject, days)
         # NumPy and SciPy each bring a pool of BLAS threads, and on small matrices they fight.

@@ -11,6 +11,7 @@ from liftline.engine.catalog import analyses_read_by, logs_behind
 from liftline.engine.results.code_version import code_version
 from liftline.engine.results.inputs import SharedInputs
 from liftline.experiments.settings import Experiment
+from liftline.project.features import SUBJECT_KINDS
 from liftline.sources.feeds.findings import SOURCE_DAYS
 from liftline.sources.logs.cleaned import CleanedLog
 from liftline.store.manifest import AnalysisState, Computed
@@ -31,6 +32,8 @@ class Staleness:
         self._workspace = workspace = inputs.workspace
         self._analysis = analysis
         self._state = state
+        self._last_clicks = inputs.logs["clicks"].last_mentions
+        self._silent = set(inputs.silent_days)
         self._lineage = list({a.name: a for a in _with_upstream(analysis)}.values())
         kinds = sorted({kind for table in analysis.reads for kind in logs_behind(table)})
         is_told = any(SOURCE_DAYS in each.reads for each in self._lineage)
@@ -58,23 +61,34 @@ class Staleness:
         erased = len(self._workspace.manifest.erased) if forms else 0
         more = [each.also_depends_on(subject, self._workspace.project) for each in self._lineage]
         settings = fingerprint(self._shared, subject.model_dump_json(), files, erased, more)
-        return Computed(settings, self._workspace.through)
+        through, settles_on = self._workspace.through, self._settles_on(subject)
+        return Computed(settings, min(through, settles_on), settles_on < through)
+
+    def _settles_on(self, subject: Subject) -> date:
+        folder, last_click = self._analysis.folder, self._last_clicks.get(subject.name)
+        if not (day := folder and SUBJECT_KINDS[folder].settles_on(subject, last_click)):
+            return date.max
+        # Results that wait for silent logs move on when those speak again.
+        while day in self._silent:
+            day += timedelta(1)
+        # Some tables have rows only for a day of change, and those must not be repeated.
+        return day + timedelta(1)
 
     def first_stale_day(self, subject: Subject, target: Computed) -> date | None:
         """The day from which stored rows must be replaced, if any must."""
         done = self._state.subjects.get(subject.name)
         if done is None or done.settings != target.settings:
             return date.min
-        first = min(self._first_changed, done.through + timedelta(days=1))
-        if first > target.through:
+        first = min(self._first_changed, min(done.through, target.through) + timedelta(days=1))
+        if first > max(done.through, target.through):
             return None
         return first if self._analysis.every_day else date.min
 
-    def first_day(self, subject: Subject) -> date:
+    def first_day(self, subject: Subject, target: Computed) -> date:
         """The first day that has results."""
         if self._analysis.every_day and isinstance(subject, Experiment):
             return subject.start
-        return self._workspace.through
+        return target.through
 
 
 def _rows_by_day(inputs: SharedInputs, table: str) -> list[tuple[date, str]]:

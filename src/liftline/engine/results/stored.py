@@ -21,8 +21,35 @@ class StoredResults:
         self._analysis = analysis
         self.state = workspace.manifest.analyses.setdefault(analysis.name, AnalysisState())
 
-    def select(self, table: Table) -> str:
+    def computed(self, table: Table) -> str:
         return self._select(table, self.state.tables)
+
+    def select(self, table: Table) -> str:
+        """A subject that has settled repeats its last rows, up to the run's day."""
+        if not (settled := self._settled()):
+            return self.computed(table)
+        name, through = identifier(table.subject_column), f"date '{self._workspace.through}'"
+        last_days = ", ".join(f"({literal(subject)}, date '{day}')" for subject, day in settled)
+        days = f"range(0, {through} - as_of + 1)" if self._analysis.every_day else "[0]"
+        return f"""
+            select * exclude (_days_back) replace (
+                coalesce({through} - _days_back::integer, as_of) as as_of
+            )
+            from (
+                select stored.*, unnest(if(last.day is null, [null], {days})) as _days_back
+                from ({self.computed(table)}) as stored
+                left join (values {last_days}) as last (subject, day)
+                    on stored.{name} = last.subject and stored.as_of = last.day
+            )
+        """
+
+    def version(self, table: Table) -> object:
+        settled = self._settled()
+        return self.state.tables.get(table.name), settled, settled and self._workspace.through
+
+    def _settled(self) -> list[tuple[str, date]]:
+        subjects = self.state.subjects.items()
+        return [(name, done.through) for name, done in subjects if done and done.is_settled]
 
     def _select(self, table: Table, files: Mapping[str, str]) -> str:
         """Rows that an older release stored take today's shape, by column name."""
@@ -42,7 +69,7 @@ class StoredResults:
             rows = pa.concat_tables(new_rows.get(table) or [schema(table).empty_table()])
             db.register("new_rows", rows)
             kept = f"""
-                from ({self.select(table)}) as old
+                from ({self.computed(table)}) as old
                 anti join (values {cuts}) as cuts (subject, first_day)
                 on old.{identifier(table.subject_column)} = cuts.subject
                     and old.as_of >= cuts.first_day
@@ -56,7 +83,7 @@ class StoredResults:
         for table in self._analysis.tables:
             if published.get(table.name) != self.state.tables.get(table.name):
                 named = f"{identifier(table.subject_column)} in {literals(sorted(subjects))}"
-                others = f"{self.select(table)} where not {named}"
+                others = f"{self.computed(table)} where not {named}"
                 self._write(table, others, f"from ({self._select(table, published)}) where {named}")
         for subject in subjects & self.state.subjects.keys():
             self.state.subjects[subject] = None

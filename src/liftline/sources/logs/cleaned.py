@@ -154,6 +154,13 @@ class CleanedLog:
         return {name for log in self._by_day.get(day, ()) for name in log.contents.experiments}
 
     @cached_property
+    def last_mentions(self) -> dict[str, date]:
+        """For each experiment, the last day whose clicks may mention it."""
+        last_days = {log.id: (d, log) for d in sorted(self._by_day) for log in self._by_day[d]}
+        ordered = sorted(last_days.values(), key=lambda pair: pair[0])
+        return {name: day for day, log in ordered for name in log.contents.experiments}
+
+    @cached_property
     def columns(self) -> list[str]:
         return sorted({column for log in self.logs for column in log.contents.columns})
 

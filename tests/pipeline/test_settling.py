@@ -1,0 +1,51 @@
+from liftline.engine.run import open_engine
+from liftline.experiments.feature import Experiments
+from liftline.project.loading import load_project
+from tests.pipeline.sites import CLICKS, CONVERSIONS, daily_logs, day, empty_site
+from tests.pipeline.test_history import from_scratch
+from tests.support import assert_same_tables
+
+SETTLES = 6 + 30 + 15
+
+
+def ended_site(root):
+    site = empty_site(root, experiment=f"end: {day(6)}\nchecks: {{harmed_segments: true}}")
+    for path, rows in daily_logs(6).items():
+        site.write(path, rows)
+    return site
+
+
+def subjects_computed(site, last_day):
+    with open_engine(load_project(site.root), last_day) as engine:
+        engine.run()
+        return engine.stages["estimates"].summary(engine).facts["subjects_computed"]
+
+
+def test_a_settled_experiment_is_not_computed_and_keeps_the_rows_it_would_have(
+    tmp_path, monkeypatch
+):
+    site = ended_site(tmp_path)
+    assert subjects_computed(site, day(SETTLES + 1)) == 1
+    site.write("conversions/end.csv", f"{CONVERSIONS}{day(SETTLES + 2)} 10:00,user-1,x,5\n")
+    assert subjects_computed(site, day(SETTLES + 3)) == 1, "the silence has ended"
+    site.write("conversions/later.csv", f"{CONVERSIONS}{day(SETTLES + 4)} 10:00,user-2,y,5\n")
+    assert subjects_computed(site, day(SETTLES + 5)) == 0
+    assert site.rows("select max(as_of), count(*) from decisions") == [
+        (day(SETTLES + 5), SETTLES + 5)
+    ]
+    monkeypatch.setattr(Experiments, "settles_on", lambda *_: day(1000))
+    assert_same_tables(site.tables(), from_scratch(site, day(SETTLES + 5)))
+
+
+def test_a_click_or_an_old_file_unsettles_it(tmp_path):
+    site, last_day = ended_site(tmp_path), day(SETTLES + 5)
+    site.run(last_day)
+    click = site.write("clicks/later.csv", f"{CLICKS}{day(SETTLES + 3)} 10:00,new,lp,A\n")
+    assert subjects_computed(site, last_day) == 1
+    outside = f"select outside_period from user_reconciliation where as_of = '{last_day}'"
+    assert site.rows(outside) == [(1,)]
+
+    click.write_text(CLICKS)
+    site.write("conversions/old.csv", f"{CONVERSIONS}{day(4)} 10:00,user-1,x,5\n")
+    assert subjects_computed(site, last_day) == 1
+    assert_same_tables(site.tables(), from_scratch(site, last_day))
