@@ -4,11 +4,13 @@ import hashlib
 import json
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import date, timedelta
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from liftline.common.errors import InputError
 from liftline.common.files import replacing
 from liftline.common.folders import ALLOCATIONS_FOLDER, STATE_FOLDER
 from liftline.common.sql import Connection
@@ -38,6 +40,12 @@ def write_allocations(db: Connection, project: Project) -> None:
             day = as_of + timedelta(days=1)
             split = _split(experiments[name], day, dict(zip(variants, shares, strict=True)))
             _publish(project.root, name, day, split)
+    planned = db.execute("select experiment from programme where status = 'planned'").fetchall()
+    for experiment in (experiments[name] for (name,) in planned if name in experiments):
+        # Settings that offer nothing are reported when the test starts.
+        with suppress(InputError):
+            split = _split(experiment, experiment.start, _first_shares(experiment))
+            _publish(project.root, experiment.name, experiment.start, split)
 
 
 def choose(
@@ -48,6 +56,8 @@ def choose(
     The version may be text, as a cookie gives it. Without one that the file has, as few users
     change variant as the change of shares allows for. `choose.js` must give the same answers.
     """
+    if user_id is None:
+        raise TypeError("The user id is None, which would put everyone in one variant")
     split = _split_for(document, version)
 
     def uniform(*parts: str) -> float:
@@ -83,6 +93,18 @@ def _split_for(document: Mapping[str, Any], version: int | str | None) -> Docume
     except (KeyError, ValueError):
         return current
     return current if stored.get("everyone") or current.get("everyone") else stored
+
+
+def _first_shares(experiment: Experiment) -> dict[str, float]:
+    """The site needs a split on a test's first day, before any day of it has been run."""
+    from liftline.multivariate.patterns import Patterns
+
+    patterns = Patterns(experiment)
+    space = patterns.offered(0)
+    if not space.is_listed:
+        return {experiment.any_pattern: 1.0}
+    split = space.declared or space.listing()
+    return dict(sorted(zip(patterns.names(split.patterns), split.shares.tolist(), strict=True)))
 
 
 def _split(experiment: Experiment, day: date, shares: dict[str, float]) -> Document:

@@ -121,6 +121,15 @@ def test_an_outcome_is_served_to_new_and_returning_users_from_its_day(tmp_path):
     assert served("", 2) == {"A", "B"}
 
 
+def test_a_planned_test_can_be_served_on_its_first_day(site):
+    document = json.loads((site.root / "allocations/planned.json").read_text())
+    assert document["splits"] == [
+        {"version": 1, "from": str(day(40)), "shares": {"A": 0.5, "B": 0.5}}
+    ]
+    with pytest.raises(TypeError, match="everyone in one variant"):
+        choose(document, None)
+
+
 def test_an_outcome_leaves_the_past_and_notes_leave_everything(tmp_path):
     site = write(tmp_path, "untouched")
     settings = (tmp_path / "experiments/untouched.yaml").read_text()
