@@ -78,6 +78,8 @@ def test_the_page_searches_on_a_phone(site, browser):
         for words, name in (("<b>fields", "planned"), ("growth q1", "recorded")):
             page.get_by_role("searchbox").fill(words)
             assert tests.locator("tbody tr:visible td:first-child").all_inner_texts() == [name]
+        tests.get_by_role("link").click()
+        assert page.get_by_role("heading", level=1).inner_text().startswith("Shipped B")
 
 
 def test_an_experiment_without_a_file_is_listed_and_drafted(site, tmp_path):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from liftline.cli.output import print_paragraph, print_table
 from liftline.common import wording as say
 from liftline.report.advice import part
-from liftline.report.content import FEW, Badge, Figure, Grid, Notice, Page
+from liftline.report.content import FEW, Figure, Grid, Notice, Page
 
 
 def print_overview(pages: Sequence[Page]) -> None:
@@ -55,7 +55,7 @@ def _in_brief(page: Page) -> Iterator[str]:
     failed = (notice for notice in page.notices if notice.tone == "fail")
     yield from map(_notice, filter(None, [page.failure, page.restatement, *failed]))
     if cautions := [notice.title for notice in page.notices if notice.tone != "fail"]:
-        yield f"Cautions: {'; '.join(cautions)}."
+        yield f"Cautions: {'; '.join(cautions)}.".replace("?.", "?")
 
 
 def _figure(figure: Figure) -> str:
@@ -63,12 +63,12 @@ def _figure(figure: Figure) -> str:
 
 
 def _notice(notice: Notice) -> str:
-    return f"{notice.title}: {notice.text}"
+    return f"{notice.title}{'' if notice.title.endswith('?') else ':'} {notice.text}"
 
 
 def _print_grid(grid: Grid) -> None:
     rows = [
-        [cell.text if isinstance(cell, Badge) else cell for cell in row]
+        [cell if isinstance(cell, str) else cell.text for cell in row]
         for row in (*grid.rows, *[grid.totals] * bool(grid.totals))
     ]
     print_table(grid.title, grid.columns, rows, are_numbers=not grid.prose)

@@ -6,7 +6,18 @@ from liftline.common import wording as say
 from liftline.common.sql import Connection
 from liftline.programme.summary import EVERYTHING, Search, Summary
 from liftline.report import charts
-from liftline.report.content import MOST_ROWS, Badge, Chart, Figure, Grid, Page, section, shown_of
+from liftline.report.content import (
+    MOST_ROWS,
+    Badge,
+    Chart,
+    Figure,
+    Grid,
+    Link,
+    Page,
+    section,
+    shown_of,
+)
+from liftline.report.names import page_file
 from liftline.report.rows import Row, Rows, fetch
 
 _STATUSES = {
@@ -28,7 +39,7 @@ _MEASUREMENTS = """
     from decisions left join ranges using (experiment, as_of, metric, leader)
     qualify as_of = max(as_of) over (partition by experiment)
 """
-_UNDECLARED = f"from undeclared_experiments order by last_day desc, experiment limit {MOST_ROWS}"
+_UNDECLARED = "from undeclared_experiments order by last_day desc, experiment"
 
 
 def programme_page(db: Connection, search: Search = EVERYTHING) -> Page:
@@ -54,7 +65,8 @@ def programme_page(db: Connection, search: Search = EVERYTHING) -> Page:
             Badge("neutral", say.plural(len(summary.tests), "test")),
         ),
         action="What the tests add up to",
-        reason=f"{say.listed(counts, len(counts))}." if counts else "No test was found.",
+        reason=(f"{say.listed(counts, len(counts))}." if counts else "No test was found.")
+        + f" {len(undeclared.rows):,} more in the logs, with no file." * bool(undeclared.rows),
         figures=[
             *_gain(summary, money.text),
             *(_holdout(summary, row, found, money.text) for row, found in holdouts),
@@ -114,10 +126,12 @@ def _win_rate(summary: Summary) -> str:
 def _remarks(summary: Summary) -> Iterator[str]:
     """What the total leaves out, or takes on trust."""
     valued = set(summary.valued.column("experiment"))
-    unvalued = Rows(row for row in summary.shipped if row.experiment not in valued)
+    left_out = Rows(row for row in summary.shipped if row.experiment not in valued)
+    unvalued = Rows(row for row in left_out if not row.provisional)
     for rows, remark in (
         (summary.tests.where(status="decided", decision="ship"), "Won, but not yet shipped"),
         (unvalued, "Shipped, but not in the total, for want of sound figures in money"),
+        (left_out.where(provisional=True), "Shipped too early to tell a gain, so not in the total"),
         (summary.shipped.where(outcome_recorded=False), "Shipped by the logs, but not recorded"),
     ):
         if rows:
@@ -153,10 +167,16 @@ def _quarters(summary: Summary, money: say.Format) -> Grid:
 
 
 def _tests(rows: Rows, money: say.Format) -> Grid:
-    cells = [(row.experiment, _STATUSES[row.status], _about(row, money)) for row in rows]
-    note = "Search by name, status, owner, tag or hypothesis."
-    columns = ("Test", "Status", "About")
-    return Grid("Open work first", note, columns, cells, prose=True, searchable=True)
+    cells = [
+        (
+            Link(row.experiment, page_file("experiment", row.experiment)),
+            _STATUSES[row.status],
+            _about(row, money),
+        )
+        for row in rows
+    ]
+    columns, hint = ("Test", "Status", "About"), "Name, status, owner, tag or hypothesis"
+    return Grid("Open work first", "", columns, cells, prose=True, search_hint=hint)
 
 
 def _result(test: Row, money: say.Format) -> str:
@@ -169,6 +189,8 @@ def _result(test: Row, money: say.Format) -> str:
         found = "A winner" if test.decision == "ship" else "No winner"
         return f"{found}, on {say.day(test.decided_on)}"
     served = f"{test.outcome_variant} since {say.day(test.outcome_day)}"
+    if test.provisional and test.status == "shipped":
+        return f"{served}: too early to tell its gain"
     if test.gain_per_30_days is not None:
         return f"{served}: {money(test.gain_per_30_days)} per 30 days"
     if test.expected_lift is not None:
@@ -189,5 +211,5 @@ def _undeclared(rows: Rows) -> Grid:
         )
         for row in rows
     ]
-    note = "These have no results until they have a file. `liftline draft NAME` writes one."
+    note = "These have no results until they have a file, which `liftline draft NAME` writes."
     return Grid("Not analysed", note, ("Experiment", "Seen", "Variants"), cells, prose=True)

@@ -85,7 +85,8 @@ class Summary:
 
     @property
     def valued(self) -> Rows:
-        return reduce(Rows.having, _GAINS, self.shipped)
+        """A test that stopped before any window closed cannot tell a gain from speed."""
+        return reduce(Rows.having, _GAINS, self.shipped.where(provisional=False))
 
     @property
     def gain(self) -> Total | None:

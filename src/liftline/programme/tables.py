@@ -13,6 +13,7 @@ PROGRAMME = result_table(
     start=day("The first day of enrolment."),
     end=day("The last: the planned end or, if sooner, the eve of the roll-out."),
     decision=text("The latest in `decisions`."),
+    provisional=flag("Whether a lead may still be only speed. Such a gain is not in the total."),
     decided_on=day("The day on which that `ship` or `keep_control` was reached."),
     days_to_decision=count("From `start` to `decided_on`, both included."),
     outcome_variant=text("What everyone got, or is to get."),

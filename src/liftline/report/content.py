@@ -27,6 +27,11 @@ class Badge(NamedTuple):
     text: str
 
 
+class Link(NamedTuple):
+    text: str
+    file: str
+
+
 class Figure(NamedTuple):
     label: str
     value: str
@@ -75,12 +80,13 @@ class Grid(NamedTuple):
     title: str
     note: str
     columns: Sequence[str]
-    rows: Sequence[Sequence[str | Badge]]
+    rows: Sequence[Sequence[str | Badge | Link]]
     prose: bool = False
     """Its cells are sentences, not figures."""
     totals: Sequence[str] = ()
     """A last row. A grid that has one is a sheet, whose columns stay side by side on a phone."""
-    searchable: bool = False
+    search_hint: str = ""
+    """What a search box over the rows says; without it there is none."""
 
 
 class Section(NamedTuple):

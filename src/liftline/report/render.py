@@ -14,7 +14,7 @@ from liftline.report.advice import part
 from liftline.report.content import Chart
 
 _HERE = Path(__file__).parent
-_SIGNED_MONEY = re.compile(r"\S*[+−][^\w\s]\d\S*")
+_SIGNED_MONEY_OR_DAY = re.compile(r"\S*[+−][^\w\s]\d\S*|\b\d{4}-\d\d-\d\d\b")
 
 
 def render(template: str, **values: object) -> str:
@@ -38,8 +38,8 @@ def static_files() -> list[Path]:
 
 
 def _unbroken(text: str) -> Markup:
-    """Browsers end a line between a sign and a currency, and a loss then reads as a gain."""
-    return Markup(_SIGNED_MONEY.sub(r'<span class="sum">\g<0></span>', str(escape(text))))
+    """Browsers end a line within a date, or after a sign, and a loss then reads as a gain."""
+    return Markup(_SIGNED_MONEY_OR_DAY.sub(r'<span class="sum">\g<0></span>', str(escape(text))))
 
 
 @cache

@@ -83,6 +83,8 @@ def _standings(published: SubjectRows, primary: Rows) -> Grid:
 def _lift(row: Row) -> tuple[str, str]:
     if row.place == 1:
         return "", ""
+    if row.lift is not None and row.decision_lift_low is None:
+        return say.UNCLEAR, say.MISSING  # The control is too small to divide by.
     return say.lift(row.lift), say.span(row.decision_lift_low, row.decision_lift_high, say.lift)
 
 

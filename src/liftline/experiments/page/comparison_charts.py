@@ -118,11 +118,12 @@ def _delays(delays: Rows) -> Chart:
         if len(r) > 1
     ]
     x = charts.axis(say.COUNT, "Days since the first click")
-    if max(delays.column("lag"), default=0) < 8:
+    if (last := max(delays.column("lag"), default=0)) < 8:
         x["dtick"] = 1
     return Chart(
         "How soon conversions arrive",
-        "The share that is in by each day. Faster is not better, so Liftline corrects for it.",
+        f"Of those that come within {say.plural(last, 'day')}, the share that is in by each day. "
+        "Faster is not better, so Liftline corrects for it.",
         charts.plot(traces, x, charts.axis(say.SHARE, rangemode="tozero"), showlegend=True),
     )
 
