@@ -82,9 +82,8 @@ def test_the_gain_is_that_of_the_variant_shipped_although_another_won(site):
     assert gain == pytest.approx(0.1 * 50 * 600 * 30, rel=0.25)
 
 
-def test_a_gain_among_a_few_users_is_not_checked_on_them_all(site):
-    [(detail,)] = site.rows("select detail from causal_checks where experiment = 'few'")
-    assert "measured only some" in detail
+def test_a_gain_among_a_few_users_is_checked_among_them(site):
+    assert site.rows("select status from causal_checks where experiment = 'few'") == [("pass",)]
 
 
 def test_daily_runs_through_a_ramp_give_the_tables_of_one_run(site, tmp_path):

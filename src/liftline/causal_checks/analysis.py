@@ -84,12 +84,24 @@ def _trial(experiment: Experiment, inputs: Inputs, decisions: pd.DataFrame) -> T
         for metric in reported_metrics(experiment, inputs.project.settings.metrics)
         if metric.adds_up
     )
-    today = int(experiment_data(experiment, inputs).timeline.analysed[-1])
-    users = matured_users(inputs.observations(), experiment, metric, today)
+    users = matured_users(inputs.observations(), experiment, metric, _last_day(experiment, inputs))
     if rollout := shipment_of(experiment):
         users = users[users["day"] < (rollout.day - experiment.start).days]
     variant = _winner(experiment, decisions) or _leader(experiment, metric, users)
     return trial_of(experiment, metric, variant, users)
+
+
+def _last_day(experiment: Experiment, inputs: Inputs) -> int:
+    """A test that is shorter than its window has no matured user on the eve of its outcome.
+
+    So they are followed to the end. Those who then meet the winner dilute its gain, and raise the
+    control's forecast, alike. Before the outcome, a switch makes them crossovers instead.
+    """
+    data, today = experiment_data(experiment, inputs), inputs.days[-1]
+    rollout = data.rollouts.get(today)
+    if rollout and rollout.recorded and rollout.began_on == rollout.complete_on:
+        return (inputs.feeds().last_day(today) - experiment.start).days
+    return int(data.timeline.analysed[-1])
 
 
 def _winner(experiment: Experiment, decisions: pd.DataFrame) -> str | None:

@@ -130,4 +130,4 @@ def _what_is_missing(trial: Trial, series: Series) -> str:
             f"A forecast needs {MIN_HISTORY} days of control users before the roll-out, "
             f"and there are {series.known_before}."
         )
-    return f"The test has too few users of {trial.variant} to say what gain to expect."
+    return f"Too few users of {trial.variant} had the whole window in the test to compare with."

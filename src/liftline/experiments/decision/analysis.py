@@ -125,17 +125,19 @@ def _standing(explanation: Explanation, arm: int) -> Row:
 
 def _rolled_out(row: Row, rollout: Rollout, explanation: Explanation) -> Row:
     """The figures become those of what was shipped, whether or not it led."""
+    names, changes = list(explanation.primary.group.variants), {}
+    shown = row.get("leader") if rollout.variant == names[0] else rollout.variant
+    is_stopped = row["decision"] == "continue" and "leader" in row and rollout.complete_on
+    if row["decision"] != "invalid" and (shown != row.get("leader") or is_stopped):
+        changes = dict.fromkeys(_OF_THE_LEADER) | {"leader": shown}
+        if shown in names[1:]:
+            arm = names.index(shown)
+            money = expectations(explanation.timing, (explanation.place, arm), explanation.prior)
+            changes |= _standing(explanation, arm) | money
+            if is_stopped:
+                changes["reason"] = explanation.stopped(arm, bool(rollout.counted_through))
     asks = "" if rollout.recorded else " Please record the outcome."
-    changes: Row = {"reason": f"{row['reason']} {rollout.in_words()}{asks}"}
-    control, *challengers = explanation.primary.group.variants
-    if row["decision"] == "invalid" or rollout.variant in (control, row.get("leader")):
-        return changes
-    changes |= dict.fromkeys(_OF_THE_LEADER) | {"leader": rollout.variant}
-    if rollout.variant in challengers:
-        arm = challengers.index(rollout.variant) + 1
-        money = expectations(explanation.timing, (explanation.place, arm), explanation.prior)
-        changes |= _standing(explanation, arm) | money
-    return changes
+    return changes | {"reason": f"{(row | changes)['reason']} {rollout.in_words()}{asks}"}
 
 
 def _held(inputs: Inputs, pooled: Mapping[date, Row]) -> Held:

@@ -85,9 +85,22 @@ class Explanation:
             self.timing.remarks(self.place, self.leader, self.call.decision == "ship"),
             self._ruled_out(),
             self._faded(self.leader),
-            self._vetoed(self.leader),
+            self._harm(self.leader) or self._doubts(self.leader),
             self._worth(),
         )
+        return " ".join(filter(None, parts))
+
+    def stopped(self, arm: int, is_frozen: bool) -> str:
+        """In place of the reason to wait, once everyone has one variant."""
+        at, name = (self.place, arm), self.primary.group.variants[arm]
+        opening = "It was stopped with no clear, safe winner."
+        if self.timing.is_caught_up[at]:
+            opening = f"It was stopped with no winner: {name} loses ground after the window."
+        elif not self.primary.is_firm[at]:
+            doubt = "a faster variant may look like a better one"
+            outlook = doubt if is_frozen else "late conversions are still due"
+            opening = f"It was stopped before any user's window had closed, so {outlook}."
+        parts = (opening, self._result(arm, name), self._faded(arm), self._harm(arm))
         return " ".join(filter(None, parts))
 
     def _nothing_to_judge(self) -> str | None:
@@ -122,7 +135,7 @@ class Explanation:
 
     def _ruled_out(self) -> str:
         scorecard, least = self.scorecard, self.data.experiment.decision.min_lift
-        is_plain = not (scorecard.low > 0)[scorecard.in_play].any()
+        is_plain = not ((scorecard.low > 0) | scorecard.harmful)[scorecard.in_play].any()
         if self.call.decision == "keep_control" and is_plain and self._greatest_lift >= least:
             return f"A gain of more than {self._greatest_lift:.1%} is ruled out."
         return ""
@@ -169,15 +182,18 @@ class Explanation:
             return ""
         return fading(self.data, self.primary, self.place, arm)
 
-    def _vetoed(self, arm: int) -> str:
+    def _harm(self, arm: int) -> str:
         at = (self.place, arm)
         if harmed := [veto.result for veto in self.vetoes if veto.harmful[at]]:
             names = listed([_with_lift(result, at) for result in harmed])
             has_margin = all(result.metric.role == "guardrail" for result in harmed)
             return f"It harms {names}{' by more than is allowed' * has_margin}."
+        return ""
+
+    def _doubts(self, arm: int) -> str:
         if self.call.decision == "ship":
             return ""
-        unproven = [veto.result for veto in self.vetoes if not veto.safe[at]]
+        unproven = [veto.result for veto in self.vetoes if not veto.safe[self.place, arm]]
         return " ".join(filter(None, (self._unproven(result, arm) for result in unproven)))
 
     def _unproven(self, result: MetricResult, arm: int) -> str:

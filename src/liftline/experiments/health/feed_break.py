@@ -20,7 +20,7 @@ _ENOUGH_ROWS = 20
 def findings_for(data: ExperimentData, inputs: Inputs) -> list[feeds.Finding]:
     """What the feed checks found on the days that the experiment's users need."""
     experiment = data.experiment
-    end = experiment.end or date.max - timedelta(experiment.longest_window)
+    end = experiment.enrols_until or date.max - timedelta(experiment.longest_window)
     open_to = Period(experiment.start, end + timedelta(experiment.longest_window))
     measures = [measure for metric in data.metrics for measure in metric.definition.measures]
     used = [name for measure in measures for part in measure.parts for name in part.columns]

@@ -15,7 +15,7 @@ from liftline.sources.schema import SourceKind
 
 def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
     experiment = data.experiment
-    start, end = experiment.start, experiment.end or inputs.days[-1]
+    start, end = experiment.start, experiment.enrols_until or inputs.days[-1]
     closed = end + timedelta(experiment.longest_window)
     needed: dict[SourceKind, tuple[date, date]] = {
         "clicks": (start, end),

@@ -160,7 +160,7 @@ def _with_outcome(page: Page, call: Row) -> Page:
         page,
         badge=badge,
         action=done if call.outcome_recorded else f"Record the roll-out of {variant}",
-        reason=f"The call was: {call.reason}",
+        reason="The call was: " * (call.decision != "continue") + call.reason,
         changes=[Change(call.outcome_day, f"{done}.")] * is_news,
         stage="finished" if call.outcome_recorded else "act",
     )

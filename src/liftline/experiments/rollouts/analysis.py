@@ -15,6 +15,7 @@ from liftline.experiments.decision.held import Held
 from liftline.experiments.decision.timing import DELAY_TABLES, Delays
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.rollouts.recognition import Recognition, Sighting
+from liftline.experiments.rollouts.returns import first_return
 from liftline.experiments.rollouts.rollout import Rollout, read_rollouts
 from liftline.experiments.rollouts.traffic import Traffic
 from liftline.experiments.settings import Experiment
@@ -23,7 +24,8 @@ from liftline.experiments.splits import served_weights, split_files
 
 def find_rollouts(experiment: Experiment, inputs: Inputs) -> Results:
     yesterday = read_rollouts(inputs).get(inputs.days[0] - timedelta(1))
-    if yesterday and yesterday.recorded:
+    is_final = yesterday and (yesterday.counted_through or inputs.days[0] > _closes_on(experiment))
+    if yesterday and yesterday.recorded and is_final:
         found = dict.fromkeys(inputs.days, yesterday)
     else:
         found = dict(_Search(experiment, inputs).by_day())
@@ -32,15 +34,22 @@ def find_rollouts(experiment: Experiment, inputs: Inputs) -> Results:
     return {tables.ROLLOUTS: rows.assign(as_of=days)} if days else {}
 
 
+def _closes_on(experiment: Experiment) -> date:
+    """The last day on which an enrolled user is followed."""
+    last = experiment.enrols_until
+    return last + timedelta(experiment.followed.window_days) if last else date.max
+
+
 class _Search:
     def __init__(self, experiment: Experiment, inputs: Inputs) -> None:
         self._experiment, self._inputs = experiment, inputs
         outcome = experiment.outcome_by(inputs.days[-1])
         self._days = self._number(outcome.day if outcome else inputs.days[-1] + timedelta(1))
         rows = inputs.query("daily_traffic")
+        self._rows = rows = rows[rows["experiment"] == experiment.name]
         # An adaptive policy moves traffic to its favourite by design.
         watched = self._days if experiment.traffic.policy == "fixed" else 0
-        rows = rows[(rows["experiment"] == experiment.name) & (rows["day"] < watched)]
+        rows = rows[rows["day"] < watched]
         self._traffic = Traffic.of(experiment, rows, served_weights(experiment, inputs), self._days)
         self._recognition = Recognition(
             self._traffic,
@@ -56,23 +65,29 @@ class _Search:
                 yield self._date(day), seen
         if outcome := self._experiment.outcome_by(self._inputs.days[-1]):
             began = seen.began_on if seen else self._lead_up(outcome.variant)
-            recorded = Rollout(outcome.variant, began, outcome.day, began - timedelta(1), True)
+            last = self._counted_through(
+                began, self._inputs.days[-1], self._experiment.enrols_until
+            )
             for as_of in Period(outcome.day, self._inputs.days[-1]).days():
-                yield as_of, recorded
+                through = last if last and last < as_of else None
+                yield as_of, Rollout(outcome.variant, began, outcome.day, through, True)
 
     def _rollout(self, seen: Sighting, day: int) -> Rollout:
-        """A test that had ended still waits for its windows, unless its users meet the change."""
-        is_undisturbed = (
-            seen.began > self._recognition.last_enrolment_day
-            and not self._experiment.unit
-            and not self._traffic.users_return(range(seen.began, day + 1))
-        )
+        began = self._date(seen.began)
         return Rollout(
             self._traffic.variants[seen.variant],
-            self._date(seen.began),
+            began,
             None if seen.complete is None else self._date(seen.complete),
-            None if is_undisturbed else self._date(seen.began - 1),
+            self._counted_through(began, self._date(day), self._experiment.end),
         )
+
+    def _counted_through(self, began: date, today: date, enrols_until: date | None) -> date | None:
+        """Once enrolment is over, a test waits for its windows until its users meet the change."""
+        if self._experiment.unit or not enrols_until or began <= enrols_until:
+            return began - timedelta(1)
+        last = min(today, _closes_on(self._experiment))
+        day = first_return(self._rows, self._number(began), self._number(last))
+        return None if day is None else self._date(day - 1)
 
     def _lead_up(self, variant: str) -> date:
         """A recorded outcome may have been reached by a ramp that nothing had called for."""

@@ -22,6 +22,8 @@ _STEP = 0.05
 """A ramp gains at least this share of the traffic in a week."""
 _TRICKLE = 0.1
 """Days with under this share of the test's traffic say nothing of what is served."""
+_TELLING = 200
+"""So many visitors, over three days or more, show whether the traffic has halved."""
 
 
 class Sighting(NamedTuple):
@@ -48,7 +50,10 @@ class Recognition:
         for day, total in enumerate(self.traffic.visitors.totals[:, 0]):
             if done:
                 usual = np.median(self.traffic.visitors.totals[: done.began])
-                seen = self._afterwards(done, day) if total > _TRICKLE * usual else seen
+                if total > _TRICKLE * usual:
+                    seen = self._afterwards(done, day)
+                    if seen == done and self._is_refuted(done, day):
+                        seen = done = None
             elif total:
                 found = (self._sighting(v, day) for v in np.flatnonzero(is_proven[day]).tolist())
                 seen = next(filter(None, found), None)
@@ -106,6 +111,14 @@ class Recognition:
             return False
         first = began if complete is None else complete
         return self.traffic.has_moved(variant, began, range(first, min(day + 1, first + WEEK)))
+
+    def _is_refuted(self, done: Sighting, day: int) -> bool:
+        """The first days may not tell users who moved from users who were lost. Later ones do."""
+        days = range(done.complete or 0, day + 1)
+        is_settled = self.traffic.visitors.totals[days[:-1]].sum() >= _TELLING and len(days) > 3
+        if is_settled or len(days) > WEEK:
+            return False
+        return not self.traffic.has_moved(done.variant, done.began, days)
 
     def _afterwards(self, done: Sighting, day: int) -> Sighting | None:
         """The test stays over if another variant takes the place, but not if it is resumed."""

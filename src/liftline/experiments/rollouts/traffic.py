@@ -17,7 +17,6 @@ LEAST_SHARE = 0.1
 _DRIFT = 0.2
 """Visitors may drift this much of the way to one variant only because it brings users back."""
 _ORDINARY_DIP = 0.85
-_FEW_RETURN = 0.02
 
 
 @dataclass(frozen=True)
@@ -30,14 +29,12 @@ class Traffic:
     """Against the declared split. It is the sharper of the two, while new users keep coming."""
     visitors: Lean
     """Returning users too, against the earlier days."""
-    latecomers: Floats
 
     @classmethod
     def of(
         cls, experiment: Experiment, rows: pd.DataFrame, splits: pd.DataFrame, days: int
     ) -> Traffic:
         """From the rows of `daily_traffic.sql`, and those of `served_weights`."""
-        latecomers = _by_day(rows, "latecomers", days)
         names = [name for name in rows["variant"].dropna().unique() if experiment.declares(name)]
         rows = rows[rows["variant"].isin(names)]
         if experiment.unit:
@@ -58,7 +55,6 @@ class Traffic:
             variants,
             Lean(*counted("newcomers"), declared),
             Lean(*visitors, usual + _DRIFT * (1 - usual)),
-            latecomers,
         )
 
     def has_moved(self, variant: int, began: int, days: range, is_strict: bool = False) -> bool:
@@ -79,11 +75,6 @@ class Traffic:
         halfway, beyond_chance = np.sqrt(if_lost), if_lost + 3 * np.sqrt(if_lost / expected)
         least = min(halfway, 1) if is_strict else min(max(halfway, beyond_chance), _ORDINARY_DIP)
         return bool(totals[now].sum() >= least * expected)
-
-    def users_return(self, days: range) -> bool:
-        """After the planned end: whether more than a few visitors had been seen before."""
-        visitors = self.visitors.totals[days].sum()
-        return bool(self.latecomers[days].sum() < (1 - _FEW_RETURN) * visitors)
 
 
 def _by_day(rows: pd.DataFrame, column: str, days: int) -> Floats:
