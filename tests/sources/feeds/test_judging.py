@@ -76,6 +76,24 @@ def with_figures(days, numbers, change):
     return days
 
 
+@pytest.mark.parametrize(("kept", "failed"), [(1, []), (0, [30, 31])])
+def test_a_new_event_without_amounts_is_no_emptied_column(kept, failed):
+    """Such as a test's activation, unless it has taken the orders' place."""
+
+    def activated(own):
+        events = {name: kept * rows for name, rows in own.events.items()} | {"saw": own.rows}
+        return {
+            "rows": sum(events.values()),
+            "events": events,
+            "filled": {"revenue": kept * own.rows},
+        }
+
+    days = steady()["conversions"]
+    with_figures(days, range(DAYS), lambda own: {"filled": {"revenue": own.rows}})
+    with_figures(days, [30, 31], activated)
+    assert with_status(judge("conversions", days), "fail") == failed
+
+
 @pytest.mark.parametrize(("skipped", "failed"), [(0, []), (1, [4])])
 def test_a_first_day_off_is_cleared_by_order_numbers_that_carry_on(skipped, failed):
     days = emptied(steady()["conversions"], [4])

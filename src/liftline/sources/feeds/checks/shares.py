@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from statistics import median
 
 from liftline.sources.feeds.findings import Fault
-from liftline.sources.feeds.like_days import BEYOND_CHANCE, Day, LikeDays, deviance, users
+from liftline.sources.feeds.like_days import BEYOND_CHANCE, Day, Figure, LikeDays, deviance, users
 from liftline.sources.refunds import names_a_refund
 from liftline.store.day_figures import Share
 
@@ -15,10 +16,12 @@ _COLLAPSED, _VANISHED = 0.8, 0.05
 
 
 def columns(today: Day, like: LikeDays) -> Iterator[tuple[Fault, str]]:
+    added = _added_events(today, like)
     for name in sorted({name for day in like.recent for name in day.own.filled}):
 
         def filled(day: Day, name: str = name) -> Share:
-            return Share(day.own.filled.get(name, 0), day.own.rows)
+            rows = _rows_without(added, day)
+            return Share(min(day.own.filled.get(name, 0), rows), rows)
 
         # An attribute that most rows lack, such as a coupon, comes and goes.
         if shares := _collapse(filled, today, like, least=0 if name == "revenue" else 0.5):
@@ -26,6 +29,26 @@ def columns(today: Day, like: LikeDays) -> Iterator[tuple[Fault, str]]:
                 Fault(f"column {name}", column=None if name in _ALWAYS_USED else name),
                 f"`{name}` has a value in {shares}: was the column renamed or emptied?",
             )
+
+
+def _added_events(today: Day, like: LikeDays) -> list[str]:
+    """Those that have come on top of the usual ones, as a test's activation does when it starts.
+
+    They need not have the others' columns.
+    """
+
+    def share(event: str) -> Figure:
+        return lambda day: day.own.events.get(event, 0) / day.own.rows
+
+    if not like.recent:
+        return []
+    added = [name for name in today.own.events if share(name)(today) > 2 * like.usual(share(name))]
+    usual_rows = like.usual(partial(_rows_without, added))
+    return added if _rows_without(added, today) > usual_rows / 4 else []
+
+
+def _rows_without(events: Iterable[str], day: Day) -> float:
+    return day.own.rows - sum(day.own.events.get(event, 0) for event in events)
 
 
 def signs(today: Day, like: LikeDays) -> Iterator[tuple[Fault, str]]:
