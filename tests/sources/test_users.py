@@ -2,7 +2,9 @@
 
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
+from liftline.cli import app
 from liftline.engine.erase import erase
 from liftline.project.loading import load_project
 from tests.support import Site, assert_same_tables
@@ -72,6 +74,23 @@ def test_daily_exports_leave_only_their_changes_by_any_route(tmp_path):
         ("bob", "03-06 00", "pro"),
         ("cy", "03-03 00", "free"),
     ]
+
+
+def test_a_change_with_only_a_date_holds_from_the_next_day(tmp_path):
+    """It may be the purchase that followed the day's click."""
+    site = project(tmp_path)
+    rows = "1,2026-03-02,pro\n1,2026-03-01,free\n2,,free\n2,2026-03-01,pro\n2,2026-03-02 09:00,\n"
+    site.write("users/plans.csv", f"user_id,timestamp,plan\n{rows}")
+    site.run("2026-03-03")
+    assert history(site) == [
+        ("1", "03-01 00", "free"),
+        ("1", "03-03 00", "pro"),
+        ("2", None, "free"),
+        ("2", "03-02 00", "pro"),
+        ("2", "03-02 09", None),
+    ]
+    checked = CliRunner().invoke(app, ["check", "--project", str(site.root)])
+    assert "2026-03-03 00:00:00" in checked.stdout
 
 
 def test_several_tables_each_give_their_own_columns_and_erasure_reaches_them(tmp_path):

@@ -91,7 +91,8 @@ def _describe_rows(workspace: Workspace, kind: SourceKind, log: CleanedLog, show
     if more := filled[_SHOWN_COLUMNS:]:
         shown.notes.append(f"further columns: {_some(more, 20)}")
     shown.columns = filled[:_SHOWN_COLUMNS]
-    local = f'if(_date_only, day::varchar, timezone({literal(zone)}, "timestamp")::varchar)'
+    time = f'timezone({literal(zone)}, "timestamp")::varchar'
+    local = f"if(_date_only, day::varchar, {time})" if is_timed else time
     cells = [
         local if name == "timestamp" else f"left({identifier(name)}::varchar, 40)"
         for name in shown.columns

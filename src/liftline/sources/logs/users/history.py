@@ -86,8 +86,9 @@ def _with_exports(
 ) -> str:
     """Of rows with one user and time, the last counts. A row with no time is dated by its file.
 
-    A file may show what happened on its own day, so a change in it holds from the next. A user's
-    first row holds from that day, and those of a table's first export have always held.
+    A change with only a date, its own or its file's, may have followed that day's click, so it
+    holds from the next day. A user's first row holds from that day, and those of a table's first
+    export have always held.
     """
     names = attribute_names([export.log for export in exports])
     first_days = {export.series: export.day for export in reversed(exports)}
@@ -103,6 +104,8 @@ def _with_exports(
             """
         )
     values = f"[{', '.join(map(identifier, names))}]::varchar[]"
+    zone = workspace.project.settings.timezone
+    dated = f"coalesce(_exported_on, if(_date_only, {local_day('timestamp', zone)}, null))"
     return f"""
         with latest as (
             select distinct on (_series, user_id, timestamp, _exported_on) *
@@ -110,13 +113,14 @@ def _with_exports(
             order by _place desc, _line desc
         )
         select columns(lambda name: name <> '_holds_from'),
-            coalesce(timestamp, timezone(
-                {literal(workspace.project.settings.timezone)},
-                (_exported_on + (row_number() over exports > 1)::integer)::timestamp
-            )) as _holds_from
+            coalesce(timezone(
+                {literal(zone)}, ({dated} + (row_number() over own > 1)::integer)::timestamp
+            ), timestamp) as _holds_from
         from latest
         window exports as (
             partition by _series, user_id, timestamp order by _exported_on nulls first
+        ), own as (
+            partition by _series, user_id order by timestamp nulls first, _exported_on nulls first
         )
         qualify {values} is distinct from lag({values}) over exports
     """
