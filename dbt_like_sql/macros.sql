@@ -53,7 +53,7 @@
     case
         {% for experiment in experiments if experiment.unit -%}
         when clicks.experiment = {{ experiment.name | literal }}
-            then nullif(trim({{ attribute(experiment.unit) }}), '')
+            then {{ unit_of_click(experiment.unit) }}
         {% else -%}
         when false then null::varchar
         {% endfor -%}

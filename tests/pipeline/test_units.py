@@ -7,22 +7,24 @@ from tests.support import Site, assert_same_tables
 
 CLICKS = """
 timestamp,user_id,experiment,variant,block
-2026-03-01 09:00,both,lp,A,one
-2026-03-01 09:30,both,lp,A,one
+2026-03-01 09:00,both,lp,A,1
+2026-03-01 09:30,both,lp,A,1.0
 2026-03-02 09:00,both,lp,B,two
-2026-03-01 09:00,returns,lp,A,one
+2026-03-01 09:00,returns,lp,A,1
 2026-03-02 09:00,returns,lp,B,two
-2026-03-03 09:00,returns,lp,A,one
-2026-03-01 09:00,cookie,lp,A,one
+2026-03-03 09:00,returns,lp,A,1
+2026-03-01 09:00,cookie,lp,A,1
 2026-03-03 09:00,member,lp,B,two
-2026-03-01 09:00,crosses,lp,A,one
-2026-03-02 09:00,crosses,lp,B,one
+2026-03-01 09:00,crosses,lp,A,1
+2026-03-02 09:00,crosses,lp,B,1
 2026-03-02 10:00,crosses,lp,B,two
 2026-03-01 09:00,blank,lp,A,
+2026-03-01 09:30,blank,lp,A,undefined
 2026-03-01 09:00,blank_at_first,lp,A," "
-2026-03-02 09:00,blank_at_first,lp,A,one
+2026-03-02 09:00,blank_at_first,lp,A,1
 2026-03-03 09:00,blank_at_first,lp,B,two
 """
+DAYS = "".join(f"{day(n // 2)} 09:00,rider{n % 2},days,{'ABA'[n // 2]},\n" for n in range(6))
 CONVERSIONS = """
 timestamp,user_id,revenue
 2026-03-01 10:00,both,1
@@ -41,7 +43,8 @@ def project(root):
     sources = ", ".join(f"{s}: {{path: {s}.csv}}" for s in ("clicks", "conversions", "identities"))
     site.write("liftline.yaml", f"start: 2026-03-01\nsources: {{{sources}}}")
     site.write("experiments/lp.yaml", "{start: 2026-03-01, variants: [A, B], unit: block}")
-    site.write("clicks.csv", CLICKS)
+    site.write("experiments/days.yaml", "{start: 2026-03-01, variants: [A, B], unit: day}")
+    site.write("clicks.csv", CLICKS + DAYS)
     site.write("conversions.csv", CONVERSIONS)
     site.write("identities.csv", "timestamp,anonymous_id,user_id\n2026-03-02 09:00,cookie,member")
     return site
@@ -57,7 +60,7 @@ def site(tmp_path_factory):
 def test_a_conversion_belongs_to_the_unit_of_the_latest_click(site):
     totals = site.rows(
         "select variant, users, round(users * observed) from variant_estimates "
-        "where as_of = '2026-03-03' and metric = 'revenue' order by all"
+        "where experiment = 'lp' and as_of = '2026-03-03' and metric = 'revenue' order by all"
     )
     assert totals == [("A", 4, 1 + 2 + 16 + 32), ("B", 5, 4 + 8 + 64 + 128)]
 
@@ -65,9 +68,17 @@ def test_a_conversion_belongs_to_the_unit_of_the_latest_click(site):
 def test_a_blank_unit_does_not_enrol_and_is_accounted_for(site):
     counts = site.rows(
         "select users_analysed, no_unit, multiple_exposure from user_reconciliation "
-        "where as_of >= '2026-03-01' order by as_of"
+        "where experiment = 'lp' and as_of >= '2026-03-01' order by as_of"
     )
     assert counts == [(4, 2, 0), (7, 1, 1), (9, 1, 1)]
+
+
+def test_whole_days_need_no_column(site):
+    counts = site.rows(
+        "select variant, users, units from variant_estimates "
+        "where experiment = 'days' and as_of = '2026-03-03' and metric = 'revenue' order by all"
+    )
+    assert counts == [("A", 4, 2), ("B", 2, 1)]
 
 
 def test_daily_runs_give_the_same_tables(site, tmp_path):

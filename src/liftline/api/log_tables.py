@@ -6,6 +6,7 @@ from datetime import date
 from liftline.api.data import column
 from liftline.common.errors import InputError
 from liftline.common.sql import Connection, identifier
+from liftline.engine.models.units import as_unit
 from liftline.metrics.metric import Metric
 from liftline.sources.logs.readings import Reader
 from liftline.sources.reading import attribute_column
@@ -19,9 +20,9 @@ _OPTIONAL_TEXT = ("event", "currency", "conversion_id", "anonymous_id")
 def clicks_sql(db: Connection, as_of: date, unit: str | None) -> str:
     variant = f"{column(db, 'clicks', 'variant')}::varchar"
     cells = [f"'{EXPERIMENT}' as experiment", f"{variant} as variant"]
-    cells += [f"trim({column(db, 'clicks', unit)}::varchar) as unit"] if unit else []
+    cells += [f"{as_unit(column(db, 'clicks', unit))} as unit"] if unit else []
     rows = f"{_events(db, 'clicks', as_of, cells)} and {variant} <> ''"
-    blank = f"select count(*) from ({rows}) where coalesce(unit, '') = ''"
+    blank = f"select count(*) from ({rows}) where unit is null"
     if unit and (count := db.execute(blank).fetchall()[0][0]):
         raise InputError(f"{count:,} of the clicks have no {unit}; fill it in, or leave them out")
     return rows

@@ -8,6 +8,7 @@ import numpy as np
 from liftline.api.data import column
 from liftline.common.errors import InputError
 from liftline.common.sql import Connection
+from liftline.engine.models.units import as_unit
 from liftline.stats.arrays import Floats, Ints
 from liftline.stats.mixed_units import Mixing
 from liftline.stats.unit_errors import UnitErrors
@@ -29,7 +30,7 @@ class UnitTotals:
         key, arm = column(db, "data", unit), column(db, "data", variant)
         sums = ", ".join(f"sum({column(db, 'data', name)}::double)" for name in columns)
         rows = db.sql(
-            f"select coalesce(trim({key}::varchar), '') = '', dense_rank() over (order by {key}), "
+            f"select {as_unit(key)} is null, dense_rank() over (order by {key}), "
             f"list_position(?, {arm}::varchar) - 1, count(*)::double, {sums} "
             f"from data where {arm} is not null group by {key}, {arm} order by 2, 3",
             params=[names],

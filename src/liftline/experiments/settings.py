@@ -142,7 +142,7 @@ class Experiment(Subject):
     factors: dict[str, tuple[str, ...]] = {}
     """In a multivariate test, each factor's levels; the first is its control."""
     unit: str | None = Field(None, min_length=1)
-    """The click attribute that was randomised, such as an account or a time block; or user_id."""
+    """What was randomised: a click attribute, such as an account or time block; day; or user_id."""
     where: ConditionText | None = None
     """A SQL condition over a user and their first click. Only those who meet it are analysed."""
     activation: Activation | None = None
@@ -190,7 +190,7 @@ class Experiment(Subject):
     @field_validator("unit")
     @classmethod
     def _is_not_the_user(cls, unit: str | None) -> str | None:
-        return None if unit == "user_id" else unit
+        return None if unit and unit.lower() == "user_id" else unit
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -10,7 +10,7 @@ from liftline.experiments.settings import Experiment
 from liftline.sources.logs.cleaned import CleanedLog
 from liftline.sources.reading import attribute_column
 from liftline.sources.reading.conditions import Condition
-from liftline.sources.reading.rows import shortened
+from liftline.sources.reading.rows import key, shortened
 from liftline.sources.schema import SourceKind, stored_types
 
 Logs = Mapping[SourceKind, CleanedLog]
@@ -27,9 +27,11 @@ def absent_attributes(experiment: Experiment, logs: Logs) -> Iterator[str]:
     """One that no file has would silently be blank. `exclude` may be meant for other tests."""
     own = [log for log in logs["clicks"].logs if experiment.name in log.contents.experiments]
     unit = experiment.unit
-    is_in_users = unit and attribute_column(unit, "users") in logs["users"].columns
-    if unit and is_in_users and own and not any(log.has_column(unit) for log in own):
-        yield f"unit: '{unit}' must be a column of the clicks, and only the users table has it"
+    if unit and key(unit) != "day" and own and not any(log.has_column(unit) for log in own):
+        if attribute_column(unit, "users") in logs["users"].columns:
+            yield f"unit: '{unit}' must be a column of the clicks, and only the users table has it"
+        else:
+            yield f"unit: {no_such_attribute(unit, logs)}"
     for setting, names, clicks in (
         ("segments", experiment.segments, own),
         ("where", condition_attributes(experiment.where), own),
@@ -46,6 +48,8 @@ def absent_attributes(experiment: Experiment, logs: Logs) -> Iterator[str]:
 
 
 def no_such_attribute(name: str, logs: Logs) -> str:
+    if key(name) in stored_types("clicks"):
+        return f"'{name}' is no attribute; copy it to one with `computed` in sources.clicks"
     known = attribute_names(logs)
     holders = "this experiment's clicks" + " or of the users table" * bool(logs["users"].logs)
     if not known:

@@ -16,8 +16,10 @@ from liftline.common.sql_templates import SQL_FOLDER, render
 from liftline.common.tables import Column
 from liftline.common.yaml_file import read_settings
 from liftline.engine.models.people import People
+from liftline.engine.models.units import as_unit
 from liftline.experiments.settings import FOLLOWED_DAYS, Experiment
 from liftline.sources.reading import attribute_column
+from liftline.sources.reading.rows import key
 
 _LAYERS = ("staging", "intermediate", "marts")
 
@@ -83,8 +85,13 @@ class TemplateContext:
             "experiments": self.experiments,
             "has_units": any(e.unit for e in self.experiments),
             "attribute": self._attribute,
+            "unit_of_click": self._unit,
             "people": self.people,
         }
+
+    def _unit(self, name: str) -> str:
+        is_our_day = key(name) == "day" and attribute_column(name) not in self.click_columns
+        return "clicks.day::varchar" if is_our_day else as_unit(self._attribute(name))
 
     def _attribute(self, name: str) -> str:
         column = attribute_column(name)

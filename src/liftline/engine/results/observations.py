@@ -72,10 +72,9 @@ def check_columns(experiment: Experiment, cleaned: Logs) -> None:
         raise InputError(fault)
     clicks = cleaned["clicks"]
     logs = [log for log in clicks.logs if experiment.name in log.contents.experiments]
-    needed = [experiment.unit] if experiment.unit else []
-    if not any(log.has_variant_column for log in logs):
-        needed += experiment.factors or ["variant"]
-    for name in needed if logs else ():
+    if not logs or any(log.has_variant_column for log in logs):
+        return
+    for name in experiment.factors or ["variant"]:
         if name == "variant" or not any(log.has_column(name) for log in logs):
             others = set(clicks.columns) - {"variant"}
             raise InputError(
