@@ -52,6 +52,8 @@ def scenes(tmp_path_factory):
     shouted = clicks.assign(experiment="shouted", user_id=clicks.user_id.str.upper())
     scenes.add("shouted", f"{AB}segments: [tier]", shouted)
     scenes.add("strangers", f"{AB}segments: [tier]", logs("strangers")[0][:50])
+    newer = clicks.user_id.where(clicks.index < 1440, "new-" + clicks.user_id)
+    scenes.add("stale", f"{AB}where: tier > 1", clicks.assign(experiment="stale", user_id=newer))
     scenes.add("fair", f"{AB}segments: [tier]", clicks.assign(experiment="fair"))
     upgrades = np.random.default_rng(1).random(USERS) < np.where(clicks.variant == "B", 0.3, 0.2)
     users = {"plan": np.where(upgrades, "pro", "free"), "tier": clicks.index % 5}
@@ -78,6 +80,7 @@ def scenes(tmp_path_factory):
         ("fair", "attributes", "pass", "4,000 of 4,000 users had a row"),
         ("shouted", "attributes", "warn", "ids differ from the clicks' in case"),
         ("strangers", "attributes", "pass", "0 of 50 users had a row"),
+        ("stale", "attributes", "warn", "0 of 2,560 users had a row in the users table, against"),
         ("misread", "attributes", "fail", "For 4,000 users, `plan` is not a number"),
     ],
 )

@@ -116,6 +116,13 @@ def test_several_tables_each_give_their_own_columns_and_erasure_reaches_them(tmp
     assert site.holders("secret-plan") == ["plans.csv"]
 
 
+def test_a_table_that_was_emptied_is_told(tmp_path, caplog):
+    site = project(tmp_path)
+    site.write("users/staff.csv", "user_id,is_staff\n")
+    site.run("2026-03-03")
+    assert "users/staff.csv has no rows" in caplog.text
+
+
 def test_a_history_whose_time_is_not_mapped_is_an_error(tmp_path):
     site = project(tmp_path)
     site.write("users/plans.csv", "user_id,since,plan\n1,2026-01-01,free\n1,2026-03-02,pro\n")

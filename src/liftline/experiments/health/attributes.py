@@ -1,7 +1,7 @@
 """Whether the attributes that choose and group users can be read, and predate the test."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from functools import cache, partial
 
@@ -11,13 +11,17 @@ import pandas as pd
 from liftline.common import wording
 from liftline.engine.analysis import Inputs
 from liftline.engine.models.attributes import UNREADABLE_FAILS
+from liftline.engine.screened_clicks import attribute_columns
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.health.check import Finding, HealthCheck
 from liftline.experiments.screening import Balance, as_assigned, screened_counts
 from liftline.metrics.observations import NEVER
+from liftline.sources.reading import attribute_column
 
 _MOST_SEGMENTS = 20
 _SEARCHED_DAYS = 3
+_USUALLY_FOUND, _HARDLY_FOUND = 0.5, 0.1
+_FEWEST_USERS = 30
 _RESPELT = Finding(
     "warn",
     "No user has a row in the users table, whose ids differ from the clicks' in case, in leading "
@@ -31,12 +35,15 @@ def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
     clicked = counts[counts["has_row"].notna()]
     admitted = clicked[clicked["outcome"].isin(["waiting", "enrolled"])]
     respelt_from = cache(partial(_respelt_from, data, inputs, clicked))
+    of_users = attribute_columns(inputs, "users")
+    segments = [name for name in experiment.segments if attribute_column(name, "users") in of_users]
     for day in data.counted:
         so_far = clicked[clicked["day"] <= day]
         yield (
             _unreadable(so_far)
             or (_RESPELT if _nobody_has_a_row(data, so_far) and respelt_from() <= day else None)
-            or _changed_by_variant(assigned, admitted[admitted["day"] <= day], day)
+            or _out_of_date(data, so_far)
+            or _changed_by_variant(assigned, segments, admitted[admitted["day"] <= day], day)
             or _found(data, so_far)
         )
 
@@ -66,15 +73,37 @@ def _respelt_from(data: ExperimentData, inputs: Inputs, rows: pd.DataFrame) -> i
     return NEVER if pd.isna(found) else int((found.date() - start).days)
 
 
-def _changed_by_variant(data: ExperimentData, rows: pd.DataFrame, day: int) -> Finding | None:
+def _out_of_date(data: ExperimentData, rows: pd.DataFrame) -> Finding | None:
+    """Most users had a row, and for two days or more hardly any have. An export may lag by one."""
+    counts = rows[["day", "users"]].assign(found=rows["users"] * rows["has_row"].astype(bool))
+    daily = counts.groupby("day").sum()
+    last_known = daily.index[daily["found"] > _HARDLY_FOUND * daily["users"]].max()
+    earlier, later = daily[daily.index <= last_known], daily[daily.index > last_known]
+    before, since = earlier.sum(), later.sum()
+    if len(later) < 2 or min(before["users"], since["users"]) < _FEWEST_USERS:
+        return None
+    if (usual := before["found"] / before["users"]) < _USUALLY_FOUND:
+        return None
+    first_day = data.experiment.start + timedelta(int(later.index[0]))
+    detail = (
+        f"From {first_day}, {since['found']:,} of {since['users']:,} users had a row in the users "
+        f"table, against {usual:.0%} before, so their attributes are blank. Is the table out of "
+        "date, or have its ids changed?"
+    )
+    return Finding("warn", detail, since["found"] / since["users"])
+
+
+def _changed_by_variant(
+    data: ExperimentData, names: Sequence[str], rows: pd.DataFrame, day: int
+) -> Finding | None:
     """A users table without times shows today's values, which the test may have changed."""
-    names = data.experiment.segments if data.experiment.has_users else ()
     if not names or rows.empty:
         return None
     balance, users = Balance(data, rows, day), rows["users"].to_numpy()
     combination, texts = pd.factorize(rows["segments"])
-    for name, values in zip(names, zip(*map(json.loads, texts), strict=True), strict=True):
-        places, distinct = pd.factorize(pd.Series(values).fillna(""), sort=True)
+    values = pd.DataFrame(map(json.loads, texts), columns=list(data.experiment.segments))
+    for name in names:
+        places, distinct = pd.factorize(values[name].fillna(""), sort=True)
         segment = places[combination]
         largest = np.argsort(-np.bincount(segment, users), kind="stable")[:_MOST_SEGMENTS]
         tests = len(names) * len(largest)

@@ -56,6 +56,9 @@ def update_history(workspace: Workspace) -> list[Problem]:
         _describe(workspace, history, exports)
         for _, export in new:
             _note_conflicts(workspace, history, export)
+            is_whole_table = sum(other.series == export.series for other in exports) == 1
+            if is_whole_table and not export.day and not export.log.rows:
+                history.notes.append(f"{export.name} has no rows, so nobody has its attributes.")
         _note_changed_ids(workspace, state.history, history)
     state.history = history
     return [Problem("users", name, message) for name, message in history.doubts.items()]
