@@ -18,7 +18,7 @@ FIRST = {
     "b": "select 0.5::decimal(4, 2) as share, [1, 2] as list, now() as moment, "
     "'infinity'::date as never",
 }
-SECOND = {"a": f"select * replace (2 as n), 3 as added from ({FIRST['a']})", "c": "select 3 as n"}
+SECOND = {"a": f"select 3 as added, * replace (2 as n) from ({FIRST['a']})", "c": "select 3 as n"}
 BROKEN = SECOND | {"c": "select if(n > 0, error('lost'), n) as n from range(2) t(n)"}
 
 
@@ -114,7 +114,12 @@ def test_an_erased_id_leaves_the_bytes_of_the_copies(tmp_path):
     with duckdb.connect(tmp_path / "bi.duckdb") as db:
         db.execute("create view board as select user_id from liftline.clicks")
     assert {"bi.db", "bi.duckdb"} < set(site.holders(user))
-    erase(load_project(site.root), [user])
+    (tmp_path / "bi.db").rename(tmp_path / "away.db")
+    (tmp_path / "bi.db").mkdir()
+    with pytest.raises(InputError, match=r"stay in a published copy .* sqlite:///bi\.db"):
+        erase(load_project(site.root), [user])
+    (tmp_path / "bi.db").rmdir()
+    (tmp_path / "away.db").rename(tmp_path / "bi.db")
     assert site.run(day(1)).problems == ()
     assert site.holders(user) == ["c.csv"]
     with duckdb.connect(tmp_path / "bi.duckdb") as db:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from liftline.common.errors import InputError
 from liftline.engine.run import open_engine
 from liftline.engine.scrubbing import scrub
 from liftline.project.project import Project
@@ -21,6 +22,11 @@ def erase(project: Project, user_ids: Sequence[str]) -> int:
         after = _rows(manifest)
         engine.run()
         after |= _rows(manifest)
+    if failed := [problem.message for problem in engine.problems if problem.kind == "publish"]:
+        raise InputError(
+            "The users are erased here, but stay in a published copy until a run replaces it: "
+            + " ".join(failed)
+        )
     return sum(rows - after[log_id] for log_id, rows in before.items())
 
 

@@ -37,7 +37,7 @@ def copy_to_database(
     target = _Schema(database, schema if database.has_schemas else "")
     if target.versions == dict.fromkeys(tables, version):
         return False
-    wanted = {name: _columns(warehouse, name) for name in tables}
+    wanted = {name: target.in_stored_order(name, _columns(warehouse, name)) for name in tables}
     # Some databases commit at each change of a table's shape, so those come before any row's.
     target.shape({LEDGER: _LEDGER_COLUMNS, **wanted})
     for name, columns in wanted.items():
@@ -90,6 +90,11 @@ class _Schema:
 
     def _qualified(self, table: str) -> str:
         return self._database.qualified(self._name, table)
+
+    def in_stored_order(self, table: str, columns: Columns) -> Columns:
+        """A new column is added last, and some drivers fill columns by their places."""
+        known = self._ours.get(table, {})
+        return {**known, **columns} if known.items() <= columns.items() else columns
 
     def shape(self, wanted: Mapping[str, Columns]) -> None:
         execute = self._database.execute
