@@ -17,6 +17,8 @@ Batches = Generator[pa.RecordBatch, None, None]
 """At least one, which may be empty."""
 
 _ROW_GROUP_BYTES = 8_000_000
+_DICTIONARY_BYTES = 8_192
+"""In a column whose values fit, such as the variant, DuckDB trims and hashes each only once."""
 
 
 class Digest(NamedTuple):
@@ -46,7 +48,11 @@ def write_extract(db: Connection, batches: Batches, path: Path) -> Path:
                 raise InputError(
                     f"the column `{field.name}` is of type {field.type}; cast it to text"
                 )
-        plain = {"compression": "none", "use_dictionary": False, "write_statistics": False}
+        plain = {
+            "compression": "none",
+            "dictionary_pagesize_limit": _DICTIONARY_BYTES,
+            "write_statistics": False,
+        }
         with (
             pq.ParquetWriter(path, first.schema, store_schema=False, **plain) as writer,
             ThreadPoolExecutor(1) as beside,
