@@ -5,10 +5,13 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
+import pytest
 
+from liftline.common.errors import InputError
 from liftline.engine.erase import erase
 from liftline.project.loading import load_project
 from liftline.sources.logs.tables.news import moved_days
+from liftline.sources.reading.databases.drivers import open_database
 from liftline.store.store import Store
 from tests.databases.servers import PASSWORD
 from tests.databases.sites import WAREHOUSE, Reading, log, query, table_site
@@ -134,6 +137,7 @@ def test_postgresqls_own_types_read_as_they_are_written(tmp_path, postgresql):
         "interval '2 days' as wait": "2 days",
         "'JP'::char(5) as country": "JP",
         "row(1, 'a') as pair": "(1,a)",
+        "array[interval '1 hour'] as waits": "{01:00:00}",
         "true as paid": "true",
     }
     text = f"select date '{day(1)}' as timestamp, {', '.join(values)}, 1 as id, 2 as id, array[1.5]"
@@ -164,6 +168,15 @@ def test_a_function_cannot_write_either(tmp_path, postgresql):
     postgresql.execute("create sequence ids")
     site = table_site(tmp_path, {"clicks": query("select nextval('ids') as user_id")})
     assert "read-only transaction" in Reading(site, 1).problems[0]
+
+
+def test_a_long_statement_does_not_hide_why_it_failed(tmp_path, postgresql):
+    columns = ", ".join(f"column_{n} text" for n in range(40))
+    with (
+        open_database(tmp_path, WAREHOUSE, writable=True) as database,
+        pytest.raises(InputError, match=r'cannot be written: schema "typo" does not exist$'),
+    ):
+        database.execute(f"create table typo.t ({columns})")
 
 
 def test_a_wrong_password_reaches_no_output_and_no_history(tmp_path, postgresql):

@@ -23,7 +23,7 @@ from tests.pipeline.sites import day
 
 BY_DATE = "select * from clicks where substr(cast(timestamp as text), 1, 10) = '{date}';"
 WAYS = {
-    "whole": query("select * from clicks -- all of them"),
+    "whole": query("select * from clicks /* ; */ -- all of them\n; -- that's all"),
     "whole, changed_at": query("select * from clicks", changed_at="Updated_At"),
     "date": query(BY_DATE),
     "date, changed_at": query(BY_DATE, changed_at="updated_at"),
@@ -125,6 +125,36 @@ def test_changed_at_spares_the_days_that_have_not_moved(tmp_path, duck, way):
     assert Reading(site, 6).changed_since(before) == [4]
 
 
+@pytest.mark.parametrize(
+    "block",
+    [WAYS["whole"], WAYS["date"], query("from clicks", computed={"timestamp": "timestamp"})],
+)
+def test_it_is_no_retention_that_spares_older_rows(tmp_path, duck, block):
+    duck.load("clicks", log("clicks", days=2))
+    duck.execute(
+        "insert into clicks select clicks.* replace (timestamp - to_days(back) as timestamp) "
+        "from clicks, (values (2), (4)) t(back)"
+    )
+    site = table_site(tmp_path, {"clicks": block})
+    Reading(site, 2)
+    duck.execute(f"delete from clicks where {on(1)}")
+    after = Reading(site, 2)
+    [(left,)] = duck.rows(f"select count(*) from clicks where timestamp >= '{day(1)}'")
+    assert (after.problems, after.gone, len(after.rows)) == ([], [], left)
+    duck.execute(f"delete from clicks where timestamp >= '{day(1)}'")
+    assert "have vanished" in Reading(site, 2).problems[0]
+
+
+def test_the_first_days_midnight_in_utc_is_read_west_of_greenwich(tmp_path, duck):
+    duck.execute(
+        f"create table clicks as select timestamptz '{day(1)} 00:00+00' + n % 2 * interval 24 hour "
+        "as timestamp, n as user_id from range(10) t(n)"
+    )
+    site = table_site(tmp_path, {"clicks": WAYS["whole"]}, timezone="America/Los_Angeles")
+    (site.root / "experiments/lp.yaml").unlink()
+    assert Reading(site, 2).rows["day"].dt.date.tolist() == [day(1)] * 5 + [day(2)] * 5
+
+
 def test_a_table_that_is_emptied_is_an_outage_until_that_is_accepted(tmp_path, duck):
     duck.load("clicks", log("clicks"))
     site = table_site(tmp_path, {"clicks": WAYS["whole"]})
@@ -221,6 +251,24 @@ def test_a_password_in_a_variable_may_be_raw_or_encoded(monkeypatch, password, m
     assert unquote(option.query) == f"password={meant}"
 
 
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "me:12/SECRET@db:1/shop",
+        "me:SECRET?a=SECRET@db:1/shop?b=c@d",
+        "db:1/shop?password=a@SECRET",
+        "db:${PORT}/shop?password=a@SECRET",
+        "/shop?password=a SECRET",
+    ],
+)
+def test_a_pasted_password_is_no_part_of_the_name(monkeypatch, rest):
+    monkeypatch.setenv("PORT", "1")
+    address = Address.of(Path(), f"postgresql://{rest}")
+    assert address.name.endswith("/shop")
+    assert "SECRET" not in address.name + address.place
+    assert urlsplit(address.url).path == "/shop"
+
+
 def test_kept_days_allow_a_new_column_but_not_a_new_filter(tmp_path, duck):
     duck.load("clicks", log("clicks"))
     site = table_site(tmp_path, {"clicks": WAYS["whole"]})
@@ -273,6 +321,22 @@ def test_sqlites_columns_take_the_widest_type_of_their_rows(tmp_path, monkeypatc
     rows = Reading(site, 1, "conversions").rows
     assert (len(rows), rows["user_id"][0]) == (3000, "9007199254740994")
     assert rows.iloc[-1][["user_id", "revenue", "note"]].tolist() == ["007", 0.1 + 0.2, "late"]
+
+
+@pytest.mark.parametrize(
+    ("ids", "read"),
+    [
+        (("9007199254740993", "7.0"), ["7", "9007199254740993"]),
+        (("7", "7.0", "'a'"), ["7", "7", "a"]),
+        (("7.0", "x'00ff'"), ["7", r"\x00\xFF"]),
+    ],
+)
+def test_sqlites_ids_of_mixed_types_stay_whole(tmp_path, ids, read):
+    database = SQLite(tmp_path)
+    database.execute("create table t (user_id)", f"insert into t values ({'), ('.join(ids)})")
+    block = query(f"select user_id, '{day(1)}' as timestamp from t", connection=database.url)
+    found = Reading(table_site(tmp_path, {"conversions": block}), 1, "conversions")
+    assert found.rows["user_id"].tolist() == read
 
 
 def test_rows_keep_their_order_among_many_days(tmp_path, duck):

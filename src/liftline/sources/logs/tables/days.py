@@ -34,14 +34,20 @@ class TableDays(ABC):
     """Whether asking for one day brings all that have rows."""
 
     def __init__(
-        self, table: Table, source: Source, kind: SourceKind, project: Project, through: date
+        self,
+        table: Table,
+        source: Source,
+        kind: SourceKind,
+        timezone: str,
+        period: Period,
+        through: date,
     ) -> None:
         self.place = table.place
         self._table = table
         self._source = source
         self._kind: SourceKind = kind
-        self._timezone = project.settings.timezone
-        self._period = _project_days(project)
+        self._timezone = timezone
+        self._period = period
         self._through = through
 
     @abstractmethod
@@ -125,8 +131,9 @@ class ReadWhole(TableDays):
 
 @contextmanager
 def open_days(
-    project: Project, source: Source, kind: SourceKind, through: date
+    project: Project, source: Source, kind: SourceKind, through: date, period: Period | None = None
 ) -> Iterator[TableDays]:
+    """The table cut into the project's days, or into those of another `period`."""
     timezone = project.settings.timezone
     with open_table(project.root, source, source.timezone or timezone) as table:
         way: type[TableDays] = ReadWhole
@@ -134,7 +141,7 @@ def open_days(
             way = QueryEachDay
         elif _time_column(table, source, kind, timezone):
             way = ChosenByColumn
-        yield way(table, source, kind, project, through)
+        yield way(table, source, kind, timezone, period or _project_days(project), through)
 
 
 def _time_column(table: Table, source: Source, kind: SourceKind, timezone: str) -> pa.Field | None:

@@ -4,18 +4,23 @@ import logging
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
+from pathlib import Path
 from statistics import median_high
+from tempfile import TemporaryDirectory
 
 from liftline.common import wording
 from liftline.common.days import Period
 from liftline.common.errors import InputError
 from liftline.engine.workspace import Workspace
 from liftline.sources.logs.stored import stored_rows
+from liftline.sources.logs.tables.days import open_days
 from liftline.sources.logs.tables.extracts import Extracts
 from liftline.sources.logs.tables.names import MAY_BE_GONE, by_day, day_named, is_table_day
 from liftline.sources.logs.vanished.retention import STRAGGLERS, Files
+from liftline.sources.reading.databases.extract import digest
 from liftline.sources.reading.databases.tables import Day
 from liftline.sources.schema import EVENT_KINDS, KINDS, SourceKind, stored_types
+from liftline.sources.settings import Source
 from liftline.store.manifest import StoredLog, TrackedFile
 
 logger = logging.getLogger(__name__)
@@ -24,6 +29,8 @@ _TELLING_LOSS = 10
 """Fewer rows off the start of the first day may be a test's, deleted by hand."""
 _FURTHEST_MOVE = timedelta(7)
 """Further on, rows that are new may simply be late."""
+_HISTORY, _TELLING_DAYS = timedelta(7), 2
+"""A week before the start that has the rows of so many usual days is more than stragglers."""
 _ALL_VANISHED = (
     "{0}: all its rows have vanished, or nearly, as when a table is being rebuilt; "
     "if they are gone for good, run `liftline keep {0}` or `liftline forget {0}`"
@@ -46,23 +53,28 @@ def settle_expiry(
     The known days that the table has lost in any other way are struck off.
     """
     settings, stored = workspace.project.settings, workspace.manifest.sources[kind].logs
-    promises_days = settings.sources.blocks(kind)[block].promises_days
-    first_day = settings.start - timedelta(promises_days)
+    source = settings.sources.blocks(kind)[block]
+    first_day = settings.start - timedelta(source.promises_days)
     before, after = by_day(known, block), by_day(present, block)
     before = {day: file for day, file in before.items() if day is None or day >= first_day}
-    expired = _Losses(workspace, kind, before, after).expired_days(extracts.presumed)
-    if promises_days:  # A day's own table was dropped.
-        expired += [day for day in before.keys() - after.keys() - {*expired} if before[day].log]
-    if newly := [before[day] for day in _oldest_first(expired) if not before[day].gone]:
+    losses = _Losses(workspace, kind, before, after)
+    unlisted = before.keys() - after.keys() if source.promises_days else ()
+    dropped = {day for day in unlisted if before[day].log}  # A day's own table.
+    expired = dropped.union(losses.expired_days(extracts.presumed))
+    if newly := [before[day] for day in expired if not before[day].gone]:
         had = {day: stored[str(before[day].log)].rows for day in expired}
         has_rows = any(
             file.refusal or stored[str(file.log)].rows > STRAGGLERS * had.get(day, 0)
             for day, file in after.items()
             if day not in extracts.presumed
         )
-        if not has_rows and any(file.stamp != MAY_BE_GONE for file in newly):
-            raise InputError(_ALL_VANISHED.format(extracts.folder))
-        logger.info(_KEEPING, wording.plural(len(newly), "day"), newly[0].name)
+        if any(file.stamp != MAY_BE_GONE for file in newly):
+            if not has_rows:
+                raise InputError(_ALL_VANISHED.format(extracts.folder))
+            if expired != dropped and losses.spare_older_rows(source):
+                expired = dropped
+    if names := [before[day].name for day in _oldest_first(expired) if not before[day].gone]:
+        logger.info(_KEEPING, wording.plural(len(names), "day"), names[0])
 
     def is_ours(file: TrackedFile) -> bool:
         return file.block == block and is_table_day(file)
@@ -73,7 +85,7 @@ def settle_expiry(
         for key, file in known.items()
         if not is_ours(file) or key in present or (file.gone and day_named(file.name) not in after)
     }
-    for day in expired:
+    for day in _oldest_first(expired):
         file = before[day]
         key = next((k for k, other in present.items() if other is after.get(day)), file.name)
         changes = {"gone": True, "name": key.strip(), "stamp": extracts.stamps.get(day, file.stamp)}
@@ -120,6 +132,21 @@ class _Losses:
             # A few rows with a mistaken date may outlive the days after them.
             is_oldest = is_oldest and sizes[day] < STRAGGLERS * usual
         return expired
+
+    def spare_older_rows(self, source: Source) -> bool:
+        """Whether the table still has the week before the start, which retention takes first."""
+        if self.kind not in EVENT_KINDS or any(file.gone for file in self.before.values()):
+            return False
+        project, db = self.workspace.project, self.workspace.db
+        week = Period(project.settings.start - _HISTORY, project.settings.start - timedelta(1))
+        with (
+            TemporaryDirectory(dir=self.workspace.store.spill_folder) as scratch,
+            open_days(project, source, self.kind, week.last, week) as table,
+        ):
+            found = table.read([*week.days()], db, Path(scratch))
+            older = sum(digest(db, path).rows for day, path in found.items() if day)
+        sizes = [self._log(file).rows_read for day, file in self.before.items() if day and file.log]
+        return older > _TELLING_DAYS * median_high(filter(None, sizes))
 
     def _log(self, file: TrackedFile) -> StoredLog:
         return self.workspace.manifest.sources[self.kind].logs[str(file.log)]

@@ -8,12 +8,14 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from liftline.common.errors import InputError
-from liftline.common.secrets import VARIABLE, url_secrets, without_credentials, without_secrets
+from liftline.common.secrets import VARIABLE, url_secrets, without_secrets
 
 # SQLAlchemy's URLs name a Python driver after the `+`.
 _URL = re.compile(r"([a-z][a-z0-9_]*)(?:\+\w+)?://(.*)", re.IGNORECASE | re.DOTALL)
-# A password that was pasted in may hold `/` or `@`. What follows `host:` as digits is a port.
-_LOGIN = re.compile(r"([^:/?\[]*):(?!\d+[/?])(.*?)@(?=[^@?]*(?:\?\w+=.*)?$)", re.DOTALL)
+_PORT = r"(?:\d+|\$\{\w+\})(?:[,/][^@]*)?\?"
+"""Before options, which may hold an `@` too."""
+# A password that was pasted in may hold `/` or `@`.
+_LOGIN = re.compile(rf"([^:/?\[]*):(?!{_PORT})(.*?)@(?=[^@?]*(?:\?\w+=.*)?$)", re.DOTALL)
 _PASSWORD_VARIABLE = re.compile(r"(?<=:)\$\{(\w+)\}(?=@)|(?<=[?&]password=)\$\{(\w+)\}")
 _SYNONYMS = {"postgres": "postgresql", "sqlite3": "sqlite"}
 _FILE_SCHEMES = ("sqlite", "duckdb")
@@ -59,7 +61,7 @@ class Address:
     @property
     def place(self) -> str:
         """Tells one database from another."""
-        return self.file.name if self.file else without_credentials(self.url)
+        return self.file.name if self.file else shown(self.url)
 
     def file_stamps(self) -> list[tuple[int, int]]:
         """Change whenever a database that is a file may have. Readers leave an empty log behind."""
@@ -88,8 +90,8 @@ def shown(connection: str) -> str:
     """Text that is no URL may be a password, or hold one in any form."""
     if VARIABLE.fullmatch(connection):
         return connection
-    parts = _URL.fullmatch(connection.strip())
-    if parts and not parts[2].startswith("/"):
-        without_options = re.split(r"[?;]\w+=", parts[2])[0]
-        return f"{parts[1]}://{without_options.rpartition('@')[2]}"
-    return without_credentials(connection) if parts else "connection"
+    if not (parts := _URL.fullmatch(connection.strip())):
+        return "connection"
+    login = _LOGIN.match(parts[2])
+    place = re.split(r"[?;]\w+=", parts[2][login.end() if login else 0 :])[0]
+    return f"{parts[1]}://{place if place.startswith('/') else place.rpartition('@')[2]}"

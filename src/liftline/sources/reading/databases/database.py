@@ -15,8 +15,10 @@ from liftline.sources.reading.rows import shortened
 
 ONE_SELECT = "the query must be one SELECT, which changes nothing"
 _DRIVERS_PREAMBLE = re.compile(
-    r"^(?:[A-Z_]+: +|\[[\w ]+\] +|Failed to [\w ]+: +|could not begin COPY: +)+"
+    r"^(?:\[[\w ]+\] +|Failed to [\w ]+'.*': +(?=[A-Z]+:)"
+    r"|(?:[A-Z_]+|Failed to [\w ]+|could not begin COPY|Execution error \S+): +)+"
 )
+"""It may quote a statement so long that the cause would be cut off."""
 
 
 class Database:

@@ -23,6 +23,9 @@ _PATIENCE = {"connect_timeout": 20, "keepalives_idle": 60}
 _DUCKDB_MEMORY = "500MB"
 _GARBLED = (b"UHUGEINT", b"BIGNUM", b"BIT", b"TIME WITH TIME ZONE")
 """DuckDB's types whose values do not survive the way to Arrow."""
+_SQLITE_TYPES = (None, "integer", "real", "text", "blob")
+_EXACT = 2**53
+"""Up to here, a real holds every whole number."""
 
 
 def open_database(
@@ -98,7 +101,7 @@ class PostgreSQL(_Typed):
         if is_time(kind):
             return f"case when isfinite({column}) then {column} end"
         is_raw = isinstance(kind, pa.OpaqueType) and kind.storage_type == pa.binary()
-        is_odd = pa.types.is_interval(kind) or isinstance(kind, pa.StructType | pa.JsonType)
+        is_odd = not is_storable(kind) or isinstance(kind, pa.StructType | pa.JsonType)
         # As an export would spell it, which a cast does not always.
         return f"nullif(concat({column}), '')" if is_raw or is_odd else column
 
@@ -198,15 +201,11 @@ class SQLite(Database):
         names = [identifier(name) for name in self.schema(relation).names]
         # Without a limit, SQLite drops a subquery's order.
         rows = f"(select * from {relation} q where {condition} limit -1)"
-        ranks = (f"max(instr('irtb', substr(typeof({name}), 1, 1)))" for name in names)
-        widest = self.fetch(f"select {', '.join(ranks)} from {rows}").columns
-        kinds = [_SQLITE_TYPES[min(rank[0].as_py() or 0, 3)] for rank in widest]
+        kinds = self._widest_types(names, rows)
         examples = (
             f"cast(0 as {kind or 'text'}) as {n}" for n, kind in zip(names, kinds, strict=True)
         )
-        cells = (
-            f"cast({name} as {kind or 'text'})" for name, kind in zip(names, kinds, strict=True)
-        )
+        cells = map(_widened, names, kinds)
         query = f"select {', '.join(examples)} union all select {', '.join(cells)} from {rows}"
         with closing(self._stream(query)) as batches:
             next(batches)
@@ -217,9 +216,31 @@ class SQLite(Database):
                 ]
                 yield pa.record_batch(columns, names=batch.schema.names).slice(number == 0)
 
+    def _widest_types(self, names: list[str], rows: str) -> list[str | None]:
+        """A real would round a long whole number, which may be an id. Text holds both."""
+        signs = (
+            f"max(instr('irtb', substr(typeof({name}), 1, 1))), "
+            f"max(typeof({name}) = 'integer' and {name} not between -{_EXACT} and {_EXACT})"
+            for name in names
+        )
+        found = [c[0].as_py() for c in self.fetch(f"select {', '.join(signs)} from {rows}").columns]
+        kinds = (_SQLITE_TYPES[rank or 0] for rank in found[::2])
+        return [
+            "text" if kind == "real" and is_long else kind
+            for kind, is_long in zip(kinds, found[1::2], strict=True)
+        ]
+
     def checksum(self, column: str) -> str:
         return f"sum(coalesce(strftime('%s', {column}), {column}) % 1000000007)"
 
 
-_SQLITE_TYPES = (None, "integer", "real", "text")
+def _widened(column: str, kind: str | None) -> str:
+    """To SQLite, 7 and 7.0 are one id, so they stay one as text."""
+    if kind in ("text", "blob"):
+        whole = f"cast({column} as integer)"
+        is_whole = f"typeof({column}) = 'real' and {column} = {whole} and abs({column}) <= {_EXACT}"
+        column = f"case when {is_whole} then {whole} else {column} end"
+    return f"cast({column} as {kind or 'text'})"
+
+
 _KNOWN: dict[str, type[Database]] = {"postgresql": PostgreSQL, "duckdb": DuckDB, "sqlite": SQLite}

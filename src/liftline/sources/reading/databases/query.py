@@ -15,7 +15,7 @@ from liftline.sources.reading.databases.tables import Calendar, Day, Table, is_t
 from liftline.sources.reading.rows import key
 from liftline.sources.settings import DATE_FIELD, ISO_DAY
 
-_ENDING = re.compile(r";(?:\s|;|--[^\n']*(?:\n|$))*$")
+_TOKEN = re.compile(r"""(?P<filler>--[^\n]*|/\*.*?\*/|;)|'[^']*'|"[^"]*"|\S""", re.DOTALL)
 _COMMAND = re.compile(
     r"(?:\s|--.*\n)*(?:insert|update|delete|merge|create|drop|alter|truncate|copy|call|set)\s",
     re.IGNORECASE,
@@ -31,7 +31,7 @@ class Query(Table):
         self.place = database.address.place
         self._database = database
         self._text = text
-        self._relation = f"(\n{_ENDING.sub('', text)}\n)"
+        self._relation = f"(\n{_without_ending(text)}\n)"
         self._changed_at = changed_at
 
     def on(self, day: date) -> "Query":
@@ -92,6 +92,12 @@ class Query(Table):
     def batches_on(self, calendar: Calendar, days: Collection[Day]) -> Batches:
         condition = calendar.condition(self._column(calendar.column.name), days)
         return self._database.batches(self._relation, condition)
+
+
+def _without_ending(text: str) -> str:
+    """A subquery can have no last semicolon, and comments may follow it."""
+    ends = [token.end() for token in _TOKEN.finditer(text) if not token["filler"]]
+    return text[: max(ends, default=0)] if ";" in text else text
 
 
 def _versions(found: pa.Table) -> list[str]:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 import pyarrow as pa
@@ -38,6 +38,10 @@ class Calendar:
         if None in days:
             spans.append(f"{column} is null or {column} < {self._start(_FIRST_REAL_DAY)}")
             spans.append(f"{column} >= {self._start(self.period.last + timedelta(1))}")
+            # Where dates are midnights in UTC, the first day's may be before that day starts.
+            midnight = datetime.combine(self.period.first, time(), UTC)
+            if self._has_zone and self.day_of(midnight) < self.period.first:
+                spans.append(f"{column} = '{midnight.isoformat()}'")
         return " or ".join(spans)
 
     def day_of(self, moment: date) -> date:
@@ -45,8 +49,12 @@ class Calendar:
             return moment
         return (moment.astimezone(ZoneInfo(self.timezone)) if moment.tzinfo else moment).date()
 
+    @property
+    def _has_zone(self) -> bool:
+        return bool(getattr(self.column.type, "tz", None))
+
     def _start(self, day: date) -> str:
-        if getattr(self.column.type, "tz", None):
+        if self._has_zone:
             return f"'{datetime.combine(day, time(), ZoneInfo(self.timezone)).isoformat()}'"
         return f"'{day}'"
 
