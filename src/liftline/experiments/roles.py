@@ -7,6 +7,7 @@ from typing import Literal
 from liftline.common.errors import InputError
 from liftline.common.settings import nearest
 from liftline.experiments.settings import Experiment
+from liftline.metrics.blanks import blank_share
 from liftline.metrics.catalogue import Catalogue
 from liftline.metrics.metric import Metric
 from liftline.metrics.names import name_only_refunds
@@ -32,7 +33,7 @@ class ReportedMetric:
         """Makes a gain positive. Money refunded is negative, so less of it is the higher sum."""
         total = self.definition.measures[0]
         is_refunded = total.adds_money and name_only_refunds(total.event)
-        return 1 if self.definition.better == "higher" or is_refunded else -1
+        return 1 if self.definition.better != "lower" or is_refunded else -1
 
     @property
     def is_rate(self) -> bool:
@@ -58,6 +59,12 @@ class ReportedMetric:
             replace(self, name=f"{self.name}.{name}", definition=part, prior=FLAT)
             for name, part in self.definition.parts.items()
         ]
+
+    @property
+    def blank_share(self) -> "ReportedMetric | None":
+        """The share of its events that lack their value, where that could bias a call."""
+        share = None if self.role == "secondary" else blank_share(self.definition)
+        return share and replace(self, name=f"{self.name}.blank", definition=share, prior=FLAT)
 
     def narrowed(self, sample: Sample) -> Sample:
         """The sample within this metric's window."""

@@ -32,6 +32,8 @@ def requests_of(
             own += _triangles(View(view.window, view.same_day, segment), metric, cuped)
         for part in metric.parts if metric.role == "guardrail" else ():
             own += _triangles(view, part, cuped)
+        if blanks := metric.blank_share:
+            own.append(Request(view, TriangleOf(blanks.definition, 0, False)))
     own += [Request(_narrowed(whole, m), tally) for m, tally in watched_totals(metrics)]
     metric, view, later = followed_metric(metrics), View(FOLLOWED_DAYS), []
     if metric.window < FOLLOWED_DAYS:

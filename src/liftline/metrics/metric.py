@@ -32,8 +32,8 @@ class Metric(Scope):
     """Counts only conversions at least this long after the first click."""
     within_days: float | None = Field(None, ge=0, le=365)
     """Counts only conversions at most this long after the first click."""
-    better: Literal["higher", "lower"] = "higher"
-    """Which way is good."""
+    better: Literal["higher", "lower"] | None = None
+    """Which way is good. By default higher; errors, refunds and latency must say."""
 
     is_rate: ClassVar[bool] = False
     """It is a share of users."""

@@ -17,6 +17,9 @@ _NOT_MONEY = re.compile(
 )
 """A currency in the name says that the column has been converted already."""
 _SALE = re.compile(r"purchased?|orders?|sales?|transaction|payment|paid|checkout|charge|booking")
+_HARM = re.compile(r"errors?|crash(e[sd])?|exception|complaint|unsubscribed?|churn(ed)?")
+_DELAY = re.compile(r"latency|ttfb|fcp|lcp|inp")
+_TIME = re.compile(r"ms|millis(econds)?|s|secs?|seconds|time")
 _ALIKE = 0.85
 """Names this similar are one name mistyped."""
 _CARTS = ("cart", "basket", "wishlist")
@@ -50,6 +53,18 @@ def names_a_sale(event: str) -> bool:
     """So that a negative amount under this name undoes one, and is not one more."""
     words = [word for word in _words(event) if not _DONE.fullmatch(word)]
     return len(words) == 1 and bool(_SALE.fullmatch(words[0]))
+
+
+def names_a_harm(event: str) -> bool:
+    """`js_error` does, and `error_recovered` does not."""
+    return names_a_refund(event) or any(map(_HARM.fullmatch, _words(event)[-1:]))
+
+
+def names_a_delay(column: str) -> bool:
+    """`ms` and `load_time` do, and `watch_ms` does not."""
+    words = _words(column)
+    is_wait = not {"load", "response", "render"}.isdisjoint(words) or words == ["ms"]
+    return any(map(_DELAY.fullmatch, words)) or (is_wait and any(map(_TIME.fullmatch, words)))
 
 
 def names_a_cart(event: str) -> bool:

@@ -10,17 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from liftline.common.wording import listed
+from liftline.metrics.amounts import Amounts
 from liftline.metrics.measures import Measure
 from liftline.metrics.metric import Metric
 from liftline.metrics.names import spelling_free
 from liftline.metrics.readings import Note
 from liftline.metrics.sample import Sample
+from liftline.metrics.scope import Selection
 from liftline.metrics.tally import Counts, Marks, Tally
 from liftline.sources.currencies import NO_RATE
 from liftline.stats.arrays import Bools, Floats, Ints, divide, pick
 
 NO_REVENUE = "The conversions carry no revenue. Set `value_per_conversion`."
 
+_NOT_IN_ORDER = "No user has taken the steps in that order yet."
 _MOST_UNREADABLE = 0.01
 _STRAY_BLANKS = 0.1
 """Up to this share of conversions may lack their event's name without being of another kind."""
@@ -55,6 +58,9 @@ def unmeasured(sample: Sample, metric: Metric, days: Ints, needs_one_event: bool
         matches = Matches(sample, metric, part, days)
         for holds, cause, reason in matches.faults(needs_one_event):
             found[holds & ~found.astype(bool)] = Unmeasured(cause, reason, part)
+    for funnel in (measure for measure in metric.measures if len(measure.parts) > 1):
+        is_untaken = days < sample.count(Amounts(metric, funnel)).first_day("counted")
+        found[is_untaken & ~found.astype(bool)] = Unmeasured(Cause.NO_MATCH, _NOT_IN_ORDER, funnel)
     return found
 
 
@@ -73,7 +79,9 @@ class Matching(Tally):
         own = ~(events.is_refund & bool(measure.less_refunds and measure.reads_values))
         yield Marks.of("selected", known_on)
         yield Marks.of("own", known_on[own])
-        yield Marks.of("valued", known_on[own & ~np.isnan(sample.values(measure)[rows])])
+        has_value = ~np.isnan(sample.values(measure)[rows])
+        yield Marks.of("valued", known_on[own & has_value])
+        yield Marks.of("blank refund", known_on[~own & ~has_value])
         yield Marks.of("unconverted", known_on[events.is_unconverted])
         if not measure.event:
             names = ["nameless", *(f"event {name}" for name in sample.event_names)]
@@ -100,13 +108,15 @@ class Matches:
     def faults(self, needs_one_event: bool) -> Found:
         measure = self.measure
         if needs_one_event and not measure.event:
-            yield from self._several_events()
+            for place, events in self.several_events():
+                reason = (
+                    f"The conversions are of several events: {events}. "
+                    "Choose one with `metrics: {conversion: {event: NAME}}`."
+                )
+                yield self.days == self.days[place], Cause.SEVERAL_EVENTS, reason
         if measure.is_chosen:
-            yield (
-                ~self._any("own"),
-                Cause.NO_MATCH,
-                f"No user has had {described(measure)} yet.",
-            )
+            reason = f"No user has had {described(measure)}{_timing(self.metric)} yet."
+            yield ~self._any("own"), Cause.NO_MATCH, reason
         if measure.column:
             yield from self._column_faults()
         if measure.asks_of_revenue or (measure.reads_values and not measure.column):
@@ -120,6 +130,10 @@ class Matches:
         own = self._count("own")
         return divide(own - self._count("valued"), own, 0)
 
+    def refunds_without_value(self) -> Floats:
+        """As a share of those that are to be taken off."""
+        return divide(self._count("blank refund"), self._count("selected") - self._count("own"), 0)
+
     @cached_property
     def _counts(self) -> Counts:
         return self.sample.count(Matching(self.metric, self.measure))
@@ -130,7 +144,8 @@ class Matches:
     def _any(self, label: str) -> Bools:
         return self._count(label) > 0
 
-    def _several_events(self) -> Found:
+    def several_events(self) -> Iterator[tuple[int, str]]:
+        """For a measure that names none: the days' places on which it has several, listed."""
         first_days = {
             n: self._counts.first_day(f"event {n}") for n in self._counts.labels("event ")
         }
@@ -140,11 +155,7 @@ class Matches:
             kinds = [*{spelling_free(name): f"'{name}'" for name in seen}.values()]
             kinds += ["rows without a name"] * bool(has_blanks[place])
             if len(kinds) > 1:
-                reason = (
-                    f"The conversions are of several events: {listed(kinds)}. "
-                    "Choose one with `metrics: {conversion: {event: NAME}}`."
-                )
-                yield self.days == day, Cause.SEVERAL_EVENTS, reason
+                yield place, listed(kinds)
 
     def _column_faults(self) -> Found:
         name, noted = self.measure.column, {note: self._count(f"note {note:d}") for note in Note}
@@ -173,7 +184,14 @@ class Matches:
             yield holds, Cause.UNCLEAR_AMOUNTS, reason
 
 
-def described(measure: Measure) -> str:
+def _timing(metric: Metric) -> str:
+    first, last = metric.after_days, metric.within_days
+    if last is None:
+        return f" {first:g} or more days after their click" if first else ""
+    return f" {first:g} to {last:g} days after their click"
+
+
+def described(measure: Selection) -> str:
     events = " or ".join(f"'{name}'" for name in measure.event)
     condition = f" where `{' '.join(measure.where.split())}`" if measure.where else ""
     return (f"the event {events}" if events else "a conversion") + condition

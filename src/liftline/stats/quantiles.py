@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from liftline.stats.arrays import Floats, Ints, divide
 
 _SPAN = 1.96
 """Standard errors either side over which the slope of the quantile function is read."""
+_FURTHER = _SPAN * 1.25 ** np.arange(30)
+"""Standard errors at which another value is sought, where there is none within the span."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,22 @@ class Distributions:
         low, middle, high = (self.quantile(share + _SPAN * error * k, of) for k in (-1, 0, 1))
         # Where values come in steps, the estimate may be a whole step off.
         is_stepped = (low == middle) | (middle == high)
-        return (high - low) / np.where(is_stepped, _SPAN, 2 * _SPAN)
+        found: Floats = (high - low) / np.where(is_stepped, _SPAN, 2 * _SPAN)
+        return np.where(found == 0, self._to_next_step(share, error, of), found)
+
+    def _to_next_step(self, share: Floats, error: Floats, of: Ints | slice) -> Floats:
+        """Where all values near the quantile tie, the error that puts the next as far off as it is.
+
+        The estimate is then exact, but for the chance of landing on that step.
+        """
+        middle = self.quantile(share, of)
+        slopes = [
+            np.abs(self.quantile(np.clip(share + sign * far * error, 0, 1), of) - middle) / near
+            for near, far in pairwise(_FURTHER)
+            for sign in (-1, 1)
+        ]
+        steepest: Floats = np.max(slopes, axis=0)
+        return steepest
 
     def freedom(self, error: Floats, of: Ints | slice) -> Floats:
         """Of `standard_error`, which is as noisy as a sum of the gaps that it spans."""

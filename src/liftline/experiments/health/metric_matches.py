@@ -13,25 +13,24 @@ from liftline.common.tables import Status
 from liftline.engine.analysis import Inputs
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.health.check import Finding, HealthCheck
+from liftline.experiments.health.metric_doubts import metric_doubts
 from liftline.experiments.roles import ReportedMetric
 from liftline.metrics.amounts import Amounts
 from liftline.metrics.measures import Measure
 from liftline.metrics.names import is_mistyped
-from liftline.metrics.unmeasured import Cause, Matches, Unmeasured
-from liftline.stats.arrays import Floats
+from liftline.metrics.unmeasured import Cause, Unmeasured
 from liftline.stats.lag_weights import WEEK
 
 _ENOUGH_USERS = 100
-_MANY_BLANKS = 0.1
 _WINDOW_HOLDS = 0.95
 _MOST_SENTENCES = 3
 _ALL_MEASURED = "Every metric has conversions to measure."
 
 
 def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
-    inquiry = _Inquiry(data, inputs)
+    inquiry, doubts = _Inquiry(data, inputs), metric_doubts(data)
     for day, place in zip(data.days, data.timeline.sources, strict=True):
-        found = list(inquiry.findings(place, data.counted_through(day)))
+        found = [*inquiry.findings(place, data.counted_through(day)), *doubts[place]]
         status: Status = "fail" if any(each.status == "fail" for each in found) else "warn"
         details = dict.fromkeys(each.detail for each in found if each.status == status)
         detail = " ".join(list(details)[:_MOST_SENTENCES])
@@ -53,10 +52,6 @@ class _Inquiry:
             if lack and lack.reason not in told and (found := self._judge(metric, lack, day)):
                 told.add(lack.reason)
                 yield found
-        for name, column, shares in self._blanks:
-            if _MANY_BLANKS < shares[place] < 1:
-                detail = f"{shares[place]:.0%} of the conversions of {name} have no '{column}'"
-                yield Finding("warn", f"{detail}, and are left out of it.")
 
     def _judge(self, metric: ReportedMetric, lack: Unmeasured, day: date) -> Finding | None:
         if lack.measure is None:
@@ -129,18 +124,6 @@ class _Inquiry:
             name = self.data.experiment.name
             self._asked[events] = self.inputs.query("event_delays", experiment=name, event=events)
         return self._asked[events]
-
-    @cached_property
-    def _blanks(self) -> list[tuple[str, str, Floats]]:
-        """For each metric with a value column, the share of its events without one, by day."""
-        days, found = self.data.timeline.computed, []
-        for metric in self.data.metrics:
-            measure = metric.definition.measures[0]
-            if measure.column and measure.reads_values:
-                sample = metric.narrowed(self.data.sample)
-                shares = Matches(sample, metric.definition, measure, days).share_without_value()
-                found.append((metric.name, measure.column, shares))
-        return found
 
 
 def _status(metric: ReportedMetric) -> Status:

@@ -61,6 +61,10 @@ class Quantile(Metric):
         if self.of == "events":
             rows = np.flatnonzero(counted & sample.occurrences(measure))
             return rows, values[rows]
+        if self.among == "buyers":
+            # The refund of an order from before the test makes nobody a buyer.
+            users = sample.events.user
+            counted &= np.isin(users, users[counted & sample.occurrences(measure)])
         rows = np.flatnonzero(counted)
         _, first, user = np.unique(sample.events.user[rows], return_index=True, return_inverse=True)
         return rows[first], np.bincount(user, values[rows]).astype(np.float64)

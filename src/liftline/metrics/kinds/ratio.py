@@ -52,7 +52,7 @@ class Ratio(Metric):
     @property
     def parts(self) -> dict[str, Metric]:
         """Each is better the way that makes the ratio better."""
-        ways = (self.better, "lower" if self.better == "higher" else "higher")
+        ways = (self.better, "higher" if self.better == "lower" else "lower")
         return {
             name: _Mean(of=part, event=part.event, better=better, **self.timing)
             for name, part, better in zip(_PARTS, self.measures, ways, strict=True)
