@@ -1,12 +1,13 @@
 """The decision rule on ordinary trouble: small orders, novelty, refunds, idle tests and weekends.
 
 Run with `python -m benchmarks.experiments.calls [SEEDS] [PART…]`. The parts are `money`, `fading`,
-`closing`, `refunds`, `warnings`, `power` and `tails`.
+`closing`, `refunds`, `ratios`, `warnings`, `power` and `tails`.
 """
 
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -179,6 +180,53 @@ def refunds(seeds: int) -> None:
         print_row(users, name, margin, rate, *map(share, zip(*runs, strict=True)))
 
 
+def shrunk(observed: Observations, size: float, from_day: float) -> Observations:
+    """B's orders that come so late are smaller, by what leaves its mean order `size` of A's."""
+    events = observed.events
+    is_late = events["elapsed_days"] >= from_day
+    factor = np.where(is_late & (events["variant"] == "B"), 1 - (1 - size) / is_late.mean(), 1)
+    rows = events.assign(revenue=events["revenue"] * factor, event="purchase")
+    return replace(observed, events=rows.astype({"event": "category"}))
+
+
+def returned(observed: Observations, more: float, after: tuple[int, int]) -> Observations:
+    """A fifth of buyers refund within a week. In B, `more` do, and those take `after` days."""
+    events = observed.events.assign(event="purchase")
+    rng = np.random.default_rng(len(events))
+    draw, is_b = rng.random(len(events)), events["variant"] == "B"
+    wait = np.where(draw < 0.2, rng.integers(0, 8, len(draw)), rng.integers(*after, len(draw)))
+    back = events.assign(event="refund", revenue=np.nan, lag=events["lag"] + wait)
+    back["elapsed_days"] += wait
+    back = back[(draw < 0.2 * (1 + more * is_b)) & (back["elapsed_days"] <= 30)]
+    rows = pd.concat([events, back]).sort_values("user", kind="stable")
+    return replace(observed, events=rows.astype({"event": "category"}))
+
+
+def ratios(seeds: int) -> None:
+    """B converts 40% more, under a 30-day window, and a ratio guards with a margin of 20%."""
+    parts = {"numerator": {"event": "refund"}, "denominator": {"event": "purchase"}}
+    metrics = {
+        "conversion": Rate(event="purchase"),
+        "order value": Ratio(numerator={"kind": "sum"}, denominator={"kind": "count"}),
+        "refunds": Ratio(**parts, better="lower"),
+    }
+    print_header("Guardrail", "B's harm", "Ship before the window closes, %")
+    for name, harm, harmed in (
+        ("order value", "None", partial(shrunk, size=1, from_day=0)),
+        ("order value", "20%, in all orders", partial(shrunk, size=0.8, from_day=0)),
+        ("order value", "20%, in orders after day 7", partial(shrunk, size=0.8, from_day=7)),
+        ("refunds", "None", partial(returned, more=0, after=(0, 8))),
+        ("refunds", "20%, as quick as the others", partial(returned, more=0.2, after=(0, 8))),
+        ("refunds", "30% more, after 10–20 days", partial(returned, more=0.3, after=(10, 21))),
+        ("refunds", "Twice as many, after 21–28 days", partial(returned, more=1, after=(21, 29))),
+    ):
+        test, guardrails = pair(20_000, 0.4, days=30, window=30), {name: {"margin": 0.2}}
+        runs = (
+            calls_on(test, harmed(d), metrics, guardrails=guardrails) for d in draws(test, seeds)
+        )
+        print_row(name, harm, share([first_day(calls) < np.inf for calls in runs]))
+
+
 def warnings(seeds: int) -> None:
     checks, day = (RATE_DROP, DELAY_MODEL, FADING_LIFT), np.arange(60)
     print_header("Site", "Window", *(f"`{check.name}`, %" for check in checks), "Any, %")
@@ -233,7 +281,10 @@ def tails(seeds: int) -> None:
         print_row(f"{100 - percent}/{percent}", share(p_values < 0.05))
 
 
-PARTS = {part.__name__: part for part in (money, fading, closing, refunds, warnings, power, tails)}
+PARTS = {
+    part.__name__: part
+    for part in (money, fading, closing, refunds, ratios, warnings, power, tails)
+}
 
 if __name__ == "__main__":
     seeds, *names = sys.argv[1:] or ["400"]

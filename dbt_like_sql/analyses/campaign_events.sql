@@ -3,12 +3,14 @@
 -- sqlfluff:templater:jinja:context:exposure:summer
 -- sqlfluff:templater:jinja:context:visits:["home"]
 -- sqlfluff:templater:jinja:context:on_click:["device"]
--- sqlfluff:templater:jinja:context:event:["order"]
+-- sqlfluff:templater:jinja:context:sales:from conversions
 -- sqlfluff:templater:jinja:context:outcome:revenue
 -- sqlfluff:templater:jinja:context:start:2026-06-30
 -- sqlfluff:templater:jinja:context:first_day:2026-01-01
 -- sqlfluff:templater:jinja:context:last_day:2026-07-19
-with events as (
+with sales as ({{ sales }}),
+
+events as (
     select
         timestamp,
         day,
@@ -37,13 +39,9 @@ with events as (
         false as is_exposure,
         false as is_visit,
         _is_refund as is_refund,
-        {% if event -%}
-            coalesce(event in {{ event | literals }}, false) as is_outcome,
-        {% else -%}
-            {{ 'true' if outcome == 'revenue' else 'not _is_refund' }} as is_outcome,
-        {% endif -%}
+        _is_sale as is_outcome,
         {{ 'coalesce(revenue, 0)' if outcome == 'revenue' else 1 }} as amount
-    from {{ ref('conversions') }}
+    from sales
 )
 
 select

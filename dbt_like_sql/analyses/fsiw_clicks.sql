@@ -1,6 +1,9 @@
 -- One row a click since `first_day`, with its features as level numbers and its label.
 -- A conversion labels the person's last click whose window it falls in.
+-- sqlfluff:templater:jinja:context:sales:from conversions
 with kept as ({{ clicks }}),
+
+sales as ({{ sales }}),
 
 clicked as materialized (
     select
@@ -42,14 +45,8 @@ converted as materialized (
             - interval 1 microsecond,
             conversions.timestamp
         ) as timestamp
-    from {{ with_person(ref('conversions')) }} as conversions
-    where
-        conversions.day >= {{ first_day | literal }}
-        {% if event is none -%}
-            and not conversions._is_refund
-        {%- else -%}
-            and conversions.event = {{ event | literal }}
-        {%- endif %}
+    from {{ with_person('sales') }} as conversions
+    where conversions._is_sale and conversions.day >= {{ first_day | literal }}
 ),
 
 -- Clicks at one instant are ordered by their content, so that the files' order cannot matter.

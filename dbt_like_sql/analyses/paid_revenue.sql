@@ -1,16 +1,15 @@
 -- One row a channel's label, click day and lag: the revenue whose last paid click was there.
 -- sqlfluff:templater:jinja:context:named_by:utm_source
 -- sqlfluff:templater:jinja:context:labels:["google"]
+-- sqlfluff:templater:jinja:context:sales:from conversions
 with kept as ({{ clicks }}),
+
+sales as ({{ sales }}),
 
 counted as (
     select *
-    from {{ with_person(ref('conversions')) }}
-    where
-        day >= {{ first_day | literal }}::date
-        {% if event -%}
-            and (event in {{ event | literals }} or revenue < 0)
-        {% endif -%}
+    from {{ with_person('sales') }}
+    where _is_sale and day >= {{ first_day | literal }}::date
 ),
 
 -- A refund goes back to the click that its order went to, and a bare date ends with its day.

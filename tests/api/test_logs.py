@@ -93,6 +93,22 @@ def test_the_time_zone_defines_the_day():
         assert results["conversion"].arms["A"].users == users
 
 
+def test_frames_are_read_as_files_are():
+    clicks = pd.DataFrame({"user_id": range(8), "variant": [*"AB"] * 4})
+    clicks["timestamp"] = pd.Timestamp("2026-03-01 10:00")
+    orders = pd.DataFrame({"user_id": [0.0, 1, 3, 5], "Event": ["purchase "] * 3 + ["cart"]})
+    orders = orders.assign(timestamp=pd.Timestamp("2026-03-01"), Revenue=10)
+    metrics = {"conversion": {"event": "purchase"}, "typo": {"event": "Purchase"}}
+    results = liftline.analyze_logs(clicks, orders, as_of="2026-04-01", metrics=metrics)
+    assert [results[name].arms["B"].estimate for name in results] == [0.5, 5, None]
+    assert "nearest event that users have had is 'purchase'" in results["typo"].verdict
+
+    strangers = orders.assign(user_id=orders["user_id"] + 100)
+    result = liftline.analyze_logs(clicks, strangers, as_of="2026-04-01")["conversion"]
+    assert result.arms["B"].estimate is None
+    assert "no conversion has the user_id of a click" in result.verdict
+
+
 def test_no_conversions_is_a_result():
     result = liftline.analyze_logs(CLICKS, CONVERSIONS[:0], as_of="2026-04-01")["conversion"]
     assert [arm.estimate for arm in result.arms.values()] == [0, 0]

@@ -179,6 +179,19 @@ def test_a_conversion_labels_the_last_click_whose_window_it_is_in(tmp_path):
     ]
 
 
+def test_labels_follow_the_projects_conversion_and_a_mix_of_events_is_not_trusted(tmp_path):
+    site = project(tmp_path, CLICKS, CONVERSIONS)
+    site.run(DAY)
+    [(status, reason)] = site.rows("select distinct status, reason from fsiw_status")
+    assert status == "unclear_event"
+    assert "several events: 'browse' and 'buy'" in reason
+
+    settings = (tmp_path / "liftline.yaml").read_text()
+    site.write("liftline.yaml", f"{settings}metrics: {{conversion: {{event: browse}}}}")
+    site.run(DAY)
+    assert site.rows("select click_id from click_weights where converted") == [("other_event",)]
+
+
 def test_a_purchase_after_login_labels_the_anonymous_click(tmp_path):
     site = project(tmp_path, CLICKS, "timestamp,user_id\n2026-03-02 09:00:00,member\n")
     site.write("links.csv", "timestamp,anonymous_id,user_id\n2026-03-02 08:00:00,b,member\n")

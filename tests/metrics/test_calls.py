@@ -18,6 +18,10 @@ metrics:
   errors: {event: error, window_days: 0, better: lower}
   order_value: {kind: ratio, event: purchase, numerator: {kind: sum}, denominator: {kind: count}}
   second_week: {kind: retention, after_days: 7}
+  backwards: {kind: funnel, steps: [purchase, cart]}
+  unsaid: {event: js_error}
+  orders: {kind: count}
+  latency: {kind: quantile, of: events, event: view, value: ms, window_days: 0, better: lower}
 """
 LAST = 18
 
@@ -46,7 +50,10 @@ def quick(rng, count):
 WINS = (0.2, 0.4, 0.1)
 SCENES = {
     "carts": ("window_days: 7", {"cart": (0.3, 0.6, 0.1), "purchase": (0.2, 0.15, 0.2)}),
-    "carts_aside": ("window_days: 7\nprimary: bought", {"cart": (0.5, 0.5, 0.1), "purchase": WINS}),
+    "carts_aside": (
+        "window_days: 7\nprimary: bought\nsecondary: [orders]",
+        {"cart": (0.5, 0.5, 0.1), "purchase": WINS},
+    ),
     "refunds": ("window_days: 7", {"purchase": WINS, "refund": (0.02, 0.02, 2)}),
     "spellings": ("window_days: 7", {"Order Completed": WINS, "order_completed": WINS}),
     "capital": ("primary: capitalised", {"purchase": WINS}),
@@ -62,6 +69,11 @@ SCENES = {
         "primary: signed_up\nguardrails: {paid_in_time: {margin: 0.5}}",
         {"signup": WINS, "payment": (0.3, 0.3, lambda rng, count: rng.uniform(0, 15, count))},
     ),
+    "backwards": ("window_days: 1\nprimary: backwards", {"cart": (1, 1, 0), "purchase": WINS}),
+    "unsaid": (
+        "window_days: 1\nprimary: bought\nguardrails: [unsaid]",
+        {"js_error": WINS, "purchase": WINS},
+    ),
     "ratio_guard": (
         "guardrails: {order_value: {margin: 0.1}}",
         {"daily": 400, "purchase": (0.3, 0.6, quick)},
@@ -74,6 +86,13 @@ def site(tmp_path_factory):
     site = Scenes(tmp_path_factory.mktemp("calls"), METRICS)
     for name, (settings, events) in SCENES.items():
         site.add(name, f"variants: [A, B]\n{settings}", *logs(name, **events))
+    for name, blank_in in (("tied", "AB"), ("blank_in_b", "B")):
+        clicks, events = logs(name, purchase=WINS, view=(1, 1, 0))
+        number = events["user_id"].str.removeprefix(name).astype(int)
+        is_blank = (number // 2 % 12 == 0) & (number % 2).isin(map("AB".index, blank_in))
+        ms = (100 * (3 + (number // 2 % 5 == 0) - (number // 2 % 5 == 1))).mask(is_blank)
+        settings = "window_days: 1\nprimary: bought\nguardrails: {latency: {margin: 0.1}}"
+        site.add(name, f"variants: [A, B]\n{settings}", clicks, events.assign(ms=ms))
     site.add("never", "variants: [A, B]\nwindow_days: 7\nprimary: second_week")
     site.run(day(LAST))
     return site
@@ -123,6 +142,27 @@ def test_a_metric_that_starts_as_its_window_closes_is_a_settings_error(site):
     [(name, message)] = site.rows("select name, message from problems")
     assert name == "never"
     assert "looks 7 days after the first click, but window_days is 7" in message
+
+
+def test_a_count_of_mixed_events_is_named(site):
+    assert "orders counts 'cart' and 'purchase' alike" in matches(site, "carts_aside", "detail")[-1]
+
+
+def test_a_funnel_that_nobody_takes_in_order_matches_nothing(site):
+    assert calls(site, "backwards")[-1] == "invalid"
+    assert "the steps in that order" in matches(site, "backwards", "detail")[-1]
+
+
+def test_a_guardrail_on_errors_must_say_which_way_is_good(site):
+    assert set(calls(site, "unsaid")) == {"invalid"}
+    assert "Give it `better: lower`" in matches(site, "unsaid", "detail")[-1]
+
+
+def test_a_quantile_among_tied_values_can_pass_unless_the_variant_lacks_more_of_them(site):
+    assert calls(site, "tied")[-1] == "ship"
+    assert calls(site, "blank_in_b")[-1] == "invalid"
+    detail = matches(site, "blank_in_b", "detail")[-1]
+    assert "'ms' is blank in 8.3% of its events in B, against 0.0% in A" in detail
 
 
 def test_a_same_day_guardrail_does_not_wait_for_the_experiments_window(site):

@@ -20,6 +20,7 @@ metrics:
   items: {kind: sum, event: purchase, value: items}
   bonus: {kind: sum, event: purchase, value: bonus}
   plain_bonus: {kind: sum, event: purchase, value: bonus, money: false}
+  typical: {kind: quantile}
   refunded: {kind: sum, event: refund, better: lower}
   load: {kind: ratio, event: view, numerator: {kind: sum, value: ms}, denominator: {kind: count}}
   slow: {kind: quantile, of: events, event: view, value: ms}
@@ -47,7 +48,7 @@ def shop(tmp_path_factory):
     shop.add_rows(
         "money",
         "window_days: 7\nsecondary: [gross, orders, order_value, big, shoes, shoe_margin, margin,"
-        " items, bonus, plain_bonus, refunded]",
+        " items, bonus, plain_bonus, refunded, typical]",
         """
         user,hours,event,revenue,currency,category,margin,items,bonus
         a0,1,cart,999,USD,shoes,500,1,
@@ -59,6 +60,15 @@ def shop(tmp_path_factory):
         a2,30,refund,30,USD,,10,,
         a4,30,purchase,-5,USD,hats,,,
         a5,3,remove_from_cart,-70,USD,shoes,,,
+        """,
+    )
+    shop.add_rows(
+        "blank_refunds",
+        "window_days: 7\nsecondary: [margin]",
+        """
+        user,hours,event,revenue,margin
+        a0,2,purchase,60,20
+        a0,30,refund,60,
         """,
     )
     shop.add_rows(
@@ -178,7 +188,7 @@ def test_ratios_and_quantiles_leave_out_what_has_no_value(shop, experiment, metr
 def test_only_money_is_called_money(shop):
     rows = shop.rows("select distinct metric, measured_in from variant_estimates")
     money = {"revenue", "gross", "order_value", "shoes", "shoe_margin", "margin", "refunded"}
-    assert {metric for metric, unit in rows if unit == "money"} == money
+    assert {metric for metric, unit in rows if unit == "money"} == money | {"typical"}
     assert {("checkout.purchase", "share"), ("items", "number"), ("slow", "number")} <= set(rows)
 
 
@@ -231,3 +241,12 @@ def test_an_unknown_column_fails_only_its_experiment_in_run_and_in_check(shop):
     checked = shop.command("check")
     assert checked.returncode
     assert f"experiments/typo: a metric {words}" in checked.stderr
+
+
+def test_a_refund_alone_makes_nobody_a_buyer(shop):
+    assert shop.value("money", "typical") == pytest.approx(np.median([60, 50, 0, 20]))
+
+
+def test_refunds_that_lack_the_value_are_named(shop):
+    detail = shop.check("blank_refunds")["detail"]
+    assert "100% of the refunds of margin have no 'margin', and take nothing off it" in detail

@@ -45,6 +45,13 @@ def test_the_degrees_of_freedom_are_those_of_the_errors_own_noise():
     assert arms.freedom(error, slice(None))[0] == pytest.approx(seen, rel=0.15)
 
 
+def test_among_ties_the_error_puts_the_next_step_as_far_off_as_it_is():
+    steps = one_arm(np.repeat([900.0, 1000.0], [5500, 4500]))
+    [error] = steps.standard_error(np.array([0.5]), np.array([0.005]), slice(None))
+    assert 100 / 10 <= error <= 1.25 * 100 / 10
+    assert one_arm(np.ones(50)).standard_error(np.array([0.5]), np.array([0.07]), slice(None)) == 0
+
+
 def test_an_interval_reaches_the_next_step_where_the_quantile_may_lie_on_it():
     steps = one_arm(np.repeat([900.0, 1000.0], [5040, 4960]))
     error = steps.standard_error(np.array([0.5]), np.array([0.005]), slice(None))

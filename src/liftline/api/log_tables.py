@@ -5,11 +5,13 @@ from datetime import date
 
 from liftline.api.data import column
 from liftline.common.errors import InputError
-from liftline.common.sql import Connection, identifier
+from liftline.common.sql import Connection, identifier, literal
 from liftline.engine.models.units import as_unit
 from liftline.metrics.metric import Metric
 from liftline.sources.logs.readings import Reader
 from liftline.sources.reading import attribute_column
+from liftline.sources.reading.midnights import at_midnight, dates_zone
+from liftline.sources.reading.rows import key
 from liftline.sources.refunds import IS_REFUND
 
 EXPERIMENT = "test"
@@ -17,33 +19,38 @@ EXPERIMENT = "test"
 _OPTIONAL_TEXT = ("event", "currency", "conversion_id", "anonymous_id")
 
 
-def clicks_sql(db: Connection, as_of: date, unit: str | None) -> str:
+def clicks_sql(db: Connection, as_of: date, unit: str | None, timezone: str) -> str:
     variant = f"{column(db, 'clicks', 'variant')}::varchar"
     cells = [f"'{EXPERIMENT}' as experiment", f"{variant} as variant"]
     cells += [f"{as_unit(column(db, 'clicks', unit))} as unit"] if unit else []
-    rows = f"{_events(db, 'clicks', as_of, cells)} and {variant} <> ''"
+    rows = f"{_events(db, 'clicks', as_of, cells, timezone)} and {variant} <> ''"
     blank = f"select count(*) from ({rows}) where unit is null"
     if unit and (count := db.execute(blank).fetchall()[0][0]):
         raise InputError(f"{count:,} of the clicks have no {unit}; fill it in, or leave them out")
     return rows
 
 
+def conversion_columns(db: Connection) -> dict[str, str]:
+    """Quoted, by their names without case or spacing, as a file's are read."""
+    return {key(name): identifier(name) for name in db.table("conversions").columns}
+
+
 def conversions_sql(db: Connection, as_of: date, metrics: Sequence[Metric], timezone: str) -> str:
     """With refunds negative, and with what the metrics read."""
-    given = db.table("conversions").columns
-    others = set(given) - {"timestamp", "user_id", "revenue", *_OPTIONAL_TEXT}
-    attributes = {attribute_column(name, "conversions"): name for name in sorted(others)}
-    texts = {name: name for name in _OPTIONAL_TEXT} | attributes
+    given = conversion_columns(db)
+    others = given.keys() - {"timestamp", "user_id", "revenue", *_OPTIONAL_TEXT}
+    attributes = {attribute_column(name, "conversions"): given[name] for name in sorted(others)}
+    texts = {name: given.get(name, "null") for name in _OPTIONAL_TEXT} | attributes
     cells = [
-        f"nullif({identifier(theirs) if theirs in given else 'null'}::varchar, '') "
-        f"as {identifier(ours)}"
+        f"nullif(trim({theirs}::varchar), '') as {identifier(ours)}"
         for ours, theirs in texts.items()
     ]
-    cells.append(f"nullif({'revenue' if 'revenue' in given else 'null'}::double, 'nan') as revenue")
+    cells.append(f"nullif({given.get('revenue', 'null')}::double, 'nan') as revenue")
+    events = _events(db, "conversions", as_of, cells, timezone)
     signed = "if(_is_refund, -abs(revenue), revenue)"
     rows = f"""
         select * replace ({signed} as revenue), {signed} as original_revenue
-        from (select *, {IS_REFUND} as _is_refund from ({_events(db, "conversions", as_of, cells)}))
+        from (select *, {IS_REFUND} as _is_refund from ({events}))
     """
     readings = list(dict.fromkeys(reading for metric in metrics for reading in metric.readings))
     currency = _sole_currency(db, rows) if "currency" in given else None
@@ -53,18 +60,37 @@ def conversions_sql(db: Connection, as_of: date, metrics: Sequence[Metric], time
     return reader.added_to(rows)
 
 
-def _events(db: Connection, table: str, as_of: date, cells: Sequence[str]) -> str:
+def ids_never_match(db: Connection, clicks: str, conversions: str) -> bool:
+    """Of the two queries: there are conversions, and none is of a user who clicked."""
+    matched = f"select bool_or(user_id in (select user_id from ({clicks}))) from ({conversions})"
+    return db.execute(matched).fetchall()[0][0] is False
+
+
+def _events(db: Connection, table: str, as_of: date, cells: Sequence[str], timezone: str) -> str:
     """The connection's time zone defines a day."""
     user, time = column(db, table, "user_id"), column(db, table, "timestamp")
     blank = f"select count(*) from {table} where {user} is null or {time} is null"
     if count := db.execute(blank).fetchall()[0][0]:
         raise InputError(f"{count:,} of the {table} have no user_id or no timestamp")
-    return f"""
-        select user_id::varchar as user_id, timestamp::timestamptz as timestamp,
-            timestamp::timestamptz::date as day, len(timestamp::varchar) = 10 as _date_only,
-            {", ".join(cells)}
-        from {table} where timestamp::timestamptz::date <= '{as_of}'
+    user_id = "user_id::varchar"
+    if db.table(table).select(user).types[0] in ("DOUBLE", "FLOAT"):
+        # pandas turns whole numbers into these once their column has had a blank.
+        user_id = f"regexp_replace({user_id}, '[.]0$', '')"
+    rows = f"""
+        select {user_id} as user_id, timestamp::timestamptz as timestamp,
+            len(timestamp::varchar) = 10 as _date_only, {", ".join(cells)}
+        from {table}
     """
+    if zone := dates_zone(db, rows, timezone, timezone):
+        is_date = f"not _date_only and {at_midnight(zone)}"
+        named_day = f"timezone({literal(zone)}, timestamp)::date::timestamptz"
+        rows = f"""
+            select * replace (
+                if({is_date}, {named_day}, timestamp) as timestamp,
+                _date_only or {is_date} as _date_only
+            ) from ({rows})
+        """
+    return f"select *, timestamp::date as day from ({rows}) where timestamp::date <= '{as_of}'"
 
 
 def _sole_currency(db: Connection, rows: str) -> str | None:

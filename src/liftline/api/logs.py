@@ -10,11 +10,18 @@ from pydantic import TypeAdapter, ValidationError
 
 from liftline.api import arguments
 from liftline.api.data import Data, opened
-from liftline.api.log_tables import EXPERIMENT, clicks_sql, conversions_sql
+from liftline.api.log_tables import (
+    EXPERIMENT,
+    clicks_sql,
+    conversion_columns,
+    conversions_sql,
+    ids_never_match,
+)
 from liftline.api.result import Result
 from liftline.api.summary import Sides, summarise
 from liftline.api.units import refuse_mixed_units
 from liftline.common.errors import UsageError
+from liftline.common.settings import nearest
 from liftline.common.sql import literal
 from liftline.engine.models.in_memory import Rules, observe
 from liftline.experiments.metric_result import MetricResult
@@ -26,6 +33,7 @@ from liftline.metrics.metric import Metric
 from liftline.metrics.observations import NEVER
 from liftline.metrics.profile import profile_values
 from liftline.metrics.sample import Sample
+from liftline.metrics.unmeasured import NO_REVENUE, Cause, Unmeasured
 from liftline.stats.arrays import pick
 from liftline.stats.seen_splits import seen_shares
 
@@ -33,6 +41,7 @@ Split = Literal["even", "fixed", "changing"]
 
 _EPOCH = date(1900, 1, 1)
 """Days count from here, so that none is negative."""
+_UNMATCHED = Unmeasured(Cause.NO_MATCH, "No conversion has the user_id of a click.")
 
 
 def analyze_logs(
@@ -84,12 +93,16 @@ def analyze_logs(
     conversion, *others = reported_metrics(test, declared)
     with opened(clicks=clicks, conversions=conversions) as db:
         db.execute(f"set TimeZone = {literal(timezone)}")
-        if "revenue" not in [*db.table("conversions").columns, *declared]:
+        if "revenue" not in [*conversion_columns(db), *declared]:
             others = [metric for metric in others if metric.name != "revenue"]
         reported = [replace(conversion, prior=shapes), *others]
         rules = rules._replace(metrics=[metric.definition for metric in reported])
-        logs = clicks_sql(db, day, rules.unit), conversions_sql(db, day, rules.metrics, timezone)
+        logs = (
+            clicks_sql(db, day, rules.unit, timezone),
+            conversions_sql(db, day, rules.metrics, timezone),
+        )
         [observations] = observe(db, [EXPERIMENT], rules, *logs)
+        is_unmatched = observations.events.empty and ids_never_match(db, *logs)
     today, cohorts = (day - _EPOCH).days, observations.cohorts
     names = cohorts["variant"][cohorts["left_on"] > today].unique().tolist()
     names = arguments.control_first(names, control)
@@ -105,7 +118,7 @@ def analyze_logs(
         refuse_mixed_units(str(unit), units.mixing(group.sample.cohorts, today))
         first = units.as_cohorts(group.sample.cohorts)
         group = replace(group, shares=seen_shares(first.arm, first.day, len(names), today + 1))
-    return {metric.name: _result(group, metric, alpha) for metric in reported}
+    return {metric.name: _result(group, metric, alpha, is_unmatched) for metric in reported}
 
 
 def _day(value: date | str) -> date:
@@ -124,10 +137,23 @@ def _declared(metrics: Mapping[str, Mapping[str, object]]) -> dict[str, Metric]:
         raise UsageError(f"{place}: {fault['msg'].removeprefix('Value error, ')}") from None
 
 
-def _result(everyone: ArmGroup, metric: ReportedMetric, alpha: float) -> Result:
+def _reason(lack: Unmeasured, logged: list[str]) -> str:
+    """As a clause, and without advice that only a project can follow."""
+    if lack.reason == NO_REVENUE:
+        return "the conversions carry no revenue"
+    reason = lack.reason[0].lower() + lack.reason[1:].removesuffix(".")
+    named = lack.measure.event if lack.measure else ()
+    if named and logged and set(logged).isdisjoint(named):
+        reason += f"; the nearest event that users have had is '{nearest(named[0], logged)}'"
+    return reason
+
+
+def _result(everyone: ArmGroup, metric: ReportedMetric, alpha: float, is_unmatched: bool) -> Result:
     group, names = replace(everyone, sample=metric.narrowed(everyone.sample)), [*everyone.variants]
     definition = metric.definition
     profile = profile_values(group.sample, definition, group.days, None, metric.needs_one_event)
+    if is_unmatched:
+        profile = replace(profile, unmeasured=np.full(1, _UNMATCHED))
     estimates = group.estimate(definition, profile, np.zeros(len(names)))
     result = summarise(
         metric.name,
@@ -141,7 +167,7 @@ def _result(everyone: ArmGroup, metric: ReportedMetric, alpha: float) -> Result:
     )
     result = replace(result, is_rate=metric.is_share)
     if lack := profile.unmeasured[0]:
-        reason = lack.reason[0].lower() + lack.reason[1:].removesuffix(".")
+        reason = _reason(lack, [*group.sample.event_names])
         comparisons = {name: replace(c, reason=reason) for name, c in result.comparisons.items()}
         return replace(result, comparisons=comparisons)
     firm_on = int(np.nan_to_num(estimates.variant.first_day).max()) + metric.window

@@ -17,6 +17,7 @@ from liftline.common.errors import InputError
 from liftline.common.settings import nearest
 from liftline.common.wording import listed
 from liftline.engine.analysis import Inputs
+from liftline.engine.sales import Sales
 from liftline.engine.screened_clicks import kept_clicks
 from liftline.sources.reading.rows import key
 from liftline.sources.schema import SourceKind
@@ -102,7 +103,7 @@ class PaidClicks:
             clicks=self._clicks,
             named_by=self._attribute,
             labels=list(channel_of),
-            event=self._event,
+            sales=self._sales().sql(less_refunds=True),
             first_day=self._first_day,
             window_days=self.budget.window_days,
         )
@@ -146,12 +147,16 @@ class PaidClicks:
         return key(name)
 
     @cached_property
-    def _events(self) -> pd.DataFrame:
-        return self.inputs.query("valued_events", first_day=self._first_day)
+    def _conversions(self) -> Sales:
+        last_day = self.inputs.days[-1]
+        return Sales(self.inputs, self.budget.event, self._first_day, last_day, adds_money=True)
 
-    @cached_property
-    def _event(self) -> tuple[str, ...]:
-        """The events that count; all, if none is named."""
+    @property
+    def _events(self) -> pd.DataFrame:
+        return self._conversions.events
+
+    def _sales(self) -> Sales:
+        """Refused unless their revenue can be held against the spend."""
         chosen, events = self.budget.sales(self.inputs.project.settings.metrics), self._events
         counted = events[events["event"].isin(chosen)] if chosen else events
         if currencies := counted["unconverted"].dropna().tolist():
@@ -170,12 +175,14 @@ class PaidClicks:
             which = f" of the event {listed(chosen)}" if chosen else ""
             others = f"; those of {listed(earning)} do" if earning else ""
             raise self.error(f"no conversion{which} has revenue{others}")
-        if not chosen and len(earning) > 1:
+        if not self._conversions.selection.is_chosen and len(earning) > 1:
             raise self.error(
                 f"the events {listed(earning, 5)} each have revenue; name those that are sales "
                 "under `event`"
             )
-        return chosen
+        if fault := self._conversions.fault:
+            raise self.error(fault)
+        return self._conversions
 
     def _cells(self, rows: pd.DataFrame, row_of: Mapping[str, int]) -> tuple[Ints, Ints]:
         days = days_of(rows["day"])

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from liftline.common.calendar_settings import CalendarSettings, Place
 from liftline.common.settings import Names, Settings, Subject
+from liftline.metrics.catalogue import Catalogue
 from liftline.metrics.metric import Metric
 
 LONGEST_PERIOD = 366
@@ -69,8 +70,7 @@ class Budget(Subject, CalendarSettings):
 
     def sales(self, metrics: Mapping[str, Metric]) -> tuple[str, ...]:
         """The events whose revenue is attributed; all, if none is named."""
-        declared = [metrics[n].outcome.event for n in ("revenue", "conversion") if n in metrics]
-        return next(filter(None, [self.event, *declared]), ())
+        return self.event or Catalogue(metrics).sales(adds_money=True).event
 
     @model_validator(mode="after")
     def _plannable_period(self) -> Self:

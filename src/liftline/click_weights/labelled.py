@@ -12,6 +12,7 @@ from liftline.click_weights.stats.additive_logit import Feature
 from liftline.click_weights.stats.fsiw import UNCONVERTED, ClickCells, Profiles
 from liftline.common.sql_templates import analysis_sql
 from liftline.engine.analysis import Inputs
+from liftline.engine.sales import Sales
 from liftline.engine.screened_clicks import kept_clicks
 from liftline.stats.arrays import Ints
 
@@ -52,11 +53,17 @@ def label_clicks(settings: Fsiw, inputs: Inputs) -> Labelled | None:
     while True:
         levels = choose_levels(settings, inputs, first_day, clicks, left_out)
         _store_clicks(settings, inputs, first_day, levels)
-        if not (labels := label_columns(inputs, levels)):
+        if not (telling := label_columns(inputs, levels)):
             break
-        left_out += labels
+        left_out += telling
     merge_levels(inputs, levels, settings.max_profiles)
     return _as_cells(inputs.query("fsiw_cells"), levels, sorted(left_out))
+
+
+def labels(settings: Fsiw, inputs: Inputs) -> Sales:
+    """The conversions that label a click, over the training span."""
+    run_day, named = inputs.days[-1], [settings.event] if settings.event else []
+    return Sales(inputs, named, run_day - timedelta(settings.span - 1), run_day)
 
 
 def _store_clicks(settings: Fsiw, inputs: Inputs, first_day: date, levels: Levels) -> None:
@@ -68,7 +75,7 @@ def _store_clicks(settings: Fsiw, inputs: Inputs, first_day: date, levels: Level
         run_day=inputs.days[-1],
         window_days=settings.window_days,
         windows=settings.windows,
-        event=settings.event,
+        sales=labels(settings, inputs).sql(),
         timezone=inputs.project.settings.timezone,
         unconverted=UNCONVERTED,
     )

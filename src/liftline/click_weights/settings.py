@@ -17,7 +17,7 @@ class Fsiw(Settings):
     windows: dict[str, Window] = Field(default_factory=dict)
     """Other windows, by campaign: the clicks' `experiment` value."""
     event: str | None = None
-    """The only conversion event that counts. By default all do."""
+    """The only conversion event that counts. By default, those of the metric `conversion`."""
     features: Annotated[tuple[str, ...], Field(max_length=MOST_ATTRIBUTES)] | None = None
     """The clicks' attributes to model, beside campaign, variant and hour of day. By default up to
     ten are chosen, leaving out ids and dates."""

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 import pandas as pd
 
+from liftline.click_weights.labelled import labels
 from liftline.click_weights.settings import Fsiw
 from liftline.click_weights.stats.fsiw import FEWEST_CONVERSIONS, UNCONVERTED
 from liftline.common.days import Period
@@ -29,17 +30,19 @@ def statuses(
         "conversions": training,
         "identities": training,
     }
-    feeds = inputs.feeds()
+    feeds, sales = inputs.feeds(), labels(settings, inputs)
     campaigns = inputs.query("fsiw_campaigns", span=settings.span, unconverted=UNCONVERTED)
     rows = []
     for row in campaigns.to_dict("records"):
         window, deadline = row["window_days"], deadlines[row["window_days"]]
         row["status"], row["reason"] = _judge(window, deadline, row["history_days"], absent)
         verdict = feeds.verdict(
-            needed, run_day, experiment=row["experiment"] or "", events=[settings.event or ""]
+            needed, run_day, experiment=row["experiment"] or "", events=sales.selection.event
         )
         if verdict.status == "fail" and not absent:
             row["status"], row["reason"] = "feed_break", f"Some labels are wrong. {verdict.detail}"
+        elif sales.fault and not absent:
+            row["status"], row["reason"] = "unclear_event", sales.fault
         elif (last_day := feeds.last_day(run_day)) < run_day and row["status"] == "unbiased":
             row["status"], row["reason"] = (
                 "missing_days",

@@ -58,7 +58,7 @@ FSIW_STATUS = result_table(
     experiment=_CAMPAIGN,
     status=text(
         "`unbiased`, `short_history`, `few_conversions`, `missing_days`, "
-        "`feed_break` or `no_clicks`."
+        "`feed_break`, `unclear_event` or `no_clicks`."
     ),
     reason=text("Why, in a sentence."),
     window_days=count("The campaign's conversion window."),

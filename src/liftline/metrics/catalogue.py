@@ -7,6 +7,7 @@ from functools import cached_property
 from liftline.metrics.kinds.rate import Rate
 from liftline.metrics.kinds.sum import Sum
 from liftline.metrics.metric import Metric
+from liftline.metrics.scope import Selection
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,11 @@ class Catalogue:
     def companions(self, name: str) -> dict[str, Metric]:
         rates = self._written[name].companions if name in self._written else {}
         return {f"{name}.{step}": rate for step, rate in rates.items()}
+
+    def sales(self, adds_money: bool) -> Selection:
+        """The events of `conversion` or, for money, of `revenue`."""
+        outcome = self.metrics["revenue" if adds_money else "conversion"].outcome
+        return Selection(event=outcome.event, where=outcome.where)
 
     def needs_one_event(self, name: str) -> bool:
         """Whether it rests on `conversion`'s events, and none has been chosen."""

@@ -60,6 +60,12 @@ def _by_day(*days: Floats) -> Floats:
     return np.stack(days)
 
 
+def _error_at(share: float, error: Floats, below: Floats) -> Floats:
+    """Ties put far more than `share` at or below the quantile, and so make its error too small."""
+    scale = np.sqrt(np.fmax(divide(share * (1 - share), below * (1 - below)), 1))
+    return np.where(below - share > error, error * scale, error)
+
+
 @dataclass(frozen=True)
 class _Day:
     matured: MaturedValues
@@ -77,7 +83,7 @@ class _Day:
         found = [Estimate.of(plain.quantile(share), np.nan, np.nan)]
         for (side, arms), below, before in zip(sides, shares, unadjusted, strict=True):
             at = np.clip(share - np.nan_to_num(below.mean - before.mean), 0, 1)
-            error = np.sqrt(below.variance)
+            error = _error_at(share, np.sqrt(below.variance), np.mod(before.mean, 1))
             variance = side.standard_error(at, error, arms) ** 2
             freedom = np.fmin(below.freedom, side.freedom(error, arms))
             quantile = side.quantile(at, arms)

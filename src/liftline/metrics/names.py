@@ -35,6 +35,11 @@ def spelling_free(name: str) -> str:
     return " ".join(sorted(_words(name)))
 
 
+def kinds_of_event(names: Iterable[str]) -> list[str]:
+    """Quoted, with one spelling for each."""
+    return [*{spelling_free(name): f"'{name}'" for name in names}.values()]
+
+
 def is_mistyped(name: str, meant: str) -> bool:
     """Not `step_2` for `step_1`, nor `unsubscribe` for `subscribe`."""
     one, other = sorted(map(spelling_free, (name, meant)), key=len)

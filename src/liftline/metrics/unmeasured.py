@@ -13,7 +13,7 @@ from liftline.common.wording import listed
 from liftline.metrics.amounts import Amounts
 from liftline.metrics.measures import Measure
 from liftline.metrics.metric import Metric
-from liftline.metrics.names import spelling_free
+from liftline.metrics.names import kinds_of_event
 from liftline.metrics.readings import Note
 from liftline.metrics.sample import Sample
 from liftline.metrics.scope import Selection
@@ -152,7 +152,7 @@ class Matches:
         has_blanks = self._count("nameless") > _STRAY_BLANKS * self._count("orders")
         for place, day in enumerate(self.days):
             seen = [name for name, first_day in first_days.items() if first_day <= day]
-            kinds = [*{spelling_free(name): f"'{name}'" for name in seen}.values()]
+            kinds = kinds_of_event(seen)
             kinds += ["rows without a name"] * bool(has_blanks[place])
             if len(kinds) > 1:
                 yield place, listed(kinds)

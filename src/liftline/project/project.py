@@ -8,6 +8,8 @@ from typing import NamedTuple
 from liftline.budgets.settings import Budget
 from liftline.common.settings import Subject
 from liftline.experiments.settings import Experiment
+from liftline.metrics.catalogue import Catalogue
+from liftline.metrics.readings import Reading
 from liftline.project.settings import ProjectSettings
 
 
@@ -32,6 +34,14 @@ class Project:
     @property
     def experiments(self) -> list[Experiment]:
         return [e for e in self.subjects["experiments"].values() if isinstance(e, Experiment)]
+
+    @property
+    def readings(self) -> list[Reading]:
+        """What experiments need of each conversion, and what tells the others which are sales."""
+        sales = map(Catalogue(self.settings.metrics).sales, (False, True))
+        found = [Reading(each.where, None) for each in sales if each.where]
+        found += [reading for each in self.experiments for reading in each.readings]
+        return list(dict.fromkeys(found))
 
     @property
     def budgets(self) -> list[Budget]:

@@ -33,12 +33,12 @@ def study_campaign(study: CampaignStudy, inputs: Inputs) -> list[Findings]:
     if first >= study.start:
         cause = f"The logs begin on {log_start}, so nothing is known from before {study.start}."
         return [_no_figure(study, run_day, cause)]
-    unconverted = "select 1 from conversions where _unconverted is not null and day between ? and ?"
-    if study.outcome == "revenue" and inputs.db.execute(unconverted, list(span)).fetchone():
+    unconverted = "from conversions where _unconverted is not null and day between ? and ? limit 1"
+    if study.outcome == "revenue" and inputs.db.execute(unconverted, list(span)).fetchall():
         return [_no_figure(study, run_day, NO_RATE)]
     currency = inputs.currency("conversions") if study.outcome == "revenue" else None
     with open_logs(study, inputs, span) as logs:
-        return [_study(study, logs, _check_logs(study, inputs, span), currency)]
+        return [_study(study, logs, _check_logs(logs), currency)]
 
 
 def _study(
@@ -87,8 +87,11 @@ def _no_figure(study: CampaignStudy, run_day: date, cause: str) -> Findings:
     )
 
 
-def _check_logs(study: CampaignStudy, inputs: Inputs, span: Period) -> list[Diagnostic]:
-    checks = [_check_feeds(study, inputs, span)]
+def _check_logs(logs: CampaignLogs) -> list[Diagnostic]:
+    study, inputs, span = logs.study, logs.inputs, logs.span
+    checks = [_check_feeds(logs)]
+    if fault := logs.sales.fault:
+        checks.append(Diagnostic("event", "fail", None, fault))
     for source in _SOURCES:
         if absent := [day for day in inputs.gaps(source).absent if span.holds(day)]:
             detail = f"The {source} log has no file for {_list(absent)}."
@@ -109,12 +112,13 @@ def _check_logs(study: CampaignStudy, inputs: Inputs, span: Period) -> list[Diag
     return checks
 
 
-def _check_feeds(study: CampaignStudy, inputs: Inputs, span: Period) -> Diagnostic:
+def _check_feeds(logs: CampaignLogs) -> Diagnostic:
+    study, inputs = logs.study, logs.inputs
     bearing = inputs.feeds().bearing_on(
-        dict.fromkeys(_SOURCES, span),
+        dict.fromkeys(_SOURCES, logs.span),
         experiment=study.exposure,
         columns=[*study.segments, study.outcome],
-        events=study.event,
+        events=logs.sales.selection.event,
     )
     # `missing_day` names the files that are absent.
     found = verdict_on([own for own in bearing if own.fault.kind != ABSENT], inputs.days[-1])

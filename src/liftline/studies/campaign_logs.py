@@ -15,6 +15,7 @@ from liftline.common.sql import identifier, literal
 from liftline.common.sql_templates import analysis_sql
 from liftline.engine.analysis import Inputs
 from liftline.engine.models.people import condition_attributes
+from liftline.engine.sales import Sales
 from liftline.sources.reading.conditions import Condition
 from liftline.sources.reading.rows import key
 from liftline.stats.arrays import Floats
@@ -45,6 +46,11 @@ class CampaignLogs:
     @property
     def days(self) -> int:
         return (self.span.last - self.study.start).days + 1
+
+    @cached_property
+    def sales(self) -> Sales:
+        study, span = self.study, self.span
+        return Sales(self.inputs, study.event, span.first, span.last, study.outcome == "revenue")
 
     @cached_property
     def users(self) -> pd.DataFrame:
@@ -108,6 +114,7 @@ def open_logs(study: CampaignStudy, inputs: Inputs, span: Period) -> Iterator[Ca
     values = {
         **study.model_dump(),
         **_attribute_values(study, inputs),
+        "sales": logs.sales.sql(less_refunds=study.outcome == "revenue" and not study.event),
         "first_day": span.first,
         "last_day": span.last,
         "days": logs.days,

@@ -43,7 +43,8 @@ class CampaignStudy(Subject):
     outcome: Literal["revenue", "conversions"] = "revenue"
     """What is measured, per user and day of the period."""
     event: Names = ()
-    """The values of `event` that count towards the outcome; all, if none is named."""
+    """The values of `event` that count towards the outcome. By default, those of the metric
+    `revenue`, less refunds, or of `conversion`."""
     segments: Names = Field((), max_length=10)
     """Attributes of clicks or users, as last seen before the start, to adjust for and report by."""
 

@@ -172,11 +172,10 @@ class CleanedLog:
 
     @cached_property
     def reader(self) -> Reader:
-        """Of what the experiments' metrics need of each conversion."""
+        """Of what the metrics need of each conversion."""
         project = self._workspace.project
-        readings = list(dict.fromkeys(r for each in project.experiments for r in each.readings))
         zone = project.settings.timezone
-        return Reader(readings, self.columns, zone, self.money.currency, self._decimal)
+        return Reader(project.readings, self.columns, zone, self.money.currency, self._decimal)
 
     @cached_property
     def _decimal(self) -> Decimal | None:

@@ -169,7 +169,8 @@ class _Job:
         times = f"from read_parquet({file_literal(self.output)}, hive_partitioning = false)"
         if not written:  # West of Greenwich, the first day's midnight in UTC is before the start.
             times = query.early_times()
-        if self.kind in PERSONAL_KINDS and (zone := dates_zone(self.request.db, times, query)):
+        zones = query.timezone, query.clock_zone
+        if self.kind in PERSONAL_KINDS and (zone := dates_zone(self.request.db, times, *zones)):
             query = replace(query, dates_zone=zone)
             written = self._write(query)
         return query, written
