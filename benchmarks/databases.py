@@ -8,7 +8,9 @@ import resource
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
@@ -27,9 +29,10 @@ from tests.databases.servers import PostgreSQL
 from tests.databases.sites import table_site
 from tests.pipeline.sites import START, day
 
-DAYS, ROUNDS = 10, 5
+DAYS, ROUNDS = 10, 3
 WHOLE = "select * from clicks"
-BY_DATE = "select * from clicks where day = '{date}'"
+QUERIES = {"{date}": "select * from clicks where day = '{date}'", "no {date}": WHOLE}
+DRIVER = "The driver, to an Arrow table"
 
 
 def create_clicks(server, rows):
@@ -54,6 +57,13 @@ def driver(url, _):
     with dbapi.connect(url) as connection, connection.cursor() as cursor:
         cursor.execute(WHOLE)
         cursor.fetch_arrow_table()
+
+
+def bare_copy(url, folder):
+    """What storing the rows costs with no checks, and their types as they are."""
+    with dbapi.connect(url) as connection, connection.cursor() as cursor, connect() as db:
+        cursor.execute(WHOLE)
+        db.from_arrow(cursor.fetch_record_batch()).to_parquet(str(folder / "bare.parquet"))
 
 
 def extract(url, folder):
@@ -91,12 +101,15 @@ def measured(server, step, *arguments, **options):
     return wall, cpu, cpu_seconds(server) - before, peak
 
 
-def show(label, rounds):
+def show(label, rounds, drivers):
+    """Medians, and the times as multiples of the driver's."""
     wall, cpu, servers, peak = map(median, zip(*rounds, strict=True))
+    their_wall, *their_cpu, _ = map(median, zip(*drivers, strict=True))
     walls = ", ".join(f"{each[0]:.1f}" for each in rounds)
     print(
-        f"{label:46} {wall:5.1f} s ({walls}), "
-        f"CPU {cpu:.1f} s + server {servers:.1f} s, {peak:.2f} GB",
+        f"{label:46} {wall:5.1f} s ({walls}), {wall / their_wall:.2f} times; "
+        f"CPU {cpu:.2f} s + server {servers:.2f} s, {(cpu + servers) / sum(their_cpu):.2f} times; "
+        f"{peak:.2f} GB",
         flush=True,
     )
 
@@ -104,21 +117,26 @@ def show(label, rounds):
 def main(rows):
     with PostgreSQL.running() as server, tempfile.TemporaryDirectory() as scratch:
         create_clicks(server, rows)
-        url, folder = Address.of(Path(), server.url).url, Path(scratch)
-        steps = {"The driver, to an Arrow table": driver, "Liftline, to its extract": extract}
-        rounds = [[measured(server, s, url, folder) for s in steps.values()] for _ in range(ROUNDS)]
-        for label, results in zip(steps, zip(*rounds, strict=True), strict=True):
-            show(label, results)
-        for name, text in (("{date}", BY_DATE), ("no {date}", WHOLE)):
-            for label, options in (
-                ("first run", {}),
-                ("unchanged", {}),
-                ("with changed_at, first", {"changed_at": "updated_at"}),
-                ("with changed_at, unchanged", {"changed_at": "updated_at"}),
-            ):
-                result = measured(server, ingest, url, folder / name, query=text, **options)
-                if not label.endswith(", first"):
-                    show(f"Stored, {name}, {label}", [result])
+        url, results = Address.of(Path(), server.url).url, defaultdict(list)
+        steps = {
+            DRIVER: driver,
+            "The driver, and bare DuckDB to Parquet": bare_copy,
+            "Liftline, to its extract": extract,
+        }
+        for number in range(ROUNDS):
+            (folder := Path(scratch, str(number))).mkdir()
+            for label, step in steps.items():
+                results[label].append(measured(server, step, url, folder))
+            for name, text in QUERIES.items():
+                result = measured(server, ingest, url, folder / name, query=text)
+                results[f"Stored, {name}, first run"].append(result)
+        for name, text in QUERIES.items():
+            again = partial(measured, server, ingest, url, folder / name, query=text)
+            results[f"Stored, {name}, unchanged"].append(again())
+            again(changed_at="updated_at")
+            results[f"Stored, {name}, changed_at, unchanged"].append(again(changed_at="updated_at"))
+        for label, rounds in results.items():
+            show(label, rounds, results[DRIVER])
 
 
 if __name__ == "__main__":
