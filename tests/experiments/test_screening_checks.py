@@ -40,6 +40,9 @@ def scenes(tmp_path_factory):
     scenes.add("alike", BANNER, *logs("alike"))
     scenes.add("unlike", BANNER, *logs("unlike", activates=(0.8, 0.55)))
     scenes.add("missplit", BANNER, *logs("missplit", share_of_b=0.42))
+    clicks, events = logs("unlogged")
+    is_lost = (events.event == "saw_banner") & (events.timestamp.dt.date == day(1))
+    scenes.add("unlogged", BANNER, clicks, events[~is_lost])
     scenes.add("never", BANNER.replace("saw_banner", "saw_baner"), *logs("never"))
     for name, end in (("not_yet", ""), ("too_late", f"\nend: {day(2)}")):
         scenes.add(name, BANNER.replace("saw_banner", "signed_up") + end, logs(name)[0][:50])
@@ -72,6 +75,7 @@ def scenes(tmp_path_factory):
         ("unlike", "sample_ratio", "pass", "4,000 users"),
         ("missplit", "activation", "pass", "alike"),
         ("missplit", "sample_ratio", "fail", "not split as declared"),
+        ("unlogged", "activation", "warn", f"Nobody had 'saw_banner' on {day(1)}"),
         ("never", "activation", "fail", "The nearest event in the log is 'saw_banner'"),
         ("not_yet", "activation", "warn", "No user has had a conversion 'signed_up'"),
         ("too_late", "activation", "fail", "No user has had a conversion 'signed_up'"),

@@ -361,8 +361,11 @@ class Experiment(Subject):
 
     @property
     def unmeasured_activations(self) -> list[str]:
-        """The events that activate, and that no metric asks for."""
-        parts = [part for m in self._metrics for measure in m.measures for part in measure.parts]
+        """The events that activate, and that none of its metrics asks for."""
+        return self.activations_beyond(self._metrics)
+
+    def activations_beyond(self, metrics: Iterable[Metric]) -> list[str]:
+        parts = [part for m in metrics for measure in m.measures for part in measure.parts]
         return [
             name
             for name in (self.activation.event if self.activation else ())

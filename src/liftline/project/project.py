@@ -44,5 +44,11 @@ class Project:
         return list(dict.fromkeys(found))
 
     @property
+    def mere_activations(self) -> list[str]:
+        """Events that activate and are in no metric. They start and stop with their tests."""
+        metrics = self.settings.metrics.values()
+        return sorted({name for e in self.experiments for name in e.activations_beyond(metrics)})
+
+    @property
     def budgets(self) -> list[Budget]:
         return [b for b in self.subjects["budgets"].values() if isinstance(b, Budget)]

@@ -1,17 +1,21 @@
 """Whether the variants activate alike. If not, the users who did are not comparable."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import date, timedelta
 
 import pandas as pd
 
 from liftline.common import wording
+from liftline.common.days import periods
 from liftline.common.settings import nearest
 from liftline.engine.analysis import Inputs
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.health.check import Finding, HealthCheck
 from liftline.experiments.screening import Balance, as_assigned, screened_counts
 from liftline.metrics.names import is_mistyped
+
+_MISSED = 20
+"""If this many should have activated on a day, that none did is no chance."""
 
 
 def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
@@ -37,9 +41,25 @@ def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
                 "an event that comes before the variants differ, or remove `activation`."
             )
             yield Finding("fail", detail, activated / users)
+        elif silent := _silent_days(rows, data.experiment.start):
+            detail = (
+                f"Nobody had {event} on {wording.listed(periods(silent))}, though users clicked as "
+                "on other days. If the event was not logged, they are missing from the results."
+            )
+            yield Finding("warn", detail, activated / users)
         else:
             detail = f"{activated:,} of {users:,} users activated, alike in each variant."
             yield Finding("pass", detail, activated / users)
+
+
+def _silent_days(rows: pd.DataFrame, start: date) -> list[date]:
+    """After the first activation. The feed checks pass over an event that is in no metric."""
+    daily = rows.pivot_table("users", "day", "outcome", "sum", fill_value=0)
+    daily = daily[daily["enrolled"].cumsum() > 0]
+    active = daily[daily["enrolled"] > 0]
+    rate = min(active["enrolled"].sum() / max(active["waiting"].sum(), 1), 1)
+    is_silent = (daily["enrolled"] == 0) & (rate * daily["waiting"] >= _MISSED)
+    return [start + timedelta(int(day)) for day in daily.index[is_silent]]
 
 
 def _nobody(data: ExperimentData, inputs: Inputs, day: int, has_closed: bool) -> Finding:

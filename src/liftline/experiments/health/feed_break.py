@@ -7,10 +7,12 @@ import numpy as np
 
 from liftline.common.days import Period
 from liftline.engine.analysis import Inputs
+from liftline.engine.models.people import condition_attributes
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.health.check import Finding, HealthCheck
 from liftline.experiments.health.swapped_labels import swapped_labels
 from liftline.sources.feeds import findings as feeds
+from liftline.sources.reading import attribute_column
 
 _ENOUGH_USERS = 500
 """At a rate of 1%, none of so many converts less than once in a hundred tests."""
@@ -24,6 +26,7 @@ def findings_for(data: ExperimentData, inputs: Inputs) -> list[feeds.Finding]:
     open_to = Period(experiment.start, end + timedelta(experiment.longest_window))
     measures = [measure for metric in data.metrics for measure in metric.definition.measures]
     used = [name for measure in measures for part in measure.parts for name in part.columns]
+    used += map(attribute_column, condition_attributes(experiment.exclude))
     bearing = inputs.feeds().bearing_on(
         {"clicks": Period(experiment.start, end), "conversions": open_to, "identities": open_to},
         experiment=experiment.name,

@@ -32,7 +32,7 @@ def columns(today: Day, like: LikeDays) -> Iterator[tuple[Fault, str]]:
 
 
 def _added_events(today: Day, like: LikeDays) -> list[str]:
-    """Those that have come on top of the usual ones, as a test's activation does when it starts.
+    """Those that have come on top of the usual ones, as when carts begin to be logged.
 
     They need not have the others' columns.
     """
