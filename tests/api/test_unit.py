@@ -60,6 +60,17 @@ def test_units_are_counted_and_one_is_too_few(users):
     assert "fewer than two units" in result.verdict
 
 
+def test_a_units_spellings_are_one_and_a_blank_variant_is_none(users):
+    respelt = users["account"].astype(str) + np.where(users.index % 2, ".0", "")
+    untidy = pd.concat([users.assign(account=respelt), users[:5].assign(variant="")])
+    found, expected = (
+        liftline.analyze(rows.rename(columns={"account": "unit"}), "spend", unit="unit")["spend"]
+        for rows in (untidy, users)
+    )
+    assert list(found.arms) == ["A", "B"]
+    assert found.comparisons["B"].diff_low == pytest.approx(expected.comparisons["B"].diff_low)
+
+
 def test_a_blank_or_a_divided_unit_is_refused(users):
     with pytest.raises(liftline.LiftlineError, match="'account' is blank for 3 of the users"):
         liftline.analyze(users.assign(account=users["account"][3:]), "bought", unit="account")

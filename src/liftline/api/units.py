@@ -28,11 +28,22 @@ class UnitTotals:
     ) -> "UnitTotals":
         """From the view `data`, whose variants have these `names`."""
         key, arm = column(db, "data", unit), column(db, "data", variant)
-        sums = ", ".join(f"sum({column(db, 'data', name)}::double)" for name in columns)
+        sums = ", ".join(
+            f"sum({column(db, 'data', name)}::double) as total_{number}"
+            for number, name in enumerate(columns)
+        )
+        # Spellings are compared once for each unit, and not for each of its users.
         rows = db.sql(
-            f"select {as_unit(key)} is null, dense_rank() over (order by {key}), "
-            f"list_position(?, {arm}::varchar) - 1, count(*)::double, {sums} "
-            f"from data where {arm} is not null group by {key}, {arm} order by 2, 3",
+            f"""
+            with as_spelt as (
+                select {as_unit(key)} as unit, list_position(?, {arm}::varchar) - 1 as arm,
+                    count(*)::double as users, {sums}
+                from data group by {key}, {arm}
+            )
+            select unit is null, dense_rank() over (order by unit), arm,
+                sum(columns(* exclude (unit, arm)))
+            from as_spelt where arm >= 0 group by unit, arm order by 2, 3
+            """,
             params=[names],
         ).to_arrow_table()
         blank, number, arms, users, *totals = (part.to_numpy() for part in rows.columns)

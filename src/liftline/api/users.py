@@ -112,9 +112,9 @@ def _aggregate(
     selected = [*terms.values(), *(f"count(*) - count({text})" for text in quoted.values())]
     rows = db.execute(
         f"select {arm}::varchar, {', '.join(selected)} from data "
-        f"group by {arm} limit {arguments.MOST_VARIANTS + 2}"
+        f"group by {arm} limit {arguments.MOST_VARIANTS + 3}"
     ).fetchall()
-    by_name = {name: figures for name, *figures in rows if name is not None}
+    by_name = {name: figures for name, *figures in rows if name}
     names = arguments.control_first([*by_name], control)
     table = np.array([by_name[name] for name in names], dtype=np.float64).T
     aggregates = dict(zip(terms, table, strict=False))
