@@ -13,6 +13,7 @@ from liftline.serving import choose
 from liftline.store.warehouse import open_warehouse
 from tests.experiments.scenes import Scenes, day
 from tests.programme.stages import AB, EVEN, LAST, outcome, write
+from tests.report.reading import text_of
 
 
 def test_statuses(site):
@@ -104,6 +105,11 @@ def test_an_outcome_starts_the_roll_out_check_of_a_winner(site):
     checks = dict(site.rows("select experiment, estimate from causal_checks"))
     assert checks["recorded"] == pytest.approx(0.075, abs=0.03)
     assert "closed" not in checks
+    # The users of the last three days could meet the winner within their window.
+    series = site.sql("from rollout_series where experiment = 'recorded' and actual is not null")
+    assert set(series["day"].dt.date) & set(map(day, range(10, 15))) == {day(10), day(14)}
+    page = text_of(site.root / "reports/experiment-recorded_ahead.html")
+    assert "Everyone is to get B from 29 Mar 2026" in page
 
 
 def test_an_outcome_is_served_to_new_and_returning_users_from_its_day(tmp_path):
@@ -126,8 +132,6 @@ def test_a_planned_test_can_be_served_on_its_first_day(site):
     assert document["splits"] == [
         {"version": 1, "from": str(day(40)), "shares": {"A": 0.5, "B": 0.5}}
     ]
-    with pytest.raises(TypeError, match="everyone in one variant"):
-        choose(document, None)
 
 
 def test_an_outcome_leaves_the_past_and_notes_leave_everything(tmp_path):

@@ -77,6 +77,7 @@ def test_a_lead_that_may_be_speed_is_not_in_the_total_and_nobody_is_told_to_wait
 def test_the_roll_out_is_checked_although_no_window_had_closed(site):
     [check] = site.last("causal_checks", "returning").to_dict("records")
     assert (check["tested"], check["estimate"]) == pytest.approx((0, 0), abs=0.01)
+    assert "Both understate it" in check["detail"]
 
 
 def test_daily_runs_give_the_tables_of_one_run(site, tmp_path):

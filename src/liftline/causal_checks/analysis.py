@@ -1,5 +1,7 @@
 """The analysis that runs an experiment's causal checks."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from liftline.causal_checks.harmed_segments import check_segments
@@ -19,6 +21,7 @@ from liftline.experiments.tables import DECISIONS
 from liftline.sources.feeds.findings import SOURCE_DAYS
 from liftline.sources.schema import SourceKind
 from liftline.studies.rows import interval
+from liftline.studies.stats.counterfactual import MIN_HISTORY
 
 _FEW_LEFT_OUT = 0.05
 
@@ -84,24 +87,27 @@ def _trial(experiment: Experiment, inputs: Inputs, decisions: pd.DataFrame) -> T
         for metric in reported_metrics(experiment, inputs.project.settings.metrics)
         if metric.adds_up
     )
-    users = matured_users(inputs.observations(), experiment, metric, _last_day(experiment, inputs))
+    last, is_diluted = _last_day(experiment, inputs, metric.window)
+    users = matured_users(inputs.observations(), experiment, metric, last)
     if rollout := shipment_of(experiment):
         users = users[users["day"] < (rollout.day - experiment.start).days]
     variant = _winner(experiment, decisions) or _leader(experiment, metric, users)
-    return trial_of(experiment, metric, variant, users)
+    return replace(trial_of(experiment, metric, variant, users), is_diluted=is_diluted)
 
 
-def _last_day(experiment: Experiment, inputs: Inputs) -> int:
-    """A test that is shorter than its window has no matured user on the eve of its outcome.
+def _last_day(experiment: Experiment, inputs: Inputs, window: int) -> tuple[int, bool]:
+    """The last day that counts, and whether the control's users meet the winner before it.
 
-    So they are followed to the end. Those who then meet the winner dilute its gain, and raise the
-    control's forecast, alike. Before the outcome, a switch makes them crossovers instead.
+    A test that is little longer than its window has too few matured users when its results stop.
+    So they are followed to the end, which dilutes the gain and raises the control's forecast alike.
+    That needs an outcome with no ramp: a switch before the outcome makes them crossovers.
     """
     data, today = experiment_data(experiment, inputs), inputs.days[-1]
-    rollout = data.rollouts.get(today)
-    if rollout and rollout.recorded and rollout.began_on == rollout.complete_on:
-        return (inputs.feeds().last_day(today) - experiment.start).days
-    return int(data.timeline.analysed[-1])
+    rollout, last = data.rollouts.get(today), int(data.timeline.analysed[-1])
+    is_sudden = rollout and rollout.recorded and rollout.began_on == rollout.complete_on
+    if is_sudden and data.counted_through(today) < today and last - window + 1 < MIN_HISTORY:
+        return (inputs.feeds().last_day(today) - experiment.start).days, True
+    return last, False
 
 
 def _winner(experiment: Experiment, decisions: pd.DataFrame) -> str | None:

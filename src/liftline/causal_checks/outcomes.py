@@ -26,6 +26,8 @@ class Trial:
     users: pd.DataFrame
     units: Units
     """Row for row with `users`. The outcome is signed so that higher is better."""
+    is_diluted: bool = False
+    """Some of the control's users met the variant within their window."""
 
     @cached_property
     def gain(self) -> Effect | None:

@@ -16,6 +16,7 @@ from liftline.common.tables import Status
 from liftline.engine.analysis import Inputs
 from liftline.engine.models.in_memory import Rules, observe
 from liftline.engine.screened_clicks import screened_clicks
+from liftline.experiments.rollouts.rollout import read_rollouts
 from liftline.experiments.settings import Experiment
 from liftline.studies.rows import series_rows
 from liftline.studies.stats.counterfactual import MIN_HISTORY
@@ -25,6 +26,7 @@ _FINDINGS: dict[Fate, tuple[Status, str]] = {
     "held": ("pass", "The gain held."),
     "shrank": ("warn", "A gain remains, but it is smaller than in the test."),
     "lost": ("fail", "The gain did not hold."),
+    "harms": ("warn", "What shipped does worse than the control would have."),
     "open": ("warn", "It cannot be told yet whether the gain held."),
     "unforecastable": ("warn", "The forecast failed a placebo test, so the gain is in doubt."),
 }
@@ -65,6 +67,7 @@ def check_rollout(trial: Trial, rollout: Shipment, inputs: Inputs) -> Check:
         cost_of(experiment, trial.metric, v) for v in (experiment.control_variant, trial.variant)
     )
     page -= np.where(page.index < start, old, new)
+    page = page.mask(page.index.isin(_disturbed_days(trial, inputs, start)))
     controls = daily.dropna(axis="columns", thresh=max(len(daily) * 4 // 5, 1))
     controls = controls if controls.empty else controls.interpolate(limit_direction="both")
     before = int(np.sum(page.index < start))
@@ -79,10 +82,21 @@ def check_rollout(trial: Trial, rollout: Shipment, inputs: Inputs) -> Check:
         f"{trial.phrase(gain)} against the control's forecast; the test measured "
         f"{trial.figure(trial.gain)}."
     )
+    if trial.is_diluted:
+        detail += " Both understate it, since the control's users came back and met the winner."
     if unused := [name for name in rollout.controls if name not in controls]:
         detail += f" Too few days have new users to use {', '.join(unused)} as a control."
     days = [experiment.start + timedelta(day) for day in page.index]
     return Check(status, detail, gain, series_rows(fit).assign(day=days))
+
+
+def _disturbed_days(trial: Trial, inputs: Inputs, start: int) -> range:
+    """The control's last days, whose users met the winner and would raise its forecast."""
+    rollout = read_rollouts(inputs).get(inputs.days[-1])
+    if trial.is_diluted or not rollout or not rollout.counted_through:
+        return range(0)
+    last = (rollout.counted_through - trial.experiment.start).days
+    return range(last - trial.metric.window + 1, start)
 
 
 def _daily_means(trial: Trial, rollout: Shipment, inputs: Inputs, start: int) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from liftline.studies.stats.effect import Effect
 from liftline.studies.stats.regressors import Series
 from liftline.studies.stats.verdict import judge_series
 
-Fate = Literal["held", "shrank", "lost", "open", "unforecastable"]
+Fate = Literal["held", "shrank", "lost", "harms", "open", "unforecastable"]
 
 _USUAL_DAILY_MOVE = 0.01
 
@@ -34,4 +34,6 @@ def fate_of(tested: Effect, fit: Counterfactual, sign: int = 1) -> Fate:
     gain = fit.average.scaled(sign)
     if gain.less(tested).sign < 0:
         return "shrank" if gain.sign > 0 else "lost"
+    if gain.sign < 0:
+        return "harms"
     return "held" if gain.sign > 0 else "open"
