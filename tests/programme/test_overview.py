@@ -43,9 +43,11 @@ def test_the_total_is_of_what_shipped_and_holds_the_truth(site):
     assert "Win rate 88% 14 of 16" in page
 
 
-@pytest.mark.parametrize("lifts", ["SD 2%", "SD 10%"])
-def test_the_interval_covers_although_only_winners_ship(lifts):
-    assert 0.92 < np.mean(coverage(LIFTS[lifts], tests=15, programmes=200)) < 0.995
+def test_the_interval_covers_although_only_winners_ship():
+    """Where lifts are small or absent it is cautious, since a winner may be a false one."""
+    assert 0.92 < np.mean(coverage(LIFTS["SD 10%"], tests=15, programmes=200)) < 0.995
+    assert np.mean(coverage(LIFTS["SD 2%"], tests=15, programmes=200)) > 0.92
+    assert np.mean(coverage(LIFTS["None"], tests=5, programmes=500)) > 0.92
 
 
 def test_a_holdout_stands_beside_the_total(site):
