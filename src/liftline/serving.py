@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, timedelta
@@ -21,6 +22,7 @@ Document = dict[str, Any]
 
 FORMAT = "liftline-allocations-1"
 
+_HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")
 _LATEST = """
     select experiment, as_of, list(variant order by variant), list(share order by variant)
     from allocations
@@ -56,12 +58,10 @@ def choose(
     The version may be text, as a cookie gives it. Without one that the file has, as few users
     change variant as the change of shares allows for. `choose.js` must give the same answers.
     """
-    if user_id is None:
-        raise TypeError("The user id is None, which would put everyone in one variant")
-    split = _split_for(document, version)
+    user, split = _spelt(user_id), _split_for(document, version)
 
     def uniform(*parts: str) -> float:
-        text = "\n".join([document["experiment"], str(user_id), *parts])
+        text = "\n".join([document["experiment"], user, *parts])
         digest = hashlib.sha256(text.encode())
         return (int(digest.hexdigest()[:12], 16) + 0.5) / 16**12
 
@@ -82,6 +82,15 @@ def choose(
         )
         variant = "/".join(levels.values())
     return variant, split["version"]
+
+
+def _spelt(user_id: object) -> str:
+    """As JavaScript hashes it. pandas makes 7.0 of 7, and NaN of an id that is absent."""
+    if isinstance(user_id, float) and user_id.is_integer() and abs(user_id) < 2**53:
+        return str(int(user_id))
+    if user_id is None or isinstance(user_id, float | bool):
+        raise TypeError(f"The user id must be text or an exact whole number, not {user_id}")
+    return _HALF_A_CHARACTER.sub("\ufffd", str(user_id))
 
 
 def _split_for(document: Mapping[str, Any], version: int | str | None) -> Document:

@@ -23,6 +23,8 @@ IDS = [
         for n in range(9)
     ),
     *range(-3, 30),
+    *map(float, range(9)),
+    *(f"cut in an emoji {n}\ud83d" for n in range(9)),
     2**53 - 1,
 ]
 VERSIONS = [None, 1, 2, "1", " 2 ", "01", "1.0", "0x1", "", "undefined", 0, 99]
@@ -89,6 +91,9 @@ def test_an_id_that_is_absent_or_has_lost_digits_is_refused(tmp_path):
         try { return choose(given, id).variant } catch (error) { return error.name }
     })"""
     assert node(tmp_path, script, document) == ["TypeError"] * 6 + [choose(document, 2**60)[0]]
+    for user in (None, float("nan"), 1.5, 2.0**60, True):
+        with pytest.raises(TypeError, match="exact whole number"):
+            choose(document, user)
 
 
 def test_it_loads_as_a_module_too(tmp_path):
