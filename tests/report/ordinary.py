@@ -41,7 +41,11 @@ def write_ordinary(site):
         write_test(site, rng, "settled", "AB", 100, [0.3, 0.1], days=2, end="2026-03-02"),
     ]
     write_settings(site, "experiments/next_month", start="2026-04-06", variants=["A", "B"])
-    site.write("clicks.csv", pd.concat(clicks for clicks, _ in logs))
+    clicks = pd.concat(clicks for clicks, _ in logs)
+    # Its users come back, so the shipped test's results stand as they were on the eve.
+    again = clicks.query("experiment == 'shipped' and timestamp < '2026-03-10'")[::5]
+    again = again.assign(timestamp=again["timestamp"] + pd.Timedelta(days=1))
+    site.write("clicks.csv", pd.concat([clicks, again]))
     orders = pd.concat(orders for _, orders in logs if len(orders))
     site.write("conversions.csv", orders.assign(revenue=(orders["revenue"] * 100).round()))
     _studies(site)

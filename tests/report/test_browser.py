@@ -117,6 +117,9 @@ def test_a_buyer_gets_the_plan_in_yen_on_a_phone(browser, ordinary):
     with offline_page(browser, ordinary.root / "reports/budget-march.html", PHONE) as page:
         assert fits_its_window(page)
         assert all(tick.startswith("¥") for tick in page.locator(".ytick").all_text_contents())
+        # A total that has lost its last digit to the edge looks like a tenth of itself.
+        amounts = page.locator(".block", has_text="The amounts to enter").locator(".scroll")
+        assert amounts.evaluate("box => box.scrollWidth <= box.clientWidth")
         with page.expect_download() as download:
             page.get_by_text("Download this plan").click()
         assert download.value.path().read_text("utf-8-sig").startswith("day,")

@@ -38,7 +38,7 @@ def test_the_amounts_to_enter_are_the_jittered_ones_of_the_days_left(page, plan)
     _, *gone, spent = table_of(page, "Already spent")
     assert len(gone) == 12
     assert yen(spent[-1]) + yen(totals[-1]) == BUDGET
-    assert f"Spend {totals[-1]} more from 13 to 31 Mar 2026" in text_of(page)
+    assert f"Spend the remaining {totals[-1]} from 13 to 31 Mar 2026" in text_of(page)
 
 
 def test_the_change_against_usual_is_that_of_the_days_left(page, plan):

@@ -68,7 +68,7 @@ def _action(plan: Row, left: Rows) -> str:
         return _CLOSED[plan.status]
     first = min(left.column("first_day"), default=plan.start)
     spent = plan.already_spent or 0
-    amount = say.amount(plan.spend - spent, plan.currency) + " more" * bool(spent)
+    amount = "the remaining " * bool(spent) + say.amount(plan.spend - spent, plan.currency)
     split = ", and keep the usual split" * bool(plan.keep_usual_split)
     return f"Spend {amount} from {say.period(first, plan.end)}{split}"
 

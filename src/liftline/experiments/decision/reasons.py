@@ -169,13 +169,13 @@ class Explanation:
         value = self.primary.estimates.variant.estimate.mean[at]
         currency = self.data.currency if metric.is_money else None
         show = "{:.2%}".format if metric.is_share else partial(amount, currency=currency)
-        so_far = "" if self.primary.is_firm[at] else " so far"
-        words = f"On {metric.name}, {name} has {show(value)}{so_far} against {show(control)}"
+        has = "has" if self.primary.is_firm[at] else "has a provisional"
+        words = f"On {metric.name}, {name} {has} {show(value)} against {show(control)}"
         low, high = (end[at] for end in self.primary.decisive_lift)
         if np.isnan(low):
             return f"{words}."
         lift = self.primary.comparison.lift[at]
-        return f"{words}: {lift:+.1%}, plausibly {low:+.1%} to {high:+.1%}."
+        return f"{words}: {lift:+,.1%}, plausibly {low:+,.1%} to {high:+,.1%}."
 
     def _faded(self, arm: int) -> str:
         if not self.primary.lasting.faded[self.place, arm]:

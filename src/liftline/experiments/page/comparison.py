@@ -41,12 +41,13 @@ def delay_correction(published: SubjectRows) -> list[str]:
             + rest * is_moved
         ]
     form = scales(published, control.metric).level.text
-    if all(form(row.observed) == form(row.estimate) for row in pair):
-        return ["So far, the delay correction changes nothing that shows in these figures."]
     moves = " and ".join(
         f"{name} from {form(row.observed)} to {form(row.estimate)}"
         for name, row in (("the control", control), (leader.variant, leader))
+        if form(row.observed) != form(row.estimate)
     )
+    if not moves:
+        return ["So far, the delay correction changes nothing that shows in these figures."]
     words = f"Recent users have not had time to convert. Correcting for that delay takes {moves}"
     if control.observed and leader.decision_lift_low is not None:
         plain = say.lift((leader.observed - control.observed) / abs(control.observed))
@@ -68,9 +69,12 @@ def _standings(published: SubjectRows, primary: Rows) -> Grid:
         ]
         for row in primary
     ]
+    to_come = "that are still to come"
+    if any(primary.column("provisional")):
+        to_come = "that recent users are due, as far as the first users have got"
     note = (
-        "“Expected” adds the conversions that are still to come. The range allows for daily checks "
-        "and for the number of variants"
+        f"“Expected” adds the conversions {to_come}. The range allows for daily checks and for the "
+        "number of variants"
     )
     if any(chances := [_chance(row, primary[0]) for row in primary]):
         columns.append("Chance better")

@@ -76,7 +76,7 @@ def _lift(lifts: Rows, metric: str) -> Chart:
     x = charts.days_axis(lifts.column("as_of"))
     note = (
         f"The band is the plausible range for {leader[0].variant}, and is safe to check daily. "
-        "While it is very wide, it runs off the chart."
+        "Where it is very wide, it runs off the chart or is not drawn."
     )
     plot = charts.plot(traces, x, y, shapes=_too_early(lifts.where(place=2)), showlegend=True)
     return Chart(title, note, plot, wide=True)

@@ -69,8 +69,10 @@ def _lift(call: Row) -> list[Figure]:
     label = f"Lift in {call.metric}" + " so far" * bool(call.provisional)
     if call.is_unbounded:
         return [Figure(label, say.UNCLEAR, "The control has too few conversions to compare with")]
-    detail = f"{call.leader} against the control" + f". {ends}" * bool(ends)
-    return [Figure(label, say.lift(call.lift), detail)]
+    value, detail = say.lift(call.lift), f"{call.leader} against the control"
+    if call.decision == "continue" and ends and call.low < 0 < call.high:
+        value, detail = say.UNCLEAR, f"{detail} measured {value}"
+    return [Figure(label, value, detail + f". {ends}" * bool(ends))]
 
 
 def _wait(call: Row) -> list[Figure]:

@@ -61,6 +61,7 @@ _QUERIES = {
             from programme
         )
         select * replace (if(outcome_day <= as_of, outcome_day, null) as outcome_day),
+            if(outcome_day > as_of, outcome_day, null) as outcome_due,
             "end" + window_days as closes_on, (select currency from warehouse_info) as currency
         from calls left join metrics using (experiment) left join ranges using (experiment)
         left join waits using (experiment) left join users using (experiment)
@@ -111,6 +112,8 @@ def _summary(published: SubjectRows) -> Page:
     action = calls.action(call.decision, call.variant)
     # A failed health check is the reason itself.
     checks = Rows() if call.decision == "invalid" else published["checks"]
+    if call.outcome_due:
+        checks = Rows(check for check in checks if check.check_name != "gain_held")
     about = _about(call)
     if is_settled := call.last_day < call.as_of:
         about = about._replace(dates=f"{about.dates}; results as of {say.day(call.last_day)}")
@@ -130,6 +133,9 @@ def _summary(published: SubjectRows) -> Page:
     )
     if call.outcome_day:
         return _with_outcome(page, call)
+    if call.outcome_due:
+        due = f"Everyone is to get {call.outcome_variant} from {say.day(call.outcome_due)}."
+        return replace(page, reason=f"{page.reason} {due}")
     if call.decision == "continue" and call.end:
         return _with_end(page, call)
     return page

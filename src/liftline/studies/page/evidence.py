@@ -25,6 +25,7 @@ from liftline.studies.page.summary import MOST_ARMS, badge
 
 _MOST_POINTS = 12
 
+_OVER_TIME = ("counterfactual", "synthetic_control")
 _CHOSEN = "semi join chosen using (study)"
 # A failed placebo widens the verdict's interval. That one is then shown wherever its method is.
 _WIDENING = f"""(
@@ -46,7 +47,7 @@ _QUERIES = {
             cumulative_high + coalesce(widening, 0) * (period + 1) as cumulative_high
         )
         from study_series {_CHOSEN} left join (
-            from {_WIDENING} where method in ('counterfactual', 'synthetic_control')
+            from {_WIDENING} where method in {_OVER_TIME}
         ) using (study, arm)
         order by period
     """,
@@ -95,9 +96,10 @@ def _sections(published: SubjectRows, verdict: Row, prefix: str) -> list[Section
     event = "the campaign" if verdict.kind == "campaign" else "the change"
     unit, units = verdict.measure, published["units"]
     level, change = say.money_scale(verdict.currency), say.gain_scale(verdict.currency)
+    source = "" if verdict.method in _OVER_TIME else ", by a second method"
     sections = [
         section(
-            "The effect over time",
+            f"The effect over time{source}",
             *counterfactual_charts(published["series"], event, unit, level, change),
         ),
         section(
