@@ -207,6 +207,16 @@ def test_a_huge_amount_that_is_put_right_leaves_no_trace(tmp_path):
         assert_as_from_nothing(shop.site, day(3))
 
 
+def test_a_late_refund_under_the_shops_id_reaches_its_buyer(tmp_path):
+    shop, header = Shop(tmp_path / "site", 0), "timestamp,user_id,conversion_id,event,revenue\n"
+    shop.write("all", range(1, 4), 100)
+    shop.site.write("clicks/one.csv", f"timestamp,user_id,experiment,variant\n{day(1)},buyer,lp,A")
+    shop.site.write("conversions/order.csv", f"{header}{day(1)} 10:00,buyer,1,purchase,50")
+    state(shop.site.root, day(3))
+    shop.site.write("conversions/refund.csv", f"{header}{day(2)} 10:00,shop,1,refund,20")
+    assert_as_from_nothing(shop.site, day(3))
+
+
 def test_an_erased_id_does_not_stay_among_retracted_rows(tmp_path):
     shop = Shop(tmp_path / "site", 0)
     shop.write("all", range(1, 4), 300)

@@ -14,6 +14,8 @@ class Piece(NamedTuple):
     day: date | None
     """The file's rows of this day, or all of them."""
     rows: int
+    has_amendments: bool = False
+    """Whether a row's `amendment` may give it to another user, as a refund's does to its buyer."""
 
 
 class Partition(BaseModel):

@@ -88,8 +88,14 @@ def _names_experiments(name: str, leaf: Relation) -> bool:
 
 def _rows_of(workspace: Workspace, pieces: Iterable[Piece]) -> Iterator[str]:
     days: dict[str, set[date | None]] = defaultdict(set)
+    amended: dict[str, set[date | None]] = defaultdict(set)
     for piece in pieces:
         days[piece.file].add(piece.day)
+        if piece.has_amendments:
+            amended[piece.file].add(piece.day)
+    for file, wanted in amended.items():
+        ids = ", ".join(f"amendment.{name}" for name in _IDS)
+        yield f"select {ids} from {workspace.data.scan([file])} {_on(wanted)}"
     alike = defaultdict(list)
     for file, wanted in days.items():
         alike[file.split("/")[0], frozenset(wanted)].append(file)

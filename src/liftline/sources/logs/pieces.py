@@ -24,4 +24,5 @@ def pieces_of_day(
         version = f"{content} {copies[content]}"
         yield version, Piece(log.file, day, stored.rows)
         if duplicates.file and (lost := duplicates.lost.get(log.id, {}).get(day)):
-            yield f"{version} {lost.digest}", Piece(duplicates.file, day, lost.rows)
+            judged = Piece(duplicates.file, day, lost.rows, duplicates.has_amended)
+            yield f"{version} {lost.digest}", judged
