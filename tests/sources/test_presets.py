@@ -157,6 +157,8 @@ def test_yahoo_japan_in_english(read, day, value):
         ("Cost,Conv. value,Currency code", "12500000,3,KRW", 12_500_000),
         ("Cost", '"12,500,000"', 12_500_000),
         ("Cost", "125000", 125_000),
+        ("Clicks,Cost,Currency code", "1,240000,USD", 0.24),
+        ("Clicks,Cost,Currency code", "10,800000000,JPY", 800),
     ],
 )
 def test_google_ads_costs_in_micros_are_told_from_whole_ones(read, names, values, cost):

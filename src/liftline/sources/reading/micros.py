@@ -11,6 +11,8 @@ _SMALL_UNITS = ("JPY", "KRW", "IDR", "VND", "COP", "CLP", "HUF", "ARS", "NGN", "
 """Currencies in which a day of a campaign may cost a million, with no decimals."""
 _BY_REVENUE, _BY_CLICKS = (100, 100_000), (10_000, 300_000)
 """The cost for each unit of these: below the first it is whole, and above the second in micros."""
+_DEAREST_CLICK, _DEAREST_IN_SMALL_UNITS = 10_000, 3_000_000
+"""Where the currency is known, a click that costs more is in micros, however small the total."""
 
 
 def cost_in_units(request: Request, rows: Rows, ours: Mapping[str, Value]) -> Value:
@@ -31,14 +33,15 @@ def cost_in_units(request: Request, rows: Rows, ours: Mapping[str, Value]) -> Va
         where regexp_matches(text, '\d')
         """
     ).fetchall()
-    signs = [
+    dearest = _DEAREST_IN_SMALL_UNITS if code in _SMALL_UNITS else _DEAREST_CLICK
+    is_dear = (by_clicks or 0) > (dearest if code else _BY_CLICKS[1])
+    signs = [True] * is_dear + [
         ratio > high
         for ratio, (low, high) in ((by_revenue, _BY_REVENUE), (by_clicks, _BY_CLICKS))
         if ratio and not low <= ratio <= high
     ]
     # A conversion may be valued at 1, so in a small unit a low revenue proves nothing.
     is_large = (most or 0) >= _MILLION * (1000 if code in _SMALL_UNITS else 1)
-    is_dear = code not in _SMALL_UNITS and (by_clicks or 0) > _BY_CLICKS[1]
     if not (is_whole and (is_large or is_dear) and all(signs) and (signs or is_bare)):
         return cost
     if signs:
