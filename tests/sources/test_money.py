@@ -51,6 +51,19 @@ def test_a_misquoted_rate_fails_and_converts_nothing(tmp_path, quote, cause):
     assert logs.rows["conversions"]["revenue"].isna().all()
 
 
+@pytest.mark.parametrize(
+    ("ours", "quote", "is_doubted"),
+    [("USD", "EUR,0.92", True), ("USD", "EUR,0.98", False), ("EUR", "GBP,0.85", True)],
+)
+def test_a_rate_near_one_that_reverses_the_usual_order_is_named(tmp_path, ours, quote, is_doubted):
+    files = {
+        "orders.csv": ORDERS + f"2026-03-01 10:00,u,10,{quote[:3]}\n",
+        "fx.csv": RATES + f"2001-01-01,EUR,{0.85 if ours == 'USD' else 1}\n2026-03-01,{quote}\n",
+    }
+    settings = WITH_RATES.replace("usd", ours) % "conversions: {path: orders.csv}"
+    assert ("probably upside down" in Logs(tmp_path, settings, files).notes) == is_doubted
+
+
 def test_rates_need_the_currency_that_they_give(tmp_path):
     with pytest.raises(UsageError, match="exchange_rates needs `currency`"):
         Logs(tmp_path, "sources: {exchange_rates: {path: fx.csv}}", {})

@@ -1,4 +1,4 @@
-"""Exchange rates that cannot be our currency per unit of the other."""
+"""Exchange rates that cannot be, or are unlikely to be, our currency per unit of the other."""
 
 _DOLLARS_A_UNIT = {
     "USD": (1, 1),
@@ -18,6 +18,18 @@ _DOLLARS_A_UNIT = {
     **dict.fromkeys(("IDR", "VND"), (0.00002, 0.00015)),
 }
 """Loose bounds. A rate outside them is doubted only if a usual mistake would put it inside."""
+
+_BY_WORTH = (("GBP",), ("EUR", "CHF"), ("USD",), ("CAD", "AUD", "SGD", "NZD"))
+"""The currencies whose rates are near 1, from the dearest. Their order seldom changes by much."""
+_REVERSED = 1.04
+
+
+def reverses_worth(currency: str, rate: float, ours: str) -> bool:
+    """Whether a rate makes the usually dearer of two currencies clearly the cheaper."""
+    ranks = {code: rank for rank, codes in enumerate(_BY_WORTH) for code in codes}
+    if currency not in ranks or ours not in ranks or ranks[currency] == ranks[ours]:
+        return False
+    return (rate if ranks[currency] > ranks[ours] else 1 / rate) > _REVERSED
 
 
 def misquoted(currency: str, rate: float, ours: str) -> str | None:

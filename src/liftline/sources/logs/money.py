@@ -10,7 +10,7 @@ from functools import cached_property
 from liftline.common.fingerprint import fingerprint
 from liftline.common.sql import Connection, identifier, literal
 from liftline.sources.currencies import code_of
-from liftline.sources.quotes import misquoted
+from liftline.sources.quotes import misquoted, reverses_worth
 from liftline.store.manifest import CurrencySeen, StoredLog
 
 
@@ -121,6 +121,7 @@ class Money:
         """Why some amounts of these rows are NULL, or not in the currency that one might expect."""
         if not self._converts:
             return
+        yield from self._unlikely_rates(db)
         lacking = []
         # A refund may convert as its order did, which only the rows can tell.
         if self._may_lack_a_rate():
@@ -145,6 +146,27 @@ class Money:
                 f"amounts are taken in {self.currency}, as the export has converted them. "
                 "Set `currency` to confirm that, or to choose another."
             )
+
+    def _unlikely_rates(self, db: Connection) -> Iterator[str]:
+        """Those in use that may be upside down. Markets move, so only the analyst can say."""
+        if not (self._stated and self._rate_logs):
+            return
+        first_days: dict[str, date] = {}
+        for day, written, _ in sorted(self._seen, key=lambda seen: seen.first_day):
+            first_days.setdefault(self._codes.get(written, ""), day)
+        quotes = db.execute(
+            f"select *, lead(day) over (partition by currency order by day) from {self._rates} "
+            "order by day, currency"
+        )
+        for day, code, rate, until in quotes.fetchall():
+            is_used = first_days.get(code, date.max) < (until or date.max)
+            if is_used and reverses_worth(code, rate, self._stated):
+                del first_days[code]
+                yield (
+                    f"the rate of {code} from {day} is {rate:g}, which is probably upside down: a "
+                    f"rate is {self._stated} per {code}, so it would be {1 / rate:.4g}. It is used "
+                    'as written. To invert all rates, add `computed: {rate: "1 / rate::double"}`.'
+                )
 
     def _may_lack_a_rate(self) -> bool:
         since: dict[str | None, date] = {self.currency: date.min}
