@@ -79,6 +79,27 @@ def shop(tmp_path_factory):
         "2026-03-01 10:00,one item back,27,purchase,25,coat,paid,\n"
         "2026-03-01 10:00,status and row,28,purchase,40,,refunded,\n"
         "2026-03-02 10:00,status and row,28,refund,40,,,\n"
+        "2026-03-01 10:00,status alone,29,purchase,40,,refunded,\n"
+        "2026-03-01 10:00,status without id,,purchase,40,,refunded,\n"
+        "2026-03-01 10:00,refund apart,30,purchase,40,,refunded,\n"
+        "2026-03-02 10:00,refund apart,r30,refund,40,,,\n"
+        "2026-03-01 10:00,restated,31,purchase,100,,,\n"
+        "2026-03-02 10:00,restated,31,refund,30,,,\n"
+        "2026-03-05 10:00,restated,31,refund,5,,,\n"
+        "2026-03-01 10:00,emptied,32,purchase,0,,refunded,\n"
+        "2026-03-02 10:00,emptied,32,refund,40,,,\n"
+        "2026-03-01 10:00,two names,33,purchase,40,,,\n"
+        "2026-03-02 10:00,two names,33,refund.created,15,,,\n"
+        "2026-03-02 10:00,two names,33,charge.refunded,15,,,\n"
+        "2026-03-01 10:00,no amounts,34,purchase,40,,,\n"
+        "2026-03-02 10:00,no amounts,34,refund,,hat,,\n"
+        "2026-03-02 10:01,no amounts,34,refund,,coat,,\n"
+        "2026-03-01 10:00,back one by one,35,purchase,10,hat,paid,\n"
+        "2026-03-01 10:00,back one by one,35,purchase,25,coat,paid,\n"
+        "2026-03-02 10:00,back one by one,35,purchase,25,coat,refunded,\n"
+        "2026-03-03 10:00,back one by one,35,purchase,10,hat,refunded,\n"
+        "2026-03-01 10:00,upsell,36,purchase,25,coat,,\n"
+        "2026-03-01 10:05,upsell,36,purchase,10,hat,,\n"
         "2026-03-01 10:00,device,11,purchase,30,,,\n"
         "2026-03-01 10:01,logged in,11,purchase,30,,,\n"
         "2026-03-01 10:00,no id,,purchase,5,,,\n"
@@ -91,6 +112,7 @@ def shop(tmp_path_factory):
         "2026-03-04 10:00,priced later,22,purchase,30,,,\n"
         "2026-03-04 10:00,by status,23,purchase,40,,refunded,\n"
         "2026-03-01 10:00,in place,24,purchase,40,,refunded,\n"
+        "2026-03-01 10:00,restated,31,purchase,70,,,\n"
         "2026-03-04 10:00,edited,9,purchase,25,,,\n"
         "2026-03-04 10:00,items,5,purchase,0.1,hat,arrived,\n"
         "2026-03-04 10:00,items,5,purchase,0.2,coat,arrived,\n"
@@ -156,6 +178,15 @@ def shop(tmp_path_factory):
         ("cancelled", [-40, 40]),
         ("one item back", [25]),
         ("status and row", [-40, 40]),
+        ("status alone", [0]),
+        ("status without id", [0]),
+        ("refund apart", [-40, 40]),
+        ("restated", [-30, -5, 100]),
+        ("emptied", [-40, 40]),
+        ("two names", [-15, 40]),
+        ("no amounts", [-40, 0, 40]),
+        ("back one by one", [-25, -10, 35]),
+        ("upsell", [35]),
         ("device", [30]),
         ("logged in", []),
         ("buyer 0", [9, 9]),
@@ -227,6 +258,20 @@ def test_what_the_rows_leave_open_is_named(tmp_path):
         [9],
     ]
     assert logs.update(settings % ", amounts: per_item").revenue("quick") == [55]
+
+
+def test_orders_that_their_refunds_have_emptied_show_that_all_totals_are_net(tmp_path):
+    def orders(**amounts):
+        row = "2026-03-01 10:00,{0},{0},purchase,{1},,,\n2026-03-02 10:00,{0},{0},refund,{2},,,\n"
+        return ORDERS + "".join(row.format(user, *each) for user, each in amounts.items())
+
+    files = {"orders/1.csv": orders(partly=(70, 30), a=(0, 5), b=(0, 6))}
+    logs = Logs(tmp_path, "sources: {conversions: {path: orders}}", files)
+    assert logs.revenue("partly") == [70, -30]
+    assert "in 2 orders, the refunds far exceed the order" in logs.notes
+    logs.update(files={"orders/2.csv": orders(c=(0, 7))})
+    assert (logs.revenue("partly"), logs.revenue("a")) == ([100, -30], [5, -5])
+    assert "in 4 orders, the total is already net" in logs.notes
 
 
 def test_amounts_that_vary_and_agree_show_one_order_however_late_unless_the_shops_differ(tmp_path):
@@ -373,7 +418,8 @@ def test_files_that_come_one_by_one_give_the_rows_of_all_at_once(tmp_path):
         rows = (
             f"2026-03-0{random.integers(1, day + 1)} 10:00,u{order % 9 + (random.random() < 0.1)},"
             f"{order or ''},{random.choice(['purchase'] * 4 + ['refund'])},"
-            f"{random.choice(prices)},{random.choice(['hat', 'cap'])},,\n"
+            f"{random.choice(prices)},{random.choice(['hat', 'cap'])},"
+            f"{random.choice([''] * 5 + ['refunded'])},\n"
             for order in random.integers(0, 8 * day, 60)
         )
         return ORDERS + "".join(rows)

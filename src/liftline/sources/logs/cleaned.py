@@ -21,7 +21,7 @@ from liftline.sources.logs.repeats.orders import amended
 from liftline.sources.logs.repeats.spend import renamed
 from liftline.sources.logs.stored import stored_rows
 from liftline.sources.reading.numbers import Decimal
-from liftline.sources.refunds import IS_REFUND, REFUNDED, reversal, status_columns
+from liftline.sources.refunds import IS_REFUND
 from liftline.sources.schema import (
     EVENT_KINDS,
     EXPORTS_OWN,
@@ -68,12 +68,6 @@ class CleanedLog:
     @cached_property
     def _placeholders(self) -> list[str]:
         return placeholder_ids(self._workspace.manifest) if self._kind in EVENT_KINDS else []
-
-    @cached_property
-    def _statuses(self) -> list[str]:
-        """The columns that tell of refunded orders, in a log that has no rows for its refunds."""
-        is_net = not self._traits.holds_orders or any(log.contents.has_refunds for log in self.logs)
-        return [] if is_net else status_columns(self.columns)
 
     @cached_property
     def money(self) -> Money:
@@ -139,7 +133,7 @@ class CleanedLog:
 
     def _reading(self, day: date) -> object:
         reprocessed, money = self._state.reprocessed.get(day, 0), self.money.version(day)
-        return reprocessed, money, self._placeholders, self._statuses, self._decimal
+        return reprocessed, money, self._placeholders, self._decimal
 
     def version(self, day: date | None = None) -> str:
         if day is None:
@@ -239,11 +233,12 @@ class CleanedLog:
 
     def _as_orders(self, rows: str) -> str:
         signed = "if(_is_refund, -abs(revenue), revenue)"
+        rows = f"from ({rows}) union all by name select false as _is_void where false"
         rows = f"select *, {IS_REFUND} as _is_refund from ({rows})"
         # A log of an earlier release may have an attribute called `original_revenue`.
         replaced = [name for name in ("revenue", "original_revenue") if name in self._types]
-        others = f"* exclude ({', '.join(replaced)})"
-        net = f"if({reversal(self._statuses)} = '{REFUNDED}' and not _is_refund, 0, {signed})"
+        others = f"* exclude ({', '.join(replaced)}, _is_void)"
+        net = f"if(_is_void, 0, {signed})"
         rows = f"select {others}, {net} as revenue, {signed} as original_revenue from ({rows})"
         ours = list(self._traits.table.columns)
         first, rest = ", ".join(map(identifier, ours)), ", ".join([*ours, *EXPORTS_OWN])

@@ -115,9 +115,13 @@ def _count_fates(workspace: Workspace, file: str, settled: Duplicates) -> None:
     counts = workspace.db.execute(
         f"""
         select _file, day, count(*) filter (fate <> 'kept'), count(*) filter (fate = 'item'),
-            count(*) filter (fate = 'overruled'), sum(hash(_line, fate, amendment))::varchar
-        from (from {workspace.data.scan([file])} union all by name select null as amendment)
-        where fate <> 'kept' or amendment is not null group by all order by all
+            count(*) filter (fate = 'overruled'),
+            sum(hash(_line, fate, amendment, is_void))::varchar
+        from (
+            from {workspace.data.scan([file])}
+            union all by name select null as amendment, false as is_void
+        )
+        where fate <> 'kept' or amendment is not null or is_void group by all order by all
         """
     ).fetchall()
     for log_id, day, lost, items, overruled, digest in counts:

@@ -1,6 +1,8 @@
 """An order's items may be logged one by one, seconds apart and even in different files."""
 
 _LONGEST_GAP = "interval 1 minute"
+_TO_ADD_AN_ITEM = "interval 1 hour"
+"""A new item, such as an offer after the payment, is no retry, so it may come this much later."""
 _SENDER = "order_key, event, is_refund, block, user_id"
 _SURELY_ITEMS = 3
 """So many amounts within a burst are no corrections."""
@@ -14,7 +16,10 @@ def gathered(rows: str) -> str:
     return f"""
     with spaced as (
         select *, timestamp as logged_at, dense_rank() over (order by {_SENDER}) as sender,
-            coalesce(timestamp - lag(timestamp) over sent > {_LONGEST_GAP}, true) as is_first
+            _item is not null and count(_item) over sent = count(*) over sent
+                and timestamp = min(timestamp) over (partition by {_SENDER}, _item) as is_new_item,
+            timestamp - lag(timestamp) over sent as gap,
+            coalesce(gap > if(is_new_item, {_TO_ADD_AN_ITEM}, {_LONGEST_GAP}), true) as is_first
         from ({rows}) window sent as (partition by {_SENDER} order by timestamp)
     ),
     bursts as (

@@ -37,6 +37,13 @@ _ONE_ORDER = (
     "two user ids have the same order id and amount, so it counts once and they are taken for one "
     f"person's. If they are two shops' orders, {_TWO_SHOPS}"
 )
+_RESTORED = (
+    "the total is already net of refunds that have rows of their own, so those come off only once."
+)
+_OVERDRAWN = (
+    "the refunds far exceed the order. If its total is already net of them, map `revenue` to the "
+    "amount before refunds, or leave the refunds out with `where`."
+)
 
 
 def review_orders(db: Connection, judged: str, rows: int, settled: Duplicates) -> None:
@@ -46,16 +53,19 @@ def review_orders(db: Connection, judged: str, rows: int, settled: Duplicates) -
     questions = {text: orders(f"doubt = '{name}'") for name, text in _DOUBTS.items()}
     questions[_ITEMS_OR_REPEATS] = orders_with_alike_items(judged)
     questions[_ONE_ORDER_OR_TWO] = orders_that_may_be_twins(judged)
-    joined = orders("pair is not null and amendment.user_id is not null")
-    queries = [f"select count(amendment) > 0 from {judged}", joined, *questions.values()]
-    [(settled.has_amended, twins, *counts)] = db.execute(
+    remarks = {
+        _ONE_ORDER: orders("pair is not null and amendment.user_id is not null"),
+        _RESTORED: orders("is_restored"),
+        _OVERDRAWN: orders("is_overdrawn"),
+    }
+    queries = [f"select count(*) > 0 from {judged} where amendment is not null or is_void"]
+    queries += (remarks | questions).values()
+    [(settled.has_amended, *counts)] = db.execute(
         f"select {', '.join(f'({query})' for query in queries)}"
     ).fetchall()
-    if twins:
-        settled.notes.append(f"in {plural(twins, 'order')}, {_ONE_ORDER}")
-    for doubt, doubtful in zip(questions, counts, strict=True):
-        message = f"in {plural(doubtful, 'order')}, {doubt}"
-        if doubtful > _DOUBTFUL_SHARE * rows and not settled.doubt:
+    for text, count in zip(remarks | questions, counts, strict=True):
+        message = f"in {plural(count, 'order')}, {text}"
+        if text in questions and count > _DOUBTFUL_SHARE * rows and not settled.doubt:
             settled.doubt = f"sources.conversions: {message}"
-        elif doubtful:
+        elif count:
             settled.notes.append(message)

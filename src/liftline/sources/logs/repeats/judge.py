@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from liftline.common.sql import identifier, literals
 from liftline.engine.workspace import Workspace
 from liftline.sources.logs.placeholders import placeholder_ids, without_placeholders
-from liftline.sources.logs.repeats import buyers, events, orders
+from liftline.sources.logs.repeats import buyers, events, orders, taken_back
 from liftline.sources.logs.repeats.origins import Origin, with_origins
 from liftline.sources.logs.repeats.search import candidate_types
 from liftline.sources.logs.stored import event_logs, stored_rows
+from liftline.sources.refunds import IS_REFUND, REFUNDED
 from liftline.sources.schema import EVENT_KINDS, KINDS, Grain, SourceKind, stored_types
 
 
@@ -23,7 +24,7 @@ class Judge:
         """`found` holds whole groups of candidates, and `earlier` those judged before.
 
         If the logs are only `is_extended`, the earlier fates stand, but for the groups that were
-        found again and those whose users a new login may have joined.
+        found again, those whose users a new login may have joined, and those with money paid back.
         """
         scan = self.workspace.data.scan
         sources = [f"from {scan([file])}" for file in found]
@@ -31,7 +32,10 @@ class Judge:
         standing = None
         if earlier and is_extended:
             groups = [f"select _group from {scan([file])}" for file in found]
-            groups.append(f"select _group from {scan([earlier])} where is_contested")
+            is_open = "is_contested"
+            if KINDS[self.kind].holds_orders:
+                is_open += f" or _reversal = '{REFUNDED}' or {IS_REFUND}"
+            groups.append(f"select _group from {scan([earlier])} where {is_open}")
             is_touched = f"_group in ({' union '.join(groups)})"
             sources.append(f"from {scan([earlier])} where {is_touched}")
             standing = f"from {scan([earlier])} where not {is_touched}"
@@ -58,6 +62,7 @@ class Judge:
             from stored left join ({fates} union all by name select false as is_contested) as fates
                 using (_file, _line)
         """
+        query = taken_back.with_voids(query) if KINDS[self.kind].holds_orders else query
         query = f"({standing}) union all by name ({query})" if standing else query
         return self.workspace.data.write(self.workspace.db, "duplicates", query)[0]
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from liftline.common.sql import Connection
-from liftline.sources.logs.repeats import buyers
+from liftline.sources.logs.repeats import buyers, taken_back
 from liftline.sources.logs.repeats.bursts import gathered
 from liftline.sources.refunds import CANCELLED, PARTLY_REFUNDED, REFUNDED
 from liftline.sources.schema import EXPORTS_OWN
@@ -11,7 +11,11 @@ from liftline.sources.schema import EXPORTS_OWN
 _ITEMISED_SHARE = 0.25
 """If so many of a block's orders with several rows have unequal amounts, its rows are items."""
 _RETRIED_WITHIN = "interval 1 hour"
-_ALIKE = "partition by order_key, event, if(is_refund, (abs(current_total), current_content), null)"
+_PLACE = "(timestamp, coalesce(event, ''))"
+_ALIKE = """partition by order_key,
+    if(is_refund, (is_reversal, coalesce(event, '') ilike '%chargeback%'), null),
+    if(is_refund, null, event), if(is_refund, (abs(current_total), current_content), null)"""
+"""One refund may be sent under several names, such as `refund.created` and `charge.refunded`."""
 
 
 class Habits(NamedTuple):
@@ -20,6 +24,8 @@ class Habits(NamedTuple):
     itemised: tuple[int, ...] = ()
     """The blocks whose rows are items."""
     twins_join: str = buyers.AT_ONCE
+    net: tuple[int, ...] = ()
+    """The blocks whose totals are already net of the refunds that have rows."""
 
 
 def habits(db: Connection, judged: str) -> Habits:
@@ -28,7 +34,8 @@ def habits(db: Connection, judged: str) -> Habits:
         having avg(is_uneven::integer) >= {_ITEMISED_SHARE} order by block"""
     ).fetchall()
     [(twins_join,)] = db.execute(buyers.when_twins_join(judged)).fetchall()
-    return Habits(tuple(block for (block,) in blocks), twins_join)
+    net = db.execute(taken_back.net_blocks(judged)).fetchall()
+    return Habits(tuple(b for (b,) in blocks), twins_join, tuple(b for (b,) in net))
 
 
 def orders_with_alike_items(judged: str) -> str:
@@ -44,7 +51,7 @@ def orders_with_alike_items(judged: str) -> str:
 def same_order(known: Habits) -> str:
     rows = f"""select *, block in {list(known.itemised)}::integer[] as is_itemised
         from ({buyers.with_buyers(known.twins_join)})"""
-    return _with_refunds_amounts(_with_fates(gathered(_with_reversals(rows))))
+    return taken_back.with_amendments(_with_fates(gathered(_with_reversals(rows))), known.net)
 
 
 def _with_reversals(rows: str) -> str:
@@ -62,12 +69,20 @@ def _with_reversals(rows: str) -> str:
         from ({rows})
         window item as (partition by order_key, event, _item),
             same_amount as (partition by order_key, event, _item, revenue)
+    ),
+    by_item as (
+        select *, is_reversal and _item is not null and row_number() over (
+            partition by order_key, _item, is_reversal order by timestamp, path, _line
+        ) = 1 as is_items_first
+        from compared
     )
     select * replace (is_refund or is_reversal as is_refund, if(is_reversal, '', event) as event),
         if(is_reversal and event is not null, 'refund', null) as new_event,
+        sum(revenue) filter (is_items_first) over (partition by order_key order by timestamp)
+            as items_reversed,
         _reversal = '{PARTLY_REFUNDED}' and not has_refunds
             and bool_or(_reversal is null) over (partition by order_key) as lacks_refund
-    from compared
+    from by_item
     """
 
 
@@ -137,6 +152,7 @@ def _with_fates(rows: str) -> str:
     corrected as (
         select *, export = max(export) over moment as is_current,
             arg_max(total, export) over moment as current_total,
+            max(total) over moment as highest_total,
             arg_max(first_content, export) over moment as current_content,
             arg_max(first_status, export) over moment as current_status
         from totals window moment as (partition by order_key, event, is_refund, timestamp)
@@ -157,7 +173,7 @@ def _with_fates(rows: str) -> str:
         from spaced
     ),
     ranked as (
-        select *, is_current and timestamp = min(timestamp) over resent as stands,
+        select *, is_current and {_PLACE} = min({_PLACE}) over resent as stands,
             arg_min(current_total, timestamp) over resent as first_total,
             -- An order may be sent before its amount is known.
             arg_min({{total: total, converted: converted_total, currency: currency}}, timestamp)
@@ -186,80 +202,17 @@ def _with_fates(rows: str) -> str:
     """
 
 
-def _with_refunds_amounts(rows: str) -> str:
-    """A refund that gives no amount is of what is left of the order, and in its currency.
-
-    A reversal says how much has been taken back in all, so it adds only what no other row has.
-    """
-    is_paid_back = "fate = 'kept' and is_refund and not is_reversal"
-    return f"""
-    with judged as materialized ({rows}),
-    purchases as (
-        select order_key, unnest(arg_max(
-            {{
-                price: total, converted_price: converted_total,
-                paid_in: currency, target: _converted_to
-            }},
-            (total, timestamp, event)
-        )), min(timestamp) as timestamp
-        from judged where fate = 'kept' and not is_refund and total is not null group by order_key
-    ),
-    priced as (
-        select judged.*, purchases.* exclude (order_key, timestamp),
-            sum(abs(total)) filter ({is_paid_back}) over (whole order by judged.timestamp)
-                as paid_back,
-            sum(coalesce(abs(total), price)) filter ({is_paid_back}) over whole as ever_paid_back,
-            if(is_reversal and fate = 'kept', least(coalesce(nullif(total, 0), price), price), null)
-                - coalesce(ever_paid_back, 0) as reversed
-        from judged left join purchases
-            on is_refund and judged.order_key = purchases.order_key
-                and judged.timestamp >= purchases.timestamp
-        window whole as (partition by judged.order_key)
-    ),
-    refunded as (
-        select *, if(
-            is_reversal,
-            least(greatest(max(reversed) over earlier, 0) - reversed, 0),
-            coalesce(total, price - least(price, coalesce(paid_back, 0)))
-        ) as amount,
-        if(is_reversal and fate = 'kept' and amount > -1e-9, 'repeat', fate) as final_fate
-        from priced window earlier as (
-            partition by order_key order by timestamp range unbounded preceding exclude group
-        )
-    )
-    select _file, _line, final_fate as fate, is_contested, pair,
-        case
-            when is_doubtful and fate = 'kept' then 'totals'
-            when may_be_item then 'seconds'
-            when lacks_refund then 'partly'
-        end as doubt,
-        has_copies and fate = 'kept' as has_copies,
-        if(is_head and has_items, is_uneven, null) as is_uneven,
-        if(is_head and is_uneven, is_unlabelled, null) as is_unlabelled,
-        case when final_fate = 'kept' and (
-            has_items or is_filled or is_partly_undone or price is not null or buyers_id is not null
-        ) then {{
-            user_id: buyers_id,
-            anonymous_id: device,
-            event: new_event,
-            revenue: amount,
-            currency: coalesce(currency, paid_in),
-            _converted: coalesce(
-                if(is_reversal, null, converted_total), converted_price * amount / nullif(price, 0)
-            ),
-            _converted_to: coalesce(_converted_to, target)
-        }} end as amendment
-    from refunded
-    """
-
-
 def amended(rows: str, judged: str) -> str:
-    """An order's row gets the sum of its items, and a refund what it lacks of its order."""
+    """An order's row gets the sum of its items, and a refund what it lacks of its order.
+
+    `_is_void` marks the orders that only their status says were refunded.
+    """
     names = ("user_id", "event", "revenue", "currency", *EXPORTS_OWN)
     values = ", ".join(f"coalesce(_amendment.{name}, {name}) as {name}" for name in names)
     device = "if(_amendment.user_id is null, anonymous_id, _amendment.anonymous_id)"
     return f"""
         select * exclude (_amendment) replace ({values}, {device} as anonymous_id)
         from ({rows}) left join (
-            select _file, _line, amendment as _amendment from {judged} where amendment is not null
+            select _file, _line, amendment as _amendment, is_void as _is_void from {judged}
+            where amendment is not null or is_void
         ) using (_file, _line)"""

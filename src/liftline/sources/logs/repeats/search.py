@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from liftline.common.sql import identifier, literal
 from liftline.engine.workspace import Workspace
 from liftline.sources.logs.stored import by_shape
-from liftline.sources.refunds import reversal
+from liftline.sources.refunds import IS_REFUND, REFUNDED, reversal, status_columns
 from liftline.sources.schema import EVENT_KINDS, KINDS, SourceKind, stored_types
 from liftline.store.manifest import StoredLog
 from liftline.store.relation import no_rows, on_days
@@ -22,6 +22,7 @@ _STATUS = re.compile(r"status|(^|_)state$|updated|modified|revision|shipped|deli
 _ITEM = re.compile(r"(^|_)(sku|item|product|article|line|asin|ean|isbn|upc)(_|s?$|id$)")
 _SHOP = re.compile(r"^(store|shop|merchant|seller|tenant|brand|site)(_?(id|name|code))?$")
 """Attributes within which an order's number may be unique."""
+_TIME_AND_USER = "hash(timestamp, user_id)"
 
 
 def candidate_types(kind: SourceKind) -> dict[str, str]:
@@ -35,6 +36,7 @@ def find_candidates(
 ) -> list[str]:
     """Stores the rows that may repeat, or be repeated by, a row of the new logs."""
     searches = [_sharing_ids(workspace, kind, new, old), _in_two_files(workspace, kind, new, old)]
+    searches.append(_taken_back(workspace, kind, new))
     written = [workspace.data.write(workspace.db, "duplicates", sql) for sql in searches if sql]
     return [file for file, rows in written if rows]
 
@@ -56,7 +58,7 @@ def _sharing_ids(
     return f"""
         with fresh as materialized ({keys(new)}),
         shared as materialized (from (from fresh {earlier}) group by key having count(*) > 1)
-        {_candidates(workspace, kind, new + old, has_id, key)}
+        {_candidates(workspace, kind, new + old, f"{has_id} and {key} in (from shared)", key)}
     """
 
 
@@ -85,22 +87,31 @@ def _in_two_files(
     if not days or kind not in EVENT_KINDS:
         return None
     logs = [log for log in new + old if not days.isdisjoint(log.contents.days)]
-    key, has_no_id = "hash(timestamp, user_id)", f"{on_days(days)} and {KINDS[kind].row_id} is null"
+    key, has_no_id = _TIME_AND_USER, f"{on_days(days)} and {KINDS[kind].row_id} is null"
     return f"""
         with shared as materialized (
             select {key} from {workspace.data.scan(log.file for log in logs)}
             where {has_no_id} group by all having min(_file) < max(_file)
         )
-        {_candidates(workspace, kind, logs, has_no_id, key)}
+        {_candidates(workspace, kind, logs, f"{has_no_id} and {key} in (from shared)", key)}
     """
+
+
+def _taken_back(workspace: Workspace, kind: SourceKind, new: list[StoredLog]) -> str | None:
+    """Refunds, and orders whose status says refunded: the two may tell of the same money."""
+    logs = [log for log in new if log.contents.has_refunds or status_columns(log.contents.columns)]
+    if not logs or not KINDS[kind].holds_orders:
+        return None
+    key = f"if({KINDS[kind].row_id} is null, {_TIME_AND_USER}, hash({KINDS[kind].repeat_key}))"
+    rows = _candidates(workspace, kind, logs, "true", key)
+    return f"from ({rows}) where _reversal = '{REFUNDED}' or {IS_REFUND}"
 
 
 def _candidates(
     workspace: Workspace, kind: SourceKind, logs: Sequence[StoredLog], condition: str, key: str
 ) -> str:
-    """The rows whose key is `shared`: our columns, and digests of the attributes."""
+    """Our columns, and digests of the attributes. `key` gives the row's group."""
     ours = stored_types(kind)
-    condition += f" and {key} in (from shared)"
     scans = [no_rows(candidate_types(kind))]
     for columns, files in by_shape(logs).items():
         attributes = sorted(c for c in columns if c not in ours and not _ARRIVAL.search(c))
