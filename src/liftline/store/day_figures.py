@@ -62,6 +62,8 @@ class DayFigures(BaseModel):
     """Those of them who had clicked on that day."""
     ageing: int = 0
     """Those of them whose last click was on the first day of that week."""
+    nameless: int = 0
+    """Rows under an id such as `guest` or `0`, which has several and has not clicked."""
     fresh_by_experiment: dict[str, int] = {}
     early_by_experiment: dict[str, int] = {}
     """Users whose only clicks came later on the day than their conversions."""

@@ -58,6 +58,8 @@ class StoredLog(BaseModel):
     rows_rejected: int
     rows_undated: int = 0
     """Of the filtered rows, those whose date is a placeholder, such as 1970-01-01."""
+    rows_anonymous: dict[date, int] = {}
+    """Of the filtered conversions, those whose only id is a placeholder, by day."""
     rejections_file: str | None
     has_variant_column: bool
     has_experiment_column: bool = True

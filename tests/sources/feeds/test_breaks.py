@@ -25,6 +25,10 @@ def some_prefixed(rows):
     return rows.assign(user_id=rows["user_id"].mask(rows.index % 5 == 0, "web-" + rows["user_id"]))
 
 
+def some_called(placeholder):
+    return changing("user_id", lambda ids: ids.mask(ids.index % 8 == 0, placeholder))
+
+
 def sent_twice(rows):
     return pd.concat([rows, changing("conversion_id", lambda ids: ids + "r")(rows)])
 
@@ -52,6 +56,8 @@ FAULTS = {
     "store": ("conversions", 1, lambda rows: rows[rows["store"] == "app"], "`store` web"),
     "clock": ("conversions", 1, ahead_of_their_clicks, "time zone"),
     "prefix": ("conversions", 2, some_prefixed, "spelt in two ways"),
+    "undefined": ("conversions", 1, some_called("undefined"), "lose the id"),
+    "guest": ("conversions", 1, some_called("guest"), "lose the id"),
     "refused": ("conversions", 1, changing("timestamp", lambda _: "noon"), "is refused"),
 }
 FIRST_DAYS = {name: 8 + 8 * place for place, name in enumerate(FAULTS)}

@@ -69,6 +69,27 @@ def test_a_weekly_day_off_is_learnt():
     assert with_status(findings, "fail", as_of=11) == with_status(findings, "fail") == []
 
 
+@pytest.mark.parametrize(
+    ("traffic", "backlog", "as_of", "failed"),
+    [(0.3, 1, 17, []), (1, 2, 17, [17]), (1, 2, 18, []), (1, 1, 18, [17])],
+)
+def test_a_holiday_has_the_clicks_of_a_day_off_or_a_backlog(traffic, backlog, as_of, failed):
+    weekends = [n for n in range(DAYS) if day(n).weekday() >= 5]
+    days = steady(traffic=on(weekends, 0.2) * on([17], traffic), buying=on([18], backlog**1.5))
+    findings = judge("conversions", emptied(days["conversions"], [*weekends, 17]))
+    assert with_status(findings, "fail", as_of) == failed
+
+
+@pytest.mark.parametrize(("first", "status"), [(0, "warn"), (20, "fail")])
+def test_placeholders_fail_if_they_are_new_and_else_warn_until_accepted(first, status):
+    days = [
+        replace(each, nameless=Share(20 * (first <= n < 30), 200))
+        for n, each in enumerate(steady()["conversions"])
+    ]
+    assert with_status(judge("conversions", days), status) == list(range(first, 30))
+    assert with_status(judge("conversions", days, {day(first)}), status) == []
+
+
 def with_figures(days, numbers, change):
     for n in numbers:
         own = days[n].own.model_copy(update=change(days[n].own))

@@ -12,6 +12,7 @@ from liftline.sources.feeds.like_days import (
     Day,
     LikeDays,
     clicks,
+    deviance,
     users,
 )
 from liftline.sources.schema import SourceKind
@@ -20,6 +21,8 @@ EMPTY = Fault("empty")
 _BUSY = 15
 """If this many users were expected, none comes by chance once in three million times."""
 _WEEK = timedelta(7)
+_MOSTLY, _CORROBORATES = 0.6, 9
+"""The share of the missing users that the next day must have on top, and its deviance."""
 
 
 def empty_days(kind: SourceKind, days: Sequence[Day]) -> Iterator[Finding]:
@@ -76,6 +79,8 @@ class _Run:
         if self._may_be_days_off():
             detail += " If the shop is closed on this weekday, that will show within a week."
             withdrawn_on = self._shown_closed_on()
+        if self._next and self._catches_up(self._next):
+            withdrawn_on = min(withdrawn_on, self._next.date)
         return [
             Finding(
                 self._kind, day.date, EMPTY, "fail", detail, max(known_on, day.date), withdrawn_on
@@ -95,7 +100,7 @@ class _Run:
     def _expected(self, day: Day) -> tuple[date, float]:
         """How many users the day should have had, and from when that is known."""
         like, known_on = LikeDays(day.date, self._like), day.date
-        level = like.low(users)
+        level = 0 if like.is_holiday(day) else like.low(users)
         if not like.knows_weekday and not self._was_open_last_sunday(day):
             known_on = day.date + _WEEK
             level = min(level, users(self._by_date[known_on])) if known_on in self._by_date else 0
@@ -136,6 +141,16 @@ class _Run:
             late = like.usual(lambda each: 1 - each.own.fresh / max(each.own.matched, 1))
             due += last.matched * late * like.scale(clicks, self._earlier[-1])
         return min(due / like.usual(users), 1) / 2
+
+    def _catches_up(self, day: Day) -> bool:
+        """A business that has days off books a holiday's orders on the next working day."""
+        like = LikeDays(day.date, self._earlier)
+        if not like.days_off:
+            return False
+        missing = sum(LikeDays(each.date, self._earlier).low(users) for each in self._days)
+        usual = like.high(users)
+        has_more = users(day) > usual + _MOSTLY * missing
+        return has_more and deviance(users(day), usual) > _CORROBORATES
 
     def _may_be_days_off(self) -> bool:
         is_new = not any(LikeDays(day.date, self._earlier).weekdays for day in self._days)

@@ -9,6 +9,7 @@ from datetime import date
 from liftline.sources.feeds.findings import ABSENT, Fault, Finding
 from liftline.sources.feeds.like_days import KEPT_DAYS, Day, LikeDays, falls_short, users
 from liftline.sources.schema import SourceKind
+from liftline.store.day_figures import Share
 from liftline.store.manifest import SourceState, StoredLog, TrackedFile
 
 _DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)\D{0,7}?(\d\d)\D{0,5}?(\d\d)(?!\d)")
@@ -25,12 +26,20 @@ class SourceFiles:
         self._logs = [(file, state.logs[key]) for key, file in holders.items()]
         self.left_out = Counter[date]()
         self.blocks: dict[date, Counter[int]] = defaultdict(Counter)
+        self._anonymous, self._nobodys = Counter[date](), Counter[date]()
         self.promised = {file.promised_day for file in self._files if file.promised_day}
         for file, log in self._logs:
             if day := _day_of(file, log):
                 self.left_out[day] += log.rows_filtered + log.rows_rejected
             for day, stored in log.contents.days.items():
                 self.blocks[day][file.block] += stored.rows
+            self._anonymous.update(log.rows_anonymous)
+            self._nobodys.update(state.duplicates.nobodys.get(log.id, {}))
+
+    def nameless(self, day: date, in_use: int) -> Share:
+        """Placeholders are filtered as they are read, known from all logs, or else still in use."""
+        unread = self._anonymous[day]
+        return Share(unread + self._nobodys[day] + in_use, unread + self.blocks[day].total())
 
     def findings(self, arrived: Sequence[Day], absent: Collection[date]) -> Iterator[Finding]:
         """Lost rows that carry no day are put down to the days that are thinner than usual."""

@@ -11,6 +11,7 @@ from liftline.sources.feeds.empty_days import empty_days
 from liftline.sources.feeds.findings import Fault, Finding
 from liftline.sources.feeds.like_days import KEPT_DAYS, Day, LikeDays
 from liftline.sources.feeds.lost_clicks import lost_clicks
+from liftline.sources.feeds.nameless import nameless_days
 from liftline.sources.schema import SourceKind
 
 Check = Callable[[Day, LikeDays], Iterator[tuple[Fault, str]]]
@@ -61,6 +62,8 @@ def judge(kind: SourceKind, days: Sequence[Day], accepted: Collection[date] = ()
     else:
         findings += [*empty_days(kind, days), *days_like_the_broken(findings, days)]
         findings += respelt_days(days)
+    if kind == "conversions":
+        findings += nameless_days(days, accepted)
     findings += volume.changes(kind, days)
     return with_accepted(findings, accepted, lasting={day.date for day in days if day.own.rows})
 

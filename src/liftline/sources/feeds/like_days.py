@@ -7,7 +7,7 @@ from functools import cached_property
 from math import log
 from statistics import median
 
-from liftline.store.day_figures import DayFigures
+from liftline.store.day_figures import DayFigures, Share
 
 BEYOND_CHANCE = 25
 """A deviance, and so five standard errors: a project makes thousands of these comparisons."""
@@ -16,6 +16,9 @@ ESTABLISHED_DAYS = 3
 """Fewer days with rows than this do not show what is usual."""
 _RECENT_DAYS = 7
 SATURDAY = 5
+_HARDLY_ANY, _QUIETER = 0.1, 0.6
+"""The users and the clicks of a day off, as shares of a usual day's."""
+_NO_SHARE = Share(0, 0)
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class Day:
     blocks: Mapping[int, int] = field(default_factory=dict)
     """Rows by block of settings."""
     is_promised: bool = False
+    nameless: Share = _NO_SHARE
+    """Of the files' rows, those whose only id is a placeholder."""
 
 
 Figure = Callable[[Day], float]
@@ -68,6 +73,24 @@ class LikeDays:
     @property
     def is_established(self) -> bool:
         return len(self.recent) >= ESTABLISHED_DAYS
+
+    @cached_property
+    def days_off(self) -> list[Day]:
+        """Those with clicks and next to no users, where that is a habit of some weekday."""
+        if not self.recent:
+            return []
+        most = _HARDLY_ANY * self.usual(users)
+        quiet = [day for day in self.sound if day.clicks.rows and users(day) < most]
+        worked = {day.date.weekday() for day in self.sound if users(day) >= most}
+        off = [day for day in quiet if day.date.weekday() not in worked]
+        return off if len(off) > 1 else []
+
+    def is_holiday(self, today: Day) -> bool:
+        """Whether the clicks are as few as on the days off. A lost file leaves them as usual."""
+        if not self.days_off:
+            return False
+        off, usual = median(map(clicks, self.days_off)), self.usual(clicks)
+        return off < _QUIETER * usual and off / 2 <= clicks(today) < (off + usual) / 2
 
     def usual(self, figure: Figure) -> float:
         return median(map(figure, self.recent))

@@ -23,7 +23,7 @@ _SURE, _LIKELY, _PLAUSIBLE = (5.0, 0.5), (2.0, 0.3), (0.25, 0.05)
 One empty day in a busy log is suspect by itself, and needs less: least of all on a calm site.
 """
 _SLOW_DAYS = 3
-_BUSY = 100
+_BUSY = 30
 
 
 def lost_clicks(days: Sequence[Day]) -> Iterator[Finding]:

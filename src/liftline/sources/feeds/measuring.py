@@ -12,6 +12,7 @@ from liftline.engine.compute import rows_in_memory
 from liftline.engine.workspace import Workspace
 from liftline.sources.feeds import ids
 from liftline.sources.logs.cleaned import CleanedLog
+from liftline.sources.logs.placeholders import may_mean_nobody
 from liftline.sources.schema import LOGS, SourceKind
 from liftline.store.day_figures import LOOKBACK_DAYS, DayFigures
 from liftline.store.relation import Relation, batches
@@ -172,7 +173,8 @@ class Measurer:
         yield from self._query(
             f"""
             with buyers as materialized (
-                select day, user_id, max(timestamp) as latest, bool_or(_date_only) as is_undated
+                select day, user_id, max(timestamp) as latest, bool_or(_date_only) as is_undated,
+                    count(*) filter (anonymous_id is null) as rows
                 from ({conversions}) group by all
             ),
             links as materialized ({self._links.select(lookback)}),
@@ -204,6 +206,11 @@ class Measurer:
                     count(*) filter (age = {LOOKBACK_DAYS}) as ageing
                 from (select day, min(age) as age from clicked group by day, user_id) group by day
             ),
+            nameless as (
+                select day, sum(rows) as nameless
+                from (from buyers where rows > 1) anti join seen using (day, user_id)
+                where {may_mean_nobody("user_id")} group by day
+            ),
             fresh as (
                 {_by_name("fresh_by_experiment", "from clicked where age = 0", "experiment")}
             )
@@ -213,6 +220,7 @@ class Measurer:
                 from buyers group by day
             )
             left join matches using (day) left join fresh using (day) left join early using (day)
+            left join nameless using (day)
             """
         )
 

@@ -76,17 +76,18 @@ def _day(
     figures: Mapping[SourceKind, Mapping[date, DayFigures]],
     files: SourceFiles,
 ) -> Day:
-    clicks = figures["clicks"]
+    clicks, own = figures["clicks"], figures[kind].get(today, _NO_ROWS)
     before = (today - timedelta(back + 1) for back in range(LOOKBACK_DAYS))
     return Day(
         today,
-        own=figures[kind].get(today, _NO_ROWS),
+        own=own,
         clicks=clicks.get(today, _NO_ROWS),
         conversions=figures["conversions"].get(today, _NO_ROWS),
         recent_clicks=sum(clicks[each].rows for each in before if each in clicks),
         left_out=files.left_out[today],
         blocks=files.blocks[today],
         is_promised=today in files.promised,
+        nameless=files.nameless(today, own.nameless),
     )
 
 

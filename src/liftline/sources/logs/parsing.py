@@ -132,6 +132,7 @@ def _stored(
         rows_read=reading.rows_read,
         rows_filtered=reading.rows_filtered,
         rows_undated=reading.rows_undated,
+        rows_anonymous=dict(reading.rows_anonymous),
         rows_rejected=len(reading.rejected),
         rejections_file=rejections_file,
         has_variant_column="variant" in reading.columns,

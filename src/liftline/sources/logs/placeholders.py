@@ -103,6 +103,12 @@ def placeholder_ids(manifest: Manifest) -> list[str]:
     return sorted(user_id for user_id, size in sizes.items() if size >= _CROWD)
 
 
+def may_mean_nobody(column: str) -> str:
+    """SQL for an id that is spelt like a placeholder."""
+    spellings = (_MEANS_NOBODY, _SPELT_LIKE_NOBODY)
+    return " or ".join(f"regexp_full_match({column}, '{each}')" for each in spellings)
+
+
 def is_nobodys(placeholders: list[str]) -> str:
     """SQL for a row that has a placeholder, and no other id."""
     return f"(user_id in {literals(placeholders)} and anonymous_id is null)"

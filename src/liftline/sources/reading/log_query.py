@@ -16,9 +16,10 @@ from liftline.sources.reading.totals import hints_at_total, holds_units, is_sum,
 from liftline.sources.schema import COLUMNS, KINDS, Grain
 from liftline.sources.settings import MARKET_PREFIX
 
-UNWANTED = "fate = 'unwanted'"
+UNWANTED = "fate in ('unwanted', 'anonymous')"
+ANONYMOUS = "fate = 'anonymous'"
 UNDATED = "fate = 'undated'"
-FILTERED = "fate in ('unwanted', 'early', 'undated')"
+FILTERED = "fate in ('unwanted', 'anonymous', 'early', 'undated')"
 REJECTED = f"not {FILTERED}"
 
 _IS_BARE_DATE = "strlen(iso) = 10"
@@ -82,13 +83,15 @@ class LogQuery(ABC):
             # Only a reading with conventions gives reasons, so none needs the text.
             time, iso, moment = "null::varchar", "''", "_typed_moment"
         amounts = "".join(f", {self._amount(n)} as {identifier(n)}" for n in self.layout.amounts)
+        # The feed checks want such conversions counted, which only a thorough reading does.
+        anonymous = "'anonymous'" if KINDS[self.layout.kind].holds_orders else "'unwanted'"
         fates = {
             f"not _is_wanted or {self._is_total()} or {self._is_units()}": "'unwanted'",
             "_failure is not null": "_failure",
             f"day is null or day > '{_LAST_DAY}'": not_a_date(self.layout.time, time),
             f"day < '{_FIRST_DAY}'": "'undated'",
             self._is_early(): "'early'",
-            self._is_anonymous(): "'unwanted'",
+            self._is_anonymous(): anonymous,
             **self._faults(),
         }
         cases = " ".join(f"when {condition} then {fate}" for condition, fate in fates.items())

@@ -16,6 +16,7 @@ from liftline.sources.reading.files import LogFile
 from liftline.sources.reading.formats import open_rows, refusing_damage
 from liftline.sources.reading.layout import lay_out, wanted_columns
 from liftline.sources.reading.log_query import (
+    ANONYMOUS,
     FILTERED,
     QUERIES,
     REJECTED,
@@ -51,6 +52,8 @@ class Reading:
     """Of the filtered rows, those whose date is a placeholder."""
     is_plain: bool = False
     """Whether it had a header and then a row a line, and each row was read on its own."""
+    rows_anonymous: tuple[tuple[date, int], ...] = ()
+    """Of the filtered conversions, those whose only id is a placeholder, by day."""
 
 
 class _Counts(NamedTuple):
@@ -59,6 +62,7 @@ class _Counts(NamedTuple):
     rejected: int = 0
     unwanted: int = 0
     undated: int = 0
+    anonymous: int = 0
 
 
 class BadRowsError(InputError):
@@ -149,7 +153,7 @@ class _Job:
             query.written([layout.time]),
         )
         query, written = self._write_minding_dates(replace(query, conventions=conventions))
-        count, filtered, faulty, unwanted, undated = (
+        count, filtered, faulty, unwanted, undated, anonymous = (
             _Counts(rows.count) if written == rows.count else self._count(query)
         )
         read = count + rows.skipped + len(rows.malformed)
@@ -161,7 +165,8 @@ class _Job:
         rejected = tuple(sorted([*rows.malformed, *self._rejections(query, listed)]))
         if is_refused:
             raise self._refusal(rejected, bad, among)
-        return Reading(read, filtered + rows.skipped, rejected, (), undated)
+        reading = Reading(read, filtered + rows.skipped, rejected, (), undated)
+        return replace(reading, rows_anonymous=self._anonymous(query)) if anonymous else reading
 
     def _write_minding_dates(self, query: LogQuery) -> tuple[LogQuery, int]:
         """Only the typed rows show whether the file writes its dates as midnights."""
@@ -184,10 +189,16 @@ class _Job:
         return int(written)
 
     def _count(self, query: LogQuery) -> _Counts:
-        fates = (FILTERED, REJECTED, UNWANTED, UNDATED)
+        fates = (FILTERED, REJECTED, UNWANTED, UNDATED, ANONYMOUS)
         counts = ", ".join(f"count(*) filter ({fate})" for fate in fates)
         found = self.request.db.execute(f"select count(*), {counts} from ({query.judged()})")
         return _Counts(*found.fetchall()[0])
+
+    def _anonymous(self, query: LogQuery) -> tuple[tuple[date, int], ...]:
+        found = self.request.db.execute(
+            f"select day, count(*) from ({query.judged()}) where {ANONYMOUS} group by 1 order by 1"
+        )
+        return tuple(found.fetchall())
 
     def _rejections(self, query: LogQuery, limit: int) -> list[Rejection]:
         if not limit:

@@ -128,7 +128,7 @@ def _share_lost(today: Day, like: LikeDays, part: Figure) -> float:
 
 def _can_judge(today: Day, like: LikeDays) -> bool:
     """Only the clicks show that the site was open."""
-    is_open = today.clicks.rows > like.usual(clicks) / 4
+    is_open = today.clicks.rows > like.usual(clicks) / 4 and not like.is_holiday(today)
     return is_open and like.knows_weekday and like.is_established
 
 

@@ -30,6 +30,9 @@ def store_part(workspace: Workspace, kind: SourceKind, key: str, condition: str)
             "rows_read": part.rows + filtered + part.rows_rejected,
             "rows_filtered": filtered,
             "rows_undated": round(share * whole.rows_undated),
+            "rows_anonymous": {
+                day: rows for day, rows in whole.rows_anonymous.items() if day in part.contents.days
+            },
         }
     )
     return part_key
