@@ -131,15 +131,16 @@ def test_a_study_counts_the_projects_conversions_less_refunds_and_not_its_carts(
     write_project(SMALL, site.root)
     orders = pd.read_parquet(site.root / "conversions.parquet").assign(event="purchase")
     carts = orders.assign(event="cart", shop="web", revenue=99)
-    refunds = orders.assign(event="refund", revenue=orders.revenue / 4)
-    site.write("conversions.parquet", pd.concat([orders.assign(shop="web"), carts, refunds]))
+    kept, returned = orders.assign(shop="web"), orders.assign(shop="web", revenue=7)
+    refunds = orders.assign(event="refund", revenue=7)
+    site.write("conversions.parquet", pd.concat([kept, returned, carts, refunds]))
     verdict = verdict_on(site)
     assert verdict.verdict == "unreliable"
     assert "several events: 'cart' and 'purchase'" in verdict.reason
 
     chosen = "metrics: {conversion: {event: purchase, where: shop = 'web'}}\nsources:"
     edit(site, "liftline.yaml", "sources:", chosen)
-    assert verdict_on(site).estimate == pytest.approx(0.75 * methods_for(SMALL).did.value)
+    assert verdict_on(site).estimate == pytest.approx(methods_for(SMALL).did.value)
 
 
 def test_purchases_after_login_count(site):
