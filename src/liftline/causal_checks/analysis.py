@@ -1,6 +1,7 @@
 """The analysis that runs an experiment's causal checks."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 import pandas as pd
 
@@ -105,7 +106,9 @@ def _last_day(experiment: Experiment, inputs: Inputs, window: int) -> tuple[int,
     data, today = experiment_data(experiment, inputs), inputs.days[-1]
     rollout, last = data.rollouts.get(today), int(data.timeline.analysed[-1])
     is_sudden = rollout and rollout.recorded and rollout.began_on == rollout.complete_on
-    if is_sudden and data.counted_through(today) < today and last - window + 1 < MIN_HISTORY:
+    is_due = experiment.outcome_by(today - timedelta(window))
+    is_too_short = data.counted_through(today) < today and last - window + 1 < MIN_HISTORY
+    if is_sudden and is_due and is_too_short:
         return (inputs.feeds().last_day(today) - experiment.start).days, True
     return last, False
 
