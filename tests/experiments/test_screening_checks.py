@@ -111,6 +111,19 @@ def test_an_unknown_attribute_fails_its_experiment_alone_and_check_says_so_first
     assert "misread: where: `plan` is not a number in 4,000 rows of users" in checked.output
 
 
+def test_an_activation_may_end_with_its_test_and_a_column_of_exclude_may_not(tmp_path):
+    scenes = Scenes(tmp_path, "exclude: agent = 'bot'")
+    clicks, events = logs("banner", activates=(1, 1))
+    for rows in (clicks, events):
+        rows["timestamp"] += (rows["timestamp"] - pd.Timestamp(day(0))) * 4
+    events = events[(events.event == "order") | (events.timestamp.dt.date <= day(8))]
+    clicks["agent"] = np.where(clicks.timestamp.dt.date == day(10), "", "firefox")
+    scenes.add("banner", f"{BANNER}\nend: {day(8)}", clicks, events)
+    scenes.run(day(10))
+    failed = scenes.rows("select source, day from source_days where status = 'fail'")
+    assert failed == [("clicks", day(10))]
+
+
 @pytest.mark.parametrize("by_unit", [False, True])
 def test_imbalance_is_standard_normal_under_random_assignment(by_unit):
     random = np.random.default_rng(2)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from liftline.common.fingerprint import code_fingerprint, fingerprint
-from liftline.common.sql import identifier, literal
+from liftline.common.sql import identifier, literal, literals
 from liftline.engine.compute import rows_in_memory
 from liftline.engine.workspace import Workspace
 from liftline.sources.feeds import ids
@@ -55,6 +55,7 @@ class Measurer:
         self._shown, self._links = map(model, MODELS)
         self._hour = f"hour(timezone({literal(workspace.project.settings.timezone)}, timestamp))"
         self._code = code_fingerprint(Path(__file__).parent)
+        self._activations = workspace.project.mere_activations
         self.days_measured = 0
 
     def figures(self, kind: SourceKind) -> dict[date, DayFigures]:
@@ -79,10 +80,19 @@ class Measurer:
         elif kind == "conversions":
             read = (self._logs["clicks"], self._logs["conversions"], self._links)
             versions += [table.version(d) for d in sorted(_with_lookback([day])) for table in read]
+            versions += self._activations
         return fingerprint(self._code, self._hour, versions)
 
-    def _measure(self, kind: SourceKind, days: Sequence[date]) -> Measured:
+    def _rows(self, kind: SourceKind, days: Collection[date]) -> str:
+        """Less the events that only activate: they outnumber the orders, and end with a test."""
         rows = self._logs[kind].select(days)
+        if kind != "conversions" or not self._activations:
+            return rows
+        activates = f"event in {literals(self._activations)} and coalesce(revenue, 0) = 0"
+        return f"select * from ({rows}) where ({activates}) is not true"
+
+    def _measure(self, kind: SourceKind, days: Sequence[date]) -> Measured:
+        rows = self._rows(kind, days)
         if kind == "spend":
             yield from self._spend(rows)
             return
@@ -228,7 +238,7 @@ class Measurer:
         week = _with_lookback(days)
         clicks, links = self._logs["clicks"], self._links.select(week)
         yield from self._query(ids.spellings(conversions, clicks, links, days))
-        yield from self._query(ids.numbering(conversions, self._logs["conversions"].select(week)))
+        yield from self._query(ids.numbering(conversions, self._rows("conversions", week)))
 
     def _spend(self, rows: str) -> Measured:
         sums = "fsum(columns(lambda c: c = 'cost' or starts_with(c, 'revenue')) order by channel)"

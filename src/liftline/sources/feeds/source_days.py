@@ -18,6 +18,8 @@ from liftline.sources.feeds.measuring import Measurer
 from liftline.sources.feeds.settings import accepted_days
 from liftline.sources.logs.cleaned import CleanedLog
 from liftline.sources.logs.silence import silent_days
+from liftline.sources.reading import attribute_column
+from liftline.sources.reading.conditions import Condition
 from liftline.sources.schema import SourceKind
 from liftline.store.day_figures import LOOKBACK_DAYS, DayFigures
 
@@ -29,7 +31,7 @@ TABLE = Table(
         "day": day("The day in the project's time zone."),
         "status": text("`pass`, `warn` or `fail`. A failure bears on the results that need it."),
         "detail": text("What was unlike the like days, and the likely cause."),
-        "rows": count("Rows in use."),
+        "rows": count("Rows in use, less those of an event that only activates."),
         "rows_left_out": count("Rows filtered or rejected, in files that hold this day alone."),
         "columns": text("The optional columns that have a value in some row."),
         "matched_share": number("Of users who converted, those who had clicked within a week."),
@@ -94,6 +96,8 @@ def _day(
 def _as_listed(findings: Sequence[Finding], project: Project) -> Iterator[Finding]:
     """The loss of a column or an event that no experiment uses is only worth a warning."""
     columns = [name for each in project.experiments for name in (*each.segments, *each.factors)]
+    if exclude := project.settings.exclude:
+        columns += map(attribute_column, Condition(exclude).names)
     measures = (m for metric in project.settings.metrics.values() for m in metric.measures)
     events = [name for measure in measures for name in measure.event]
     for found in findings:

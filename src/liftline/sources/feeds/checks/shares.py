@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import dropwhile
 from statistics import median
 
 from liftline.sources.feeds.findings import Fault
@@ -165,6 +166,8 @@ def _collapse(
         return None
     if not differs(Share(part, whole), pooled(before)):
         return None
+    # Days from before the log began would make every weekday look like a day off.
+    like = LikeDays(like.day, list(dropwhile(lambda day: not day.own.rows, like.sound)))
     usual_part = min(median(share.part for share in before), like.low(lambda d: share_of(d).part))
     usual_rest = like.high(lambda day: share_of(day).whole - share_of(day).part)
     lost, gained = usual_part - part, whole - part - usual_rest
