@@ -24,7 +24,7 @@ from liftline.stats.lag_weights import WEEK
 _ENOUGH_USERS = 100
 _WINDOW_HOLDS = 0.95
 _MOST_SENTENCES = 3
-_ALL_MEASURED = "Every metric has conversions to measure."
+_ALL_MEASURED = "Nothing shows a metric to be wrongly defined."
 
 
 def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:

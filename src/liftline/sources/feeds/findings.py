@@ -123,7 +123,7 @@ def verdict_on(findings: Sequence[Finding], as_of: date) -> Verdict:
         return Verdict("fail", f"{_described(failed)} {way_on}", days)
     if standing:
         return Verdict("warn", _described(standing))
-    return Verdict("pass", "No day that the results need is unlike its like days.")
+    return Verdict("pass", "No day that the results need looks broken.")
 
 
 def _described(findings: Sequence[Finding]) -> str:
