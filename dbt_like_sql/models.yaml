@@ -28,6 +28,7 @@ user_links:
 exposures:
   materialized: daily
   key: [user_id, experiment, day]
+  found_by: [user_hash, "hash(experiment, user_id)"]
   columns:
     day: [DATE, The day of the click.]
     experiment: &experiment [VARCHAR, The experiment.]

@@ -21,7 +21,6 @@ earlier_clicks as materialized (
         earlier.in_period,
         earlier.exclusion
     from {{ earlier() }} as earlier
-    semi join new_clicks on earlier.user_hash = new_clicks.user_hash
     where earlier.outcome <> 'crossed'
 ),
 

@@ -17,7 +17,7 @@ from liftline.metrics.tally import Counts, Tally
 from liftline.metrics.units import Units
 from liftline.sources.refunds import names_a_refund
 from liftline.stats.arrays import Bools, Floats, Ints, pick
-from liftline.stats.triangle import Cells, Cohorts, Triangle, build_triangle
+from liftline.stats.triangle import Cells, Cohorts, Triangle, build_triangle, distinct_cells
 
 
 @dataclass(frozen=True)
@@ -161,6 +161,12 @@ class Sample:
             arms=self.arms,
             window=self.window,
         )
+
+    def converters(self, rate: Metric) -> tuple[Cells, Floats]:
+        """The cells in which users first meet a rate, and how many do in each."""
+        rows, _ = self.series(rate, cap=0, cuped=False)
+        cell, cells = distinct_cells(pick(self.cells, rows))
+        return cells, np.bincount(cell).astype(np.float64)
 
     def count(self, tally: Tally) -> Counts:
         return Counts(tally.summed(self))

@@ -17,7 +17,7 @@ from liftline.metrics.sample import Sample, cohorts_of, places
 from liftline.metrics.tally import Counts, Tally
 from liftline.stats.arrays import Floats, Ints, pick
 from liftline.stats.sums import Sums
-from liftline.stats.triangle import Cohorts, Triangle
+from liftline.stats.triangle import Cells, Cohorts, Triangle
 
 
 @dataclass(frozen=True)
@@ -188,6 +188,14 @@ class SummedSample(Sample):
         return Triangle(
             self.arms, self.window, self.cohorts, sums.cells, sums.values, sums.products
         )
+
+    def converters(self, rate: Metric) -> tuple[Cells, Floats]:
+        for cuped in (False, True):
+            if sums := self.sums.get(Request(self.view, TriangleOf(rate, 0, cuped)).key):
+                sums = sums.arranged(self._labels)
+                met = sums.values[:, 0] > 0
+                return pick(sums.cells, met), sums.values[met, 0]
+        return self.rows.converters(rate)
 
     def count(self, tally: Tally) -> Counts:
         sums = self.sums.get(Request(self.view, tally).key)

@@ -1,9 +1,10 @@
 """An experiment's users, from which the factorial models' sample for any day is cut."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from liftline.engine.analysis import Inputs
 from liftline.experiments.experiment_data import experiment_data
@@ -11,6 +12,7 @@ from liftline.experiments.roles import ReportedMetric
 from liftline.multivariate.patterns import Patterns
 from liftline.multivariate.stats.sample import Outcomes, PatternSample, renumber, tally
 from liftline.stats.arrays import Bools, Floats, Ints
+from liftline.stats.triangle import Cells
 
 
 class PatternHistory:
@@ -24,21 +26,20 @@ class PatternHistory:
         self.timeline = data.timeline.with_changes(eves)
         # Cells are sorted by pattern and day, so that no sum depends on the order of the rows.
         numbers = patterns.numbers(data.variants)
-        places, cohorts, events = patterns.places(numbers), observed.cohorts, observed.cells
-        order = places.argsort()
+        order, cohorts = patterns.places(numbers).argsort(), observed.cohorts
         self._patterns, rank = np.asfortranarray(numbers[order]), order.argsort()
         days = int(cohorts.day.max(initial=0)) + 1
         keys, self._cohort_cell = np.unique(
             rank[cohorts.arm] * days + cohorts.day, return_inverse=True
         )
-        self._event_cell = np.searchsorted(keys, rank[events.arm] * days + events.day)
+        self._cells_of = lambda rows: np.searchsorted(keys, rank[rows.arm] * days + rows.day)
         self._pattern, self._day = np.divmod(keys, days)
         # A policy may have been followed without a log of it, so each day then stands alone.
         changes = np.unique(data.splits["day"].to_numpy(np.int64))
         fixed = experiment.traffic.policy == "fixed"
         self._stratum = np.searchsorted(changes, self._day, side="right") if fixed else self._day
         self._amounts: dict[str, tuple[float, Floats]] = {}
-        self._converters: dict[str, tuple[Ints, Floats]] = {}
+        self._converters: dict[str, tuple[Cells, Ints, Floats]] = {}
 
     def arrivals(self, day: int) -> Sequence[Floats]:
         """For each factor, the users who first came on this day, by level."""
@@ -51,23 +52,15 @@ class PatternHistory:
         self, metric: ReportedMetric, day: int, among: tuple[Bools, Bools] | None = None
     ) -> PatternSample:
         """`among` picks rows of the observations' cohorts and events."""
-        cohorts, events = self._observed.cohorts, self._observed.cells
-        cohort_picked, event_picked = among or (True, True)
+        cohorts, (cohort_picked, event_picked) = self._observed.cohorts, among or (True, True)
         counted = (cohorts.day <= day) & (day < cohorts.left_on) & cohort_picked
         users = tally(self._cohort_cell, cohorts.users * counted, len(self._day))
         cells = np.flatnonzero(users)
         shown, pattern = renumber(self._pattern[cells], len(self._patterns))
-        amounts = self._amounts_of(metric, day)
         if among is None and metric.is_rate:
-            rows, copies = self._alike(metric.name, amounts)
+            outcomes = self._converted(metric, day)
         else:
-            rows = np.flatnonzero((amounts != 0) & event_picked)
-            copies = np.ones(len(rows))
-        known = (events.known_on[rows] <= day) & (day < events.left_on[rows])
-        rows, copies = rows[known], copies[known]
-        is_first = np.diff(self._observed.events.user[rows], prepend=-1) != 0
-        cell = (np.cumsum(users > 0) - 1)[self._event_cell[rows[is_first]]]
-        lag = np.minimum(events.lag[rows], metric.window)
+            outcomes = self._outcomes(metric, day, event_picked)
         return PatternSample(
             levels=self._levels,
             window=metric.window,
@@ -76,22 +69,30 @@ class PatternHistory:
             stratum=renumber(self._stratum[cells], 0)[1],
             age=np.minimum(day - self._day[cells], metric.window),
             users=users[cells],
-            outcomes=Outcomes(cell, copies[is_first], is_first.cumsum() - 1, lag, amounts[rows]),
+            outcomes=replace(outcomes, cell=(np.cumsum(users > 0) - 1)[outcomes.cell]),
         )
 
-    def _alike(self, metric: str, amounts: Floats) -> tuple[Ints, Floats]:
-        """One row for the converters who differ in nothing, and how many it stands for."""
-        if metric not in self._converters:
-            events, rows = self._observed.cells, np.flatnonzero(amounts)
-            never = self.timeline.asked[-1] + 1
-            days = (np.minimum(days[rows], never) for days in (events.known_on, events.left_on))
-            traits = (self._event_cell[rows], events.lag[rows], *days)
-            sizes = (len(self._day) + 1, self._observed.window + 1, never + 1, never + 1)
-            group, keys = pd.factorize(np.ravel_multi_index(traits, sizes), sort=True)
-            examples = np.empty(len(keys), np.int64)
-            examples[group] = rows
-            self._converters[metric] = examples, np.bincount(group).astype(float)
-        return self._converters[metric]
+    def _converted(self, metric: ReportedMetric, day: int) -> Outcomes:
+        """One row stands for all the converters who differ in nothing."""
+        if metric.name not in self._converters:
+            cells, counts = metric.narrowed(self._observed).converters(metric.definition)
+            self._converters[metric.name] = cells, self._cells_of(cells), counts
+        cells, places, counts = self._converters[metric.name]
+        rows = np.flatnonzero(cells.seen(np.array([day]))[:, 0])
+        each = np.arange(len(rows))
+        return Outcomes(places[rows], counts[rows], each, cells.lag[rows], np.ones(len(rows)))
+
+    def _outcomes(self, metric: ReportedMetric, day: int, picked: Bools | bool) -> Outcomes:
+        events, amounts = self._observed.cells, self._amounts_of(metric, day)
+        rows = np.flatnonzero((amounts != 0) & picked)
+        rows = rows[(events.known_on[rows] <= day) & (day < events.left_on[rows])]
+        is_first = np.diff(self._observed.events.user[rows], prepend=-1) != 0
+        cells, lag = self._event_cells[rows[is_first]], np.minimum(events.lag[rows], metric.window)
+        return Outcomes(cells, np.ones(len(cells)), is_first.cumsum() - 1, lag, amounts[rows])
+
+    @cached_property
+    def _event_cells(self) -> Ints:
+        return self._cells_of(self._observed.cells)
 
     def _amounts_of(self, metric: ReportedMetric, day: int) -> Floats:
         sample = metric.narrowed(self._observed)

@@ -98,9 +98,12 @@ class Batch:
 
     def _earlier(self, inputs: Collection[Source]) -> Source:
         """What is stored of the batch's ids, but for the rows that it computes again."""
-        ids = " union all ".join(f"select {each.id_column} from ({each.rows})" for each in inputs)
+        assert self.query.model.declared.found_by
+        column, value = self.query.model.declared.found_by
+        wanted = " union all ".join(f"select {value} from ({each.rows})" for each in inputs)
         days = sorted(day for day in self.stored.partitions if day <= self.days[-1])
-        parts = self._parts(partial(self.stored.select, ids=ids), days) or [self.stored.select([])]
+        select = partial(self.stored.select, ids=wanted, column=column)
+        parts = self._parts(select, days) or [self.stored.select([])]
         return Source([f"from ({part}) where not {self._is_computed}" for part in parts], self._id)
 
     @cached_property

@@ -51,6 +51,11 @@ class Declaration(Settings):
     key: SkipJsonSchema[tuple[str, ...]] = ()
     """An id, and what else makes a set of rows that is replaced together. Those rows must follow
     from that id's own rows in the inputs or, where `user_links` is one, from its person's."""
+    found_by: SkipJsonSchema[tuple[str, str] | None] = None
+    """For a model that reads `earlier()`: the column by which to find the rows that matter, and
+    SQL for its value in a row of the inputs."""
+    touched_by: SkipJsonSchema[dict[str, str]] = {}
+    """For an input, a view of those of its rows whose coming or going can change this model's."""
     columns: dict[str, Column] = {}
     """Each column's type and description."""
     tests: dict[str, DataTest] = {}

@@ -111,12 +111,12 @@ class Stored:
             return [self.partitions[day] for day in sorted(wanted & days)]
         return [self.partitions[day] for day in sorted(wanted)]
 
-    def select(self, days: Days = None, ids: str | None = None) -> str:
-        """`ids` is SQL for the only ones that are wanted, of a model with a key."""
-        rows = self.written(days, ids)
+    def select(self, days: Days = None, ids: str | None = None, column: str = "") -> str:
+        """`ids` is SQL for the only ones that are wanted, or for the values of another column."""
+        rows = self.written(days, ids, column)
         return f"select * exclude ({WRITE}) from ({rows})" if self.model.declared.key else rows
 
-    def written(self, days: Days = None, ids: str | None = None) -> str:
+    def written(self, days: Days = None, ids: str | None = None, column: str = "") -> str:
         """The same rows, with `WRITE`."""
         partitions, key = self._on(days), self.model.declared.key
         files = [file for partition in partitions for file in partition.files]
@@ -126,7 +126,7 @@ class Stored:
 
         def scan(files: list[str]) -> str:
             rows = f"select * from {self._data.scan(files)}"
-            return among(rows, key[0], ids) if ids else rows
+            return among(rows, column or key[0], ids) if ids else rows
 
         if not retracted:
             return scan(files)
