@@ -1,5 +1,6 @@
 """The features' analyses, their tables, and what each of them reads."""
 
+from collections.abc import Sequence
 from functools import cache
 from graphlib import TopologicalSorter
 from typing import Any
@@ -14,11 +15,13 @@ _DECLARED = [analysis for feature in FEATURES for analysis in feature.analyses()
 RESULT_TABLES = {table.name: table for analysis in _DECLARED for table in analysis.tables}
 
 
-def writers(table: str) -> list[Analysis[Any]]:
+@cache
+def writers(table: str) -> Sequence[Analysis[Any]]:
     return [analysis for analysis in _DECLARED if RESULT_TABLES.get(table) in analysis.tables]
 
 
-def analyses_read_by(analysis: Analysis[Any]) -> list[Analysis[Any]]:
+@cache
+def analyses_read_by(analysis: Analysis[Any]) -> Sequence[Analysis[Any]]:
     return list(dict.fromkeys(other for table in analysis.reads for other in writers(table)))
 
 

@@ -129,7 +129,7 @@ class ExperimentData:
         waits = np.arange(MOST_DAYS_LATE + 1 if sample.late_by else 1)
         busy = np.arange(self.experiment.followed.window_days + len(waits))
         windows = [metric.window for metric in self.metrics]
-        changes = (
+        changes: tuple[Ints | list[int], ...] = (
             (np.unique(sample.cohorts.day)[:, None] + busy).ravel(),
             first + np.arange(rule.tuned_to_days),
             [first + rule.min_days - 1, self.stratified_from],

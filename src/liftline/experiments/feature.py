@@ -91,7 +91,7 @@ class Experiments(SubjectKind):
         from liftline.causal_checks.rollout import last_day_needed, shipment_of
         from liftline.metrics.observations import MOST_DAYS_LATE
 
-        outcome, rule = subject.outcome and subject.outcome.day, subject.decision
+        outcome, rule = subject.outcome.day if subject.outcome else None, subject.decision
         last = max(filter(None, [subject.start, last_click, subject.end, outcome, *subject.splits]))
         waits = subject.activation.within_days if subject.activation else 0
         last += timedelta(max(waits + subject.followed.window_days, rule.min_days))

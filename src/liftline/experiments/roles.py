@@ -63,8 +63,9 @@ class ReportedMetric:
     @property
     def blank_share(self) -> "ReportedMetric | None":
         """The share of its events that lack their value, where that could bias a call."""
-        share = None if self.role == "secondary" else blank_share(self.definition)
-        return share and replace(self, name=f"{self.name}.blank", definition=share, prior=FLAT)
+        if self.role == "secondary" or not (share := blank_share(self.definition)):
+            return None
+        return replace(self, name=f"{self.name}.blank", definition=share, prior=FLAT)
 
     def narrowed(self, sample: Sample) -> Sample:
         """The sample within this metric's window."""

@@ -77,7 +77,7 @@ def sum_rows(
     events: pd.DataFrame, sample: Sample, requests: Iterable[Request]
 ) -> Iterator[tuple[str, Sums]]:
     """By each request's key. `sample` is made from `events`, and needs no cohorts."""
-    series: dict[tuple[int, bool, TriangleOf], Any] = {}
+    series: dict[tuple[int, bool, TriangleOf], tuple[Ints, Floats]] = {}
     for request in requests:
         view, of = request.view, request.of
         narrowed = sample.within(view.window, view.same_day)

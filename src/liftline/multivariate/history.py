@@ -32,7 +32,7 @@ class PatternHistory:
         keys, self._cohort_cell = np.unique(
             rank[cohorts.arm] * days + cohorts.day, return_inverse=True
         )
-        self._cells_of = lambda rows: np.searchsorted(keys, rank[rows.arm] * days + rows.day)
+        self._keys, self._arm_keys = keys, rank * days
         self._pattern, self._day = np.divmod(keys, days)
         # A policy may have been followed without a log of it, so each day then stands alone.
         changes = np.unique(data.splits["day"].to_numpy(np.int64))
@@ -93,6 +93,9 @@ class PatternHistory:
     @cached_property
     def _event_cells(self) -> Ints:
         return self._cells_of(self._observed.cells)
+
+    def _cells_of(self, rows: Cells) -> Ints:
+        return np.searchsorted(self._keys, self._arm_keys[rows.arm] + rows.day)
 
     def _amounts_of(self, metric: ReportedMetric, day: int) -> Floats:
         sample = metric.narrowed(self._observed)

@@ -62,7 +62,7 @@ def total(parts: Sequence[Sums]) -> Sums:
         pair: _added([part.products[pair] for part in parts], places, count)
         for pair in parts[0].products
     }
-    is_used = values.any(axis=1)
+    is_used = np.count_nonzero(values, axis=1) > 0
     for matrix in products.values():
         is_used[matrix.indices] = is_used[np.diff(matrix.indptr) > 0] = True
     return Sums(labels, cells, values, products).only(is_used)

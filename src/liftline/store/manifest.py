@@ -102,6 +102,8 @@ class Duplicates(BaseModel):
     """Every row that may repeat another, and its fate."""
     ranking: list[int] = []
     """The logs that `file` covers, from the first path to the last."""
+    id_hashes: dict[str, str] = {}
+    """By a large log's file, one of the hashes of its row ids."""
     lost: dict[int, dict[date, DayRows]] = {}
     rules: str = ""
     """A fingerprint of the code that wrote `file`."""
@@ -251,6 +253,7 @@ class Manifest(BaseModel):
         files = {self.decision_log}
         for source in self.sources.values():
             files.update(source.viewed_files(), source.history.changed_ids)
+            files.update(source.duplicates.id_hashes.values())
             files.update(log.rejections_file for log in source.logs.values())
         for model in self.models.values():
             files.update(model.files())

@@ -55,7 +55,7 @@ class Declaration(Settings):
     """For a model that reads `earlier()`: the column by which to find the rows that matter, and
     SQL for its value in a row of the inputs."""
     touched_by: SkipJsonSchema[dict[str, str]] = {}
-    """For an input, a view of those of its rows whose coming or going can change this model's."""
+    """For an input, a template that picks from its changed rows the ids that they can matter to."""
     columns: dict[str, Column] = {}
     """Each column's type and description."""
     tests: dict[str, DataTest] = {}

@@ -1,6 +1,7 @@
 """A model as a relation: its SELECT, or its stored rows."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 from datetime import date, timedelta
 from functools import cache, cached_property
 
@@ -8,7 +9,7 @@ import duckdb
 
 from liftline.common.fingerprint import fingerprint
 from liftline.common.sql_templates import MACROS
-from liftline.engine.models.model import Model, Ref, TemplateContext
+from liftline.engine.models.model import Declaration, Model, Ref, TemplateContext
 from liftline.store.folder import DataFolder
 from liftline.store.partitions import Partition, Piece
 from liftline.store.relation import Relation, among, no_rows
@@ -47,6 +48,11 @@ class Query:
         for name, relation in self._inputs.items():
             found |= relation.leaves if isinstance(relation, Query) else {name: relation}
         return found
+
+    def beside(self, text: str) -> "Query":
+        """Another template, over the same leaves."""
+        model = replace(self.model, text=text, declared=Declaration(materialized="view"))
+        return Query(model, self._context, self.leaves.__getitem__)
 
     def select(self, days: Days = None) -> str:
         return self.sql(days, lambda name, days: self.leaves[name].select(days))

@@ -60,12 +60,21 @@ def find_touched(
     read = query.days_read(days)
     last = max((max(wanted or [date.max]) for wanted in read.values()), default=date.max)
     known = old.pieces | new.pieces
-    pieces = [known[version] for version in old.pieces.keys() ^ new.pieces.keys()]
-    pieces = [piece for piece in pieces if (piece.day or date.min) <= last]
-    most -= sum(piece.rows for piece in pieces)
+    changed: dict[str, list[Piece]] = defaultdict(list)
+    for version in old.pieces.keys() ^ new.pieces.keys():
+        if (known[version].day or date.min) <= last:
+            changed[version.split()[0]].append(known[version])
+            most -= known[version].rows
     if old.code != new.code or most < 0:
         return None
-    found = [no_rows(_IDS), *_rows_of(workspace, pieces)]
+    # Under other rules, a row that went may have mattered in a way that today's cannot tell.
+    pickers = query.model.declared.touched_by if old.rules == new.rules else {}
+    found = [no_rows(_IDS)]
+    for name, pieces in changed.items():
+        if name in pickers:
+            found.append(_picked(workspace, query.beside(pickers[name]), name, pieces))
+        else:
+            found += _rows_of(workspace, pieces)
     if experiments := {name for name, _ in old.rules.items() ^ new.rules.items()}:
         for name in filter(lambda name: _names_experiments(name, query.leaves[name]), read):
             rows = f"from ({query.leaves[name].select(read[name])}) "
@@ -84,6 +93,15 @@ def find_touched(
 
 def _names_experiments(name: str, leaf: Relation) -> bool:
     return name == "clicks" or (isinstance(leaf, Stored) and "experiment" in leaf.model.types)
+
+
+def _picked(workspace: Workspace, picker: Query, changed: str, pieces: Collection[Piece]) -> str:
+    """The pieces are whole files of a model that is stored by day."""
+    rows = f"from {workspace.data.scan(sorted(piece.file for piece in pieces))}"
+    return picker.sql(
+        {piece.day for piece in pieces if piece.day},
+        lambda name, days: rows if name == changed else picker.leaves[name].select(days),
+    )
 
 
 def _rows_of(workspace: Workspace, pieces: Iterable[Piece]) -> Iterator[str]:

@@ -120,8 +120,8 @@ class RunningSums:
                 parts[key] = [total([*parts[key], -sums if task.is_retraction else sums])]
                 taken[key] += sums.squares * task.is_retraction
         by_experiment: dict[str, dict[str, tuple[Sums, float]]] = defaultdict(dict)
-        for (name, key), (sums,) in parts.items():
-            by_experiment[name][key] = (sums, taken[name, key])
+        for (name, request), (sums,) in parts.items():
+            by_experiment[name][request] = (sums, taken[name, request])
         return by_experiment
 
     def _absorb(self, name: str, changes: Mapping[str, tuple[Sums, float]]) -> bool:

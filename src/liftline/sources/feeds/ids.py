@@ -2,26 +2,32 @@
 
 from collections.abc import Collection
 from datetime import date
+from math import isqrt
 
 from liftline.sources.logs.cleaned import CleanedLog
 from liftline.store.day_figures import LOOKBACK_DAYS
 
-_SAMPLED_CLICKS, _SAMPLED_ORDERS = 20_000, 2_000
+_SAMPLED_IDS, _PAIRS, _SAMPLED_ORDERS = 20_000, 500, 2_000
 _AFFIX = r"^(.*[:|]|[a-z]+\d?(\.\d+)?[-_.]|[a-z]+)|\.0$"
 """As in `auth0|7`, `web-7`, `GA1.2.7`, `u7` and `7.0`."""
 
 
 def spellings(conversions: str, clicks: CleanedLog, links: str, days: Collection[date]) -> str:
     """Two ids are spellings of one if they differ in case and punctuation, or one has an affix."""
-    strides = " ".join(
-        f"when '{day}' then {clicks.rows(day) // _SAMPLED_CLICKS + 1}" for day in days
-    )
+    # Both logs are sampled, so a larger day needs more of each to give as many pairs.
+    sizes = {day: max(_SAMPLED_IDS, isqrt(_PAIRS * clicks.rows(day))) for day in days}
+    strides = " ".join(f"when '{d}' then {clicks.rows(d) // n + 1}" for d, n in sizes.items())
+    most = " ".join(f"when '{day}' then {size}" for day, size in sizes.items())
     return f"""
         with clicked as materialized (
             select distinct day, user_id from ({clicks.select(days)})
-            where hash(timestamp, user_id) % case day {strides} end = 0
+            where hash(timestamp, user_id) % (case day {strides} end)::ubigint = 0
         ),
-        buyers as materialized (select distinct day, user_id from ({conversions})),
+        converted as (select day, count(*) as rows from ({conversions}) group by day),
+        buyers as materialized (
+            select distinct day, user_id from ({conversions}) join converted using (day)
+            where hash(day, user_id) % (rows // case day {most} end + 1)::ubigint = 0
+        ),
         logins as materialized ({links}),
         pairs as (
             select buyer.day, buyer.user_id, bool_or(buyer.user_id = click.user_id) as is_alike,

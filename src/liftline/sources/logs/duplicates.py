@@ -15,6 +15,7 @@ from liftline.sources.logs.contents import describe
 from liftline.sources.logs.placeholders import is_nobodys, placeholder_ids
 from liftline.sources.logs.repeats import judge, spend
 from liftline.sources.logs.repeats.doubts import review_orders
+from liftline.sources.logs.repeats.id_hashes import IdHashes
 from liftline.sources.logs.repeats.origins import Origin, origins, with_origins
 from liftline.sources.logs.repeats.search import find_candidates
 from liftline.sources.logs.stored import event_logs, stored_rows
@@ -73,9 +74,12 @@ def _settle(
     old = [origin for origin in known if origin.log.id in covered]
     seen, found = [origin.log for origin in old], list[str]()
     new = [origin.log for origin in known if origin.log.id not in covered]
+    held = {log.file: before.id_hashes[log.file] for log in seen if log.file in before.id_hashes}
+    hashes = IdHashes(workspace, kind, held)
     for batch in batches(new, lambda log: log.rows, 2 * rows_in_memory(workspace.db)):
-        found += find_candidates(workspace, kind, batch, seen)
+        found += find_candidates(workspace, kind, batch, seen, hashes)
         seen += batch
+    settled.id_hashes = hashes.files
     is_extended = before.basis.startswith(_standing(workspace, old))
     if kind in EVENT_KINDS:
         standing = before.nobodys if is_extended else {}

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from liftline.common.sql import identifier, literal
 from liftline.engine.workspace import Workspace
+from liftline.sources.logs.repeats.id_hashes import IdHashes
 from liftline.sources.logs.stored import by_shape
 from liftline.sources.refunds import IS_REFUND, REFUNDED, reversal, status_columns
 from liftline.sources.schema import EVENT_KINDS, KINDS, SourceKind, stored_types
@@ -32,22 +33,34 @@ def candidate_types(kind: SourceKind) -> dict[str, str]:
 
 
 def find_candidates(
-    workspace: Workspace, kind: SourceKind, new: list[StoredLog], old: list[StoredLog]
+    workspace: Workspace,
+    kind: SourceKind,
+    new: list[StoredLog],
+    old: list[StoredLog],
+    hashes: IdHashes,
 ) -> list[str]:
     """Stores the rows that may repeat, or be repeated by, a row of the new logs."""
-    searches = [_sharing_ids(workspace, kind, new, old), _in_two_files(workspace, kind, new, old)]
-    searches.append(_taken_back(workspace, kind, new))
+    searches = [
+        _sharing_ids(workspace, kind, new, old, hashes),
+        _in_two_files(workspace, kind, new, old),
+        _taken_back(workspace, kind, new),
+    ]
     written = [workspace.data.write(workspace.db, "duplicates", sql) for sql in searches if sql]
     return [file for file, rows in written if rows]
 
 
 def _sharing_ids(
-    workspace: Workspace, kind: SourceKind, new: list[StoredLog], old: list[StoredLog]
+    workspace: Workspace,
+    kind: SourceKind,
+    new: list[StoredLog],
+    old: list[StoredLog],
+    hashes: IdHashes,
 ) -> str | None:
     new, old = ([log for log in logs if log.contents.has_event_ids] for logs in (new, old))
     if not new:
         return None
-    old = _with_ids_of(workspace, kind, new, old)
+    sharing = hashes.logs_sharing_an_id(old, new) if old else ()
+    old = [log for log in old if log.id in sharing]
     key, has_id = f"hash({KINDS[kind].repeat_key})", f"{KINDS[kind].row_id} is not null"
 
     def keys(logs: list[StoredLog]) -> str:
@@ -60,22 +73,6 @@ def _sharing_ids(
         shared as materialized (from (from fresh {earlier}) group by key having count(*) > 1)
         {_candidates(workspace, kind, new + old, f"{has_id} and {key} in (from shared)", key)}
     """
-
-
-def _with_ids_of(
-    workspace: Workspace, kind: SourceKind, new: list[StoredLog], old: list[StoredLog]
-) -> list[StoredLog]:
-    """The old logs that have one of the new ids. Only that column of all history is read."""
-    if not old:
-        return old
-    column = KINDS[kind].row_id
-    fresh, earlier = (workspace.data.scan(log.file for log in logs) for logs in (new, old))
-    found = workspace.db.execute(
-        f"""select distinct _file from {earlier}
-        where {column} is not null and hash({column}) in (select hash({column}) from {fresh})"""
-    )
-    ids = {log_id for (log_id,) in found.fetchall()}
-    return [log for log in old if log.id in ids]
 
 
 def _in_two_files(
