@@ -46,7 +46,7 @@ def test_the_degrees_of_freedom_are_those_of_the_errors_own_noise():
 
 
 def test_among_ties_the_error_puts_the_next_step_as_far_off_as_it_is():
-    steps = one_arm(np.repeat([900.0, 1000.0], [5500, 4500]))
+    steps = one_arm(np.repeat([900.0, 1000.0, 60_000.0], [5500, 4490, 10]))
     [error] = steps.standard_error(np.array([0.5]), np.array([0.005]), slice(None))
     assert 100 / 10 <= error <= 1.25 * 100 / 10
     assert one_arm(np.ones(50)).standard_error(np.array([0.5]), np.array([0.07]), slice(None)) == 0

@@ -51,7 +51,7 @@ def _print_metric(metric: ReportedMetric, rows: list[Row], attribute: str) -> No
     if all(row["estimate"] is None for row in rows):
         print_paragraph(metric.name, rows[0]["reason"] or "")
         return
-    level = wording.rate if metric.is_rate else wording.amount
+    level = wording.rate if metric.is_share else wording.amount
     cells = [
         [
             *(row["segment"], row["variant"], wording.count(row["users"]), level(row["estimate"])),

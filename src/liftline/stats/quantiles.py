@@ -46,7 +46,12 @@ class Distributions:
         # Where values come in steps, the estimate may be a whole step off.
         is_stepped = (low == middle) | (middle == high)
         found: Floats = (high - low) / np.where(is_stepped, _SPAN, 2 * _SPAN)
-        return np.where(found == 0, self._to_next_step(share, error, of), found)
+        is_tied = found == 0
+        return (
+            np.where(is_tied, self._to_next_step(share, error, of), found)
+            if is_tied.any()
+            else found
+        )
 
     def _to_next_step(self, share: Floats, error: Floats, of: Ints | slice) -> Floats:
         """Where all values near the quantile tie, the error that puts the next as far off as it is.
@@ -54,13 +59,12 @@ class Distributions:
         The estimate is then exact, but for the chance of landing on that step.
         """
         middle = self.quantile(share, of)
-        slopes = [
-            np.abs(self.quantile(np.clip(share + sign * far * error, 0, 1), of) - middle) / near
-            for near, far in pairwise(_FURTHER)
-            for sign in (-1, 1)
-        ]
-        steepest: Floats = np.max(slopes, axis=0)
-        return steepest
+        found = np.zeros_like(middle)
+        for near, far in pairwise(_FURTHER):
+            ends = (self.quantile(np.clip(share + k * far * error, 0, 1), of) for k in (-1, 1))
+            step = np.maximum(*(np.abs(end - middle) for end in ends))
+            found = np.where(found == 0, step / near, found)
+        return found
 
     def freedom(self, error: Floats, of: Ints | slice) -> Floats:
         """Of `standard_error`, which is as noisy as a sum of the gaps that it spans."""
