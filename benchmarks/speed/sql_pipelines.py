@@ -1,10 +1,11 @@
 """What a good engineer would write instead: one DuckDB file, an append and a query a day.
 
-python -m benchmarks.speed.sql_pipelines {full,incremental} PROJECT [--append-only] DAY...
+python -m benchmarks.speed.sql_pipelines {full,incremental} PROJECT [--catch-up] DAY...
 
 `full` recomputes its sums from all rows. `incremental` adds unseen users to a table of first
 clicks, and sums again only the cohorts that can still change. Neither checks a row, removes a
-repeat, watches a feed, or keeps a past day's results.
+repeat, watches a feed, or keeps a past day's results. `--catch-up` takes many days at once,
+and spares `full` its sums.
 """
 
 import sys
@@ -120,15 +121,15 @@ class Pipeline:
         query = f"with cohorts as ({cohorts}) from ({sums})"
         return query, {"since": since} if self.is_busy else {}
 
-    def full(self, appends_only: bool) -> None:
+    def full(self, is_catching_up: bool) -> None:
         for table in self.files:
             self.append(table, self.read(table))
-        if not appends_only:
+        if not is_catching_up:
             query, values = self.sums(self.first_clicks("clicks"), date(2000, 1, 1))
             self.db.execute(f"create or replace table results as {query}", values)
 
-    def incremental(self, appends_only: bool) -> None:
-        """Only for the busy site. With `appends_only`, the days are all of history so far."""
+    def incremental(self, is_catching_up: bool) -> None:
+        """Only for the busy site."""
         for table in self.files.keys() - {"clicks"}:
             self.append(table, self.read(table))
         first = self.first_clicks(f"({self.read('clicks')})")
@@ -142,20 +143,20 @@ class Pipeline:
                 and new.clicked < '{self.days[0]}' and enrolments.clicked >= '{since}'
                 and new.clicked < enrolments.clicked;
             insert into enrolments from new anti join enrolments using (experiment, user_id)
-            {"order by clicked" * appends_only}
+            {"order by clicked" * is_catching_up}
             """
         )
         query, values = self.sums(f"from enrolments where clicked >= '{since}'", since)
-        if not appends_only:
-            self.db.execute(f"delete from results where day >= '{since}'")
-        self.append("results", query, **values)
+        self.db.execute(f"create table if not exists results as from ({query}) limit 0", values)
+        self.db.execute(f"delete from results where day >= '{since}'")
+        self.db.execute(f"insert into results {query}", values)
 
 
 def main(kind: str, project: str, *arguments: str) -> None:
-    days = [day for day in arguments if day != "--append-only"]
+    days = [day for day in arguments if day != "--catch-up"]
     with duckdb.connect(f"{project}/{kind}.duckdb") as db:
         db.execute("set enable_progress_bar = false")
-        getattr(Pipeline(db, Path(project, "logs"), days), kind)("--append-only" in arguments)
+        getattr(Pipeline(db, Path(project, "logs"), days), kind)("--catch-up" in arguments)
 
 
 if __name__ == "__main__":

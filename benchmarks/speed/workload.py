@@ -36,6 +36,8 @@ class Workload:
     window_days: int = 7
     attributes: int = 0
     files_a_day: int = 1
+    has_a_bot: bool = False
+    """One id makes every click but a tenth."""
     is_busy: bool = False
     """Adds click ids, late rows, carts, logins, segments, CUPED and a ratio."""
 
@@ -81,6 +83,8 @@ class Workload:
     def _clicks(self, days_before: int) -> str:
         first = days_before * self.clicks_a_day
         days_late = f"least({days_before}, 1 + floor(uniform(i, 'by') * {MOST_DAYS_LATE}))::int"
+        user = f"floor(uniform(i, 'user') * {self.users})::bigint"
+        user = f"if({self.has_a_bot} and i % 10 > 0, 0, {user})"
         return f"""
             create or replace table clicks as
             select
@@ -88,7 +92,7 @@ class Workload:
                 timestamp '{START}' + to_seconds(i * 86400 // {self.clicks_a_day})
                     - to_days(if({self.is_busy} and uniform(i, 'late') < 0.01, {days_late}, 0))
                     as timestamp,
-                printf('%016x', hash(floor(uniform(i, 'user') * {self.users})::bigint)) as user_id,
+                printf('%016x', hash({user})) as user_id,
                 'test_' || floor(uniform(i, 'test') * {self.experiments})::int as experiment,
                 if(uniform(user_id || experiment, 'arm') < 0.5, 'A', 'B') as variant
             from range({first}, {first + self.clicks_a_day}) as numbers (i)

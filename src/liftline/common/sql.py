@@ -16,6 +16,8 @@ def connect(database: Path | str = ":memory:", *, read_only: bool = False) -> Co
         config={"autoinstall_known_extensions": False, "preserve_insertion_order": True},
     )
     db.execute("set global TimeZone = 'UTC'; set enable_progress_bar = false")
+    # For what it takes to be few rows DuckDB would loop, which is quadratic in a bot's clicks.
+    db.execute("set global asof_loop_join_threshold = 0")
     return db
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from liftline.stats.arrays import Bools, Floats, Ints, pick, stack, sum_by
 from liftline.stats.triangle import Cells, distinct_cells
@@ -37,7 +36,8 @@ class Sums:
 
     def arranged(self, labels: Sequence[str]) -> Sums:
         """With these labels, in this order. The cells of any other are dropped."""
-        arms = pd.Index(labels, dtype=object).get_indexer(self.labels)[self.cells.arm]
+        places = {label: place for place, label in enumerate(labels)}
+        arms = np.array([places.get(label, -1) for label in self.labels], np.int64)[self.cells.arm]
         renumbered = replace(self, labels=labels, cells=replace(self.cells, arm=arms))
         return renumbered.only(arms >= 0)
 

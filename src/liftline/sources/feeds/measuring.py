@@ -1,6 +1,6 @@
 """Measures each day of each source, and keeps the figures until the day's rows change."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from pathlib import Path
@@ -122,19 +122,21 @@ class Measurer:
         if "_unconverted" in columns:
             # An amount that lacks only its exchange rate is still in the feed.
             filled["revenue"] = "revenue <> 0 or _unconverted is not null"
-        counts = ", ".join(f"count(*) filter ({condition})" for condition in filled.values())
-        for day, found in self._query(
+        counts = "".join(f", count(*) filter ({condition})" for condition in filled.values())
+        hours: dict[date, list[int]] = defaultdict(lambda: [0] * 24)
+        totals: dict[date, Counter[str]] = defaultdict(Counter)
+        # Every zone is whole quarters of an hour from UTC, and to convert each row is slow.
+        for day, hour, count, *by_column in self._workspace.db.execute(
             f"""
-            select day, count(*) as rows, histogram({self._hour}) as hours, [{counts}] as filled
-            from ({rows}) group by day
+            select day, {self._hour.replace("timestamp", "min(timestamp)")}, count(*){counts}
+            from ({rows}) group by day, floor(epoch(timestamp) / 900)
             """
-        ):
-            counted = zip(filled, found["filled"], strict=True)
-            figures = {
-                "hours": [found["hours"].get(hour, 0) for hour in range(24)],
-                "filled": {name: count for name, count in counted if count},
-            }
-            yield day, {"rows": found["rows"], "users": found["rows"], **figures}
+        ).fetchall():
+            hours[day][hour] += count
+            totals[day].update(dict(zip(filled, by_column, strict=True)))
+        for day, by_hour in hours.items():
+            figures = {"hours": by_hour, "filled": dict(+totals[day])}
+            yield day, {"rows": sum(by_hour), "users": sum(by_hour), **figures}
 
     def _experiments(self, clicks: str, shown: str) -> Measured:
         last_hour = self._hour.replace("timestamp", "max(timestamp)")
