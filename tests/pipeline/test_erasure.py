@@ -16,8 +16,10 @@ def test_an_erased_user_is_gone_from_every_file_for_good(tmp_path):
     clicks = header + "2026-03-01 09:00,her-phone,,lp,A\n2026-03-01 09:00,,other,lp,A\n"
     site.write("clicks/1.csv", clicks)
     site.write("conversions/1.csv", "timestamp,anonymous_id,user_id\n2026-03-02,her-phone,her-id\n")
+    twins = "".join(f"2026-03-02 10:00,{one},7,9.5\n" for one in ("her-id", "her-browser"))
+    site.write("conversions/2.csv", f"timestamp,user_id,conversion_id,revenue\n{twins}")
     site.run(day(2))
-    assert erase(load_project(site.root), ["her-id"]) == 2
+    assert erase(load_project(site.root), ["her-id"]) == 4
 
     site.write("clicks/2.csv", clicks.replace("03-01", "03-03") + "2026-03-03 09:00,,her-id,lp,B\n")
     computed(site, day(3), Period(day(1), day(3)))

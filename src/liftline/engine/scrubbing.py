@@ -19,6 +19,7 @@ def scrub(workspace: Workspace, hashes: Collection[str]) -> None:
     """Adds to the erased ids. Once the results are published again, no file holds them."""
     manifest = workspace.manifest
     manifest.erased += sorted({*hashes} - {*manifest.erased})
+    _note_ties_by_orders(workspace, manifest.erased_ids)
     _scrub_logs(workspace, manifest.erased_ids)
     _scrub_results(workspace, manifest.erased_ids)
     manifest.changes.append(Change("a user was erased"))
@@ -52,6 +53,24 @@ def erase_linked_devices(workspace: Workspace) -> None:
     shared = {device for device, first_seen in others if first_seen < logins[device]}
     if theirs := logins.keys() - shared:
         scrub(workspace, theirs)
+
+
+def _note_ties_by_orders(workspace: Workspace, erased: Erased) -> None:
+    """One order under two ids ties them as a login does, though no row has both."""
+    state = workspace.manifest.sources.get("conversions", SourceState())
+    if not (state.duplicates.file and state.duplicates.has_amended):
+        return
+    ties = workspace.db.execute(
+        f"""
+        select _file, {erased.hash_of("amendment.anonymous_id")}, epoch_us(min(timestamp))
+        from {workspace.data.scan([state.duplicates.file])}
+        where amendment.anonymous_id is not null and {erased.matches("amendment.user_id")}
+        group by all
+        """
+    ).fetchall()
+    for log in state.logs.values():
+        own = {device: moment for log_id, device, moment in ties if log_id == log.id}
+        log.erased_logins = own | log.erased_logins
 
 
 def _scrub_logs(workspace: Workspace, erased: Erased) -> None:
