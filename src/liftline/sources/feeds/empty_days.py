@@ -147,7 +147,10 @@ class _Run:
         like = LikeDays(day.date, self._earlier)
         if not like.days_off:
             return False
-        missing = sum(LikeDays(each.date, self._earlier).low(users) for each in self._days)
+        missing = sum(
+            LikeDays(each.date, self._earlier).low(users) * like.scale(clicks, each)
+            for each in self._days
+        )
         usual = like.high(users)
         has_more = users(day) > usual + _MOSTLY * missing
         return has_more and deviance(users(day), usual) > _CORROBORATES

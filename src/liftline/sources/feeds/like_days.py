@@ -86,11 +86,13 @@ class LikeDays:
         return off if len(off) > 1 else []
 
     def is_holiday(self, today: Day) -> bool:
-        """Whether the clicks are as few as on the days off. A lost file leaves them as usual."""
+        """Whether a business that has days off is quiet. A lost file leaves the clicks as usual."""
         if not self.days_off:
             return False
-        off, usual = median(map(clicks, self.days_off)), self.usual(clicks)
-        return off < _QUIETER * usual and off / 2 <= clicks(today) < (off + usual) / 2
+        usual = self.usual(clicks)
+        # With hardly any clicks either, both feeds may be down.
+        least = min(median(map(clicks, self.days_off)) / 2, _HARDLY_ANY * usual)
+        return least < clicks(today) < _QUIETER * usual
 
     def usual(self, figure: Figure) -> float:
         return median(map(figure, self.recent))
