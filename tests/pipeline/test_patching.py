@@ -17,6 +17,7 @@ from liftline.engine.results import running_sums, summing
 from liftline.engine.run import open_engine
 from liftline.metrics.summed import SummedObservations
 from liftline.project.loading import load_project
+from liftline.sources.logs.repeats import id_hashes
 from tests.pipeline.sites import START, day
 from tests.support import Site, assert_same_tables
 
@@ -150,6 +151,7 @@ def assert_as_from_nothing(site, last_day):
 @pytest.fixture(autouse=True)
 def _as_if_large(monkeypatch):
     monkeypatch.setattr(running_sums, "_LARGE", 1)
+    monkeypatch.setattr(id_hashes, "_LARGE", 50)
     monkeypatch.setattr(summing, "_ROWS_AT_ONCE", 100)
     monkeypatch.setattr(building, "_MOST_CHANGED", 10)
 
@@ -179,11 +181,12 @@ def test_any_route_gives_the_same_rows_and_sums(tmp_path, monkeypatch, seed):
 
 
 def test_results_from_sums_are_those_from_rows(tmp_path, monkeypatch):
-    shop = Shop(tmp_path / "site", 0, ids=60_000)
+    shop = Shop(tmp_path / "site", 0, ids=30_000)
     shop.set("other", f"skip_days: [{day(4)}]\nvalue_per_conversion: 5")
+    monkeypatch.setattr(summing, "_ROWS_AT_ONCE", 10_000)
     loads = []
     for number in range(1, 6):
-        shop.write(f"day{number}", [number] * 30 + [max(number - 2, 1)], 40_000)
+        shop.write(f"day{number}", [number] * 30 + [max(number - 2, 1)], 20_000)
         if number == 5:
             monkeypatch.setattr(SummedObservations, "events", property(loads.append))
         if number >= 4:
@@ -205,6 +208,25 @@ def test_a_huge_amount_that_is_put_right_leaves_no_trace(tmp_path):
         text = f"timestamp,user_id,event,revenue\n{orders.format(amount)}"
         shop.site.write("conversions/more.csv", text)
         assert_as_from_nothing(shop.site, day(3))
+
+
+def test_a_restated_file_touches_only_the_users_whose_rows_or_ties_differ(tmp_path, monkeypatch):
+    shop, header = Shop(tmp_path / "site", 0), "timestamp,user_id,experiment,variant\n"
+    shop.write("rest", [2], 50)
+    rows = [f"{day(1)} 10:00,{user},lp,{variant}\n" for user, variant in ("aA", "bA", "cA", "cB")]
+    shop.site.write("clicks/one.csv", header + "".join(rows))
+    state(shop.site.root, day(2))
+    shop.site.write("clicks/one.csv", header + "".join(rows[:0:-1]))
+    counts, find = {}, building.find_touched
+
+    def find_and_count(workspace, query, *others):
+        touched = find(workspace, query, *others)
+        counts[query.model.name] = touched.count
+        return touched
+
+    monkeypatch.setattr(building, "find_touched", find_and_count)
+    assert_as_from_nothing(shop.site, day(2))
+    assert counts["exposures"] == len(["a", "c"])
 
 
 def test_a_late_refund_under_the_shops_id_reaches_its_buyer(tmp_path):

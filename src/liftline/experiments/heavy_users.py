@@ -48,12 +48,12 @@ class Totals(Tally):
                 yield Marks([f"{kind} under {each}" for each in powers], power, first_days)
 
 
-def largest_share(counts: Counts, kind: str, days: Ints) -> Floats:
-    """By day, at most how much of everyone's total any one user ever has."""
-    largest = np.zeros(len(days))
-    for power in counts.labels(f"{kind} under "):
-        has_come = days >= counts.first_day(f"{kind} under {power}")
-        largest = np.maximum(largest, has_come * 2.0 ** int(power))
+def largest_share(counts: Counts, kind: str, days: Ints, users: int) -> Floats:
+    """By day, at most how much of everyone's total any few users ever have."""
+    largest, wanted = np.zeros(len(days)), np.full(len(days), float(users))
+    for power in sorted(map(int, counts.labels(f"{kind} under ")), reverse=True):
+        taken = np.minimum(wanted, counts.by(f"{kind} under {power}", days))
+        largest, wanted = largest + taken * 2.0**power, wanted - taken
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.nan_to_num(largest / np.abs(counts.by(kind, days)))
 

@@ -16,6 +16,8 @@ class Piece(NamedTuple):
     rows: int
     has_amendments: bool = False
     """Whether a row's `amendment` may give it to another user, as a refund's does to its buyer."""
+    reading: str = ""
+    """Of a log's own rows, a fingerprint of all but themselves that decides what they say."""
 
 
 class Partition(BaseModel):

@@ -1,7 +1,6 @@
 """Finds the users whom a change touches: the ids in whatever came, went or was ruled anew."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from typing import Protocol, runtime_checkable
@@ -10,16 +9,15 @@ import duckdb
 
 from liftline.common.fingerprint import fingerprint
 from liftline.common.sql import literals
+from liftline.engine.models.changed_rows import IDS, Change, changed_ids, picked_ids
 from liftline.engine.models.relations import Days, Query, Stored
 from liftline.engine.models.seeds import Seed
 from liftline.engine.workspace import Workspace
 from liftline.store.partitions import Basis, Piece
-from liftline.store.relation import Relation, no_rows, on_days
+from liftline.store.relation import Relation, no_rows
 
 LINKS = "user_links"
 """A model that reads this is computed for whole persons, with all their ids."""
-
-_IDS = {"user_id": "VARCHAR", "anonymous_id": "VARCHAR"}
 
 
 @runtime_checkable
@@ -59,22 +57,18 @@ def find_touched(
     """Among the rows of these days. None if over `most` rows changed, or if that is unknown."""
     read = query.days_read(days)
     last = max((max(wanted or [date.max]) for wanted in read.values()), default=date.max)
-    known = old.pieces | new.pieces
-    changed: dict[str, list[Piece]] = defaultdict(list)
-    for version in old.pieces.keys() ^ new.pieces.keys():
-        if (known[version].day or date.min) <= last:
-            changed[version.split()[0]].append(known[version])
-            most -= known[version].rows
+    changes = _changes(old, new, last)
+    most -= sum(piece.rows for change in changes.values() for piece in change.pieces)
     if old.code != new.code or most < 0:
         return None
     # Under other rules, a row that went may have mattered in a way that today's cannot tell.
     pickers = query.model.declared.touched_by if old.rules == new.rules else {}
-    found = [no_rows(_IDS)]
-    for name, pieces in changed.items():
+    found = [no_rows(IDS)]
+    for name, change in changes.items():
         if name in pickers:
-            found.append(_picked(workspace, query.beside(pickers[name]), name, pieces))
+            found.append(picked_ids(workspace.data, query.beside(pickers[name]), name, change))
         else:
-            found += _rows_of(workspace, pieces)
+            found += changed_ids(workspace.data, query.leaves[name], change)
     if experiments := {name for name, _ in old.rules.items() ^ new.rules.items()}:
         for name in filter(lambda name: _names_experiments(name, query.leaves[name]), read):
             rows = f"from ({query.leaves[name].select(read[name])}) "
@@ -91,44 +85,24 @@ def find_touched(
     return Touched(f"select id from {workspace.store.scratch.scan([file])}", count)
 
 
+def _changes(old: Basis, new: Basis, last: date) -> dict[str, Change]:
+    """By input, up to the last day that is read."""
+    changes: dict[str, Change] = defaultdict(lambda: Change([], []))
+    for version in old.pieces.keys() ^ new.pieces.keys():
+        piece = old.pieces.get(version) or new.pieces[version]
+        if (piece.day or date.min) <= last:
+            went, came = changes[version.split()[0]]
+            (went if version in old.pieces else came).append(piece)
+    return changes
+
+
 def _names_experiments(name: str, leaf: Relation) -> bool:
     return name == "clicks" or (isinstance(leaf, Stored) and "experiment" in leaf.model.types)
 
 
-def _picked(workspace: Workspace, picker: Query, changed: str, pieces: Collection[Piece]) -> str:
-    """The pieces are whole files of a model that is stored by day."""
-    rows = f"from {workspace.data.scan(sorted(piece.file for piece in pieces))}"
-    return picker.sql(
-        {piece.day for piece in pieces if piece.day},
-        lambda name, days: rows if name == changed else picker.leaves[name].select(days),
-    )
-
-
-def _rows_of(workspace: Workspace, pieces: Iterable[Piece]) -> Iterator[str]:
-    days: dict[str, set[date | None]] = defaultdict(set)
-    amended: dict[str, set[date | None]] = defaultdict(set)
-    for piece in pieces:
-        days[piece.file].add(piece.day)
-        if piece.has_amendments:
-            amended[piece.file].add(piece.day)
-    for file, wanted in amended.items():
-        ids = ", ".join(f"amendment.{name}" for name in _IDS)
-        yield f"select {ids} from {workspace.data.scan([file])} {_on(wanted)}"
-    alike = defaultdict(list)
-    for file, wanted in days.items():
-        alike[file.split("/")[0], frozenset(wanted)].append(file)
-    for (_, some), files in alike.items():
-        scan = workspace.data.scan(sorted(files), by_name=True)
-        yield f"select columns(lambda name: name in {literals(_IDS)}) from {scan} {_on(some)}"
-
-
-def _on(days: Collection[date | None]) -> str:
-    return "" if None in days else f"where {on_days([day for day in days if day])}"
-
-
 def _ids(query: Query, rows: str) -> str:
     """The anonymous id of a logged row stands in where its user id is a placeholder."""
-    columns = _IDS if query.model.declared.key[0] == "user_id" else ["anonymous_id"]
+    columns = IDS if query.model.declared.key[0] == "user_id" else ["anonymous_id"]
     named = f"""
         select distinct id from (select unnest([{", ".join(columns)}]) as id from ({rows}))
         where id is not null

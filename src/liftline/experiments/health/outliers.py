@@ -61,8 +61,8 @@ def _suspects(data: ExperimentData) -> Iterator[tuple[Ints, Floats]]:
         sample = metric.narrowed(data.sample)
         counts = sample.count(totals)
         for kind in KINDS:
-            share = largest_share(counts, kind, data.timeline.computed)
-            if len(places := np.flatnonzero(share >= _LEAST_SHARE / _MOST_USERS)):
+            share = largest_share(counts, kind, data.timeline.computed, _MOST_USERS)
+            if len(places := np.flatnonzero(share >= _LEAST_SHARE)):
                 yield places, totals.added(sample)[kind]
 
 

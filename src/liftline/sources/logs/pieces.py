@@ -22,7 +22,8 @@ def pieces_of_day(
         content = fingerprint(day, stored, log.contents.columns, reading)
         copies[content] += 1
         version = f"{content} {copies[content]}"
-        yield version, Piece(log.file, day, stored.rows)
+        read_as = fingerprint(log.contents.columns, reading)
+        yield version, Piece(log.file, day, stored.rows, reading=read_as)
         if duplicates.file and (lost := duplicates.lost.get(log.id, {}).get(day)):
             judged = Piece(duplicates.file, day, lost.rows, duplicates.has_amended)
             yield f"{version} {lost.digest}", judged
