@@ -1,4 +1,4 @@
--- One row a kind of conversion: its days, whether it earns or converts, and a currency with no rate.
+-- One row a kind of conversion: its days, if it earns or converts, and a currency with no rate.
 select
     event,
     min(day) as first_day,

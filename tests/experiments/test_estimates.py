@@ -124,7 +124,7 @@ def test_every_kind_of_metric_matches_its_definition_once_matured(site):
         "order_value": spend["B"].sum() / buyers["conversion"].sum()["B"].sum(),
         "capped": spend["B"].clip(-60, 60).sum() / 1800,
         "trimmed": spend["B"].clip(-cap, cap).sum() / 1800,
-        "median": spend["B"].median(),
+        "median": spend[buyers["conversion"].any()]["B"].median(),
         "top": np.quantile(np.pad(spend["B"], (0, 1800 - len(spend["B"]))), 0.9),
         **{
             name: buyers[name].any()["B"].sum() / 1800
