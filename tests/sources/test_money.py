@@ -51,6 +51,15 @@ def test_a_misquoted_rate_fails_and_converts_nothing(tmp_path, quote, cause):
     assert logs.rows["conversions"]["revenue"].isna().all()
 
 
+def test_a_rate_at_parity_is_used(tmp_path):
+    files = {
+        "orders.csv": ORDERS + "2026-03-01 10:00,u,10,CHF\n",
+        "fx.csv": RATES + "2026-03-01,CHF,1.00\n",
+    }
+    logs = Logs(tmp_path, WITH_RATES % "conversions: {path: orders.csv}", files)
+    assert (logs.revenue("u"), logs.problems) == ([10], "")
+
+
 @pytest.mark.parametrize(
     ("ours", "quote", "is_doubted"),
     [("USD", "EUR,0.92", True), ("USD", "EUR,0.98", False), ("EUR", "GBP,0.85", True)],

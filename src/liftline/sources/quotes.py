@@ -39,16 +39,17 @@ def misquoted(currency: str, rate: float, ours: str) -> str | None:
     if currency not in _DOLLARS_A_UNIT or ours not in _DOLLARS_A_UNIT or currency == ours:
         return None
     (least, most), (our_least, our_most) = _DOLLARS_A_UNIT[currency], _DOLLARS_A_UNIT[ours]
-    mends = {
-        rate: None,
-        1 / rate: (
-            f"which is upside down: a rate is {ours} per {currency}. If all the file's rates are, "
-            'add `computed: {rate: "1 / rate::double"}`'
-        ),
-        **{
-            rate / units: f"which is the price of {units:,}. Give that of one {currency}"
+    upside_down = (
+        f"which is upside down: a rate is {ours} per {currency}. If all the file's rates are, "
+        'add `computed: {rate: "1 / rate::double"}`'
+    )
+    readings = [
+        (rate, None),
+        (1 / rate, upside_down),
+        *(
+            (rate / units, f"which is the price of {units:,}. Give that of one {currency}")
             for units in (100, 1000)
-        },
-    }
-    fitting = (each for each in mends if least / our_most <= each <= most / our_least)
-    return mends.get(next(fitting, 0))
+        ),
+    ]
+    fitting = (cause for meant, cause in readings if least / our_most <= meant <= most / our_least)
+    return next(fitting, None)
