@@ -31,7 +31,7 @@ def test_check_shows_the_rows_as_read_and_writes_nothing(site):
 
 
 def test_check_lists_every_broken_file_and_subject(site):
-    site.write("logs/2026-03-01.csv", CLICKS + "soon,u,lp,A\n")
+    site.write("logs/2026-03-01.csv", CLICKS + "so\x1b[2Jon,u,lp,A\n")
     site.write("experiments/typo.yaml", "strat: 2026-03-01\n")
     site.write("experiments/odd.yaml", "start: 2026-03-01\nvariants: [A, B]\nsecondary: [joy]\n")
     site.write(
@@ -43,6 +43,7 @@ def test_check_lists_every_broken_file_and_subject(site):
     assert done.returncode == 1
     for text in ("2026-03-01.csv, line 3", "typo.yaml", "joy", "units.csv, line 2"):
         assert text in done.stderr
+    assert "so\ufffd[2Jon" in done.stderr
 
 
 def test_check_stops_at_bad_project_settings(site):

@@ -1,13 +1,13 @@
 """The command that validates a project without running it."""
 
-import sys
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from liftline.cli.options import HERE, ProjectOption
-from liftline.cli.output import print_rows
+from liftline.cli.output import print_message, print_rows, printable
 from liftline.common.errors import InputError, LiftlineError
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def check(
     except LiftlineError as error:
         errors += [*(problem.message for problem in loaded.problems), str(error)]
     for message in errors:
-        print(f"error: {erased.redact_message(message)}", file=sys.stderr)
+        print_message("error", erased.redact_message(message))
     if errors:
         raise typer.Exit(InputError.exit_status)
     print("\nNo errors.")
@@ -62,15 +62,17 @@ def _click_faults(engine: "Engine") -> Iterator[str]:
     from liftline.engine.models.attributes import absent_attributes
     from liftline.experiments.click_check import click_faults, click_warning
 
+    clicks, conversions = engine.logs["clicks"], engine.logs["conversions"]
     for experiment in engine.workspace.project.experiments:
-        if warning := click_warning(experiment, engine.logs["clicks"]):
-            print(f"warning: experiments/{experiment.name}: {warning}", file=sys.stderr)
-        for fault in absent_attributes(experiment, engine.logs):
-            yield f"experiments/{experiment.name}: {fault}"
-        for fault in click_faults(experiment, engine.workspace.db, engine.logs["clicks"]):
-            yield f"experiments/{experiment.name}: {fault}"
-        for fault in engine.logs["conversions"].reader.unknown_columns(experiment.readings):
-            yield f"experiments/{experiment.name}: {fault}"
+        place = f"experiments/{experiment.name}"
+        if warning := click_warning(experiment, clicks):
+            print_message("warning", f"{place}: {warning}")
+        faults = chain(
+            absent_attributes(experiment, engine.logs),
+            click_faults(experiment, engine.workspace.db, clicks),
+            conversions.reader.unknown_columns(experiment.readings),
+        )
+        yield from (f"{place}: {fault}" for fault in faults)
 
 
 def _condition_faults(engine: "Engine") -> Iterator[str]:
@@ -84,7 +86,7 @@ def _condition_faults(engine: "Engine") -> Iterator[str]:
             if is_error:
                 yield f"{place}: {cause}"
             else:
-                print(f"warning: {place}: {cause}", file=sys.stderr)
+                print_message("warning", f"{place}: {cause}")
 
 
 def _print_sources(engine: "Engine") -> None:
@@ -95,6 +97,6 @@ def _print_sources(engine: "Engine") -> None:
             shown = preview(engine.workspace, kind, log)
             print(f"\n{shown.title}")
             for note in shown.notes:
-                print(f"  {note}")
+                print(f"  {printable(note)}")
             if shown.rows:
                 print_rows(shown.columns, shown.rows)
