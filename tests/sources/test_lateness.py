@@ -32,6 +32,7 @@ def files(rows_by_age, *, every=1, name="{}.csv", promised=False, resent=False):
     [
         (files([100, 0, 0, 50]), 3),
         (files([100, 0, 0, 50], name="dt={:%Y%m%d}/part-1.csv"), 3),
+        (files([100, 0, 0, 50], name="{:year=%Y/month=%m/day=%d}/part-1.csv"), 3),
         (files([1000, 300, 100, 40, 10, 5]), 3),
         (files([0, 0, 100], promised=True), 2),
         (files([1000, 12]), None),
@@ -43,6 +44,7 @@ def files(rows_by_age, *, every=1, name="{}.csv", promised=False, resent=False):
     ids=[
         "a third",
         "a date in the path",
+        "a date in three folders",
         "a trickle does not count",
         "all of them",
         "a tiny share",

@@ -3,16 +3,15 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from datetime import date
 
 from liftline.sources.feeds.findings import ABSENT, Fault, Finding
 from liftline.sources.feeds.like_days import KEPT_DAYS, Day, LikeDays, falls_short, users
+from liftline.sources.reading.paths import date_in
 from liftline.sources.schema import SourceKind
 from liftline.store.day_figures import Share
 from liftline.store.manifest import SourceState, StoredLog, TrackedFile
 
-_DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)\D{0,7}?(\d\d)\D{0,5}?(\d\d)(?!\d)")
 _ONE_DAY = 0.75
 """A file is one day's if that has this share of its rows; the others are late, or across zones."""
 _UNDATED_FAILS = 0.02
@@ -68,7 +67,7 @@ class SourceFiles:
         self, file: TrackedFile, days: Collection[date], thin: Collection[date]
     ) -> Collection[date]:
         """A file that is named as the good ones are is part of the log, whichever days it holds."""
-        named = _named_day(file.name)
+        named = date_in(file.name)
         if named and (self._are_daily or not self._logs):
             return [named] if named in days else []
         is_part = any(_form(file.name) == _form(good.name) for good, _ in self._logs)
@@ -83,14 +82,7 @@ def _day_of(file: TrackedFile, log: StoredLog) -> date | None:
     """The day whose file it is, if it is one day's."""
     days = log.contents.days
     main = next((day for day in days if days[day].rows >= _ONE_DAY * log.rows), None)
-    return file.promised_day or main or (None if days else _named_day(file.name))
-
-
-def _named_day(name: str) -> date | None:
-    for year, month, day in reversed(_DATE_IN_NAME.findall(name)):
-        with suppress(ValueError):
-            return date(int(year), int(month), int(day))
-    return None
+    return file.promised_day or main or (None if days else date_in(file.name))
 
 
 def _form(name: str) -> str:

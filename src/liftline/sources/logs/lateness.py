@@ -1,21 +1,19 @@
 """How late a source's rows reach the log, learnt from its files' days and from earlier runs."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import date, timedelta
 
 from liftline.common.days import Period
 from liftline.metrics.observations import MOST_DAYS_LATE
-from liftline.store.manifest import Arrivals, SourceState, TrackedFile
+from liftline.sources.reading.paths import date_in
+from liftline.store.manifest import Arrivals, SourceState
 
 _LEAST_ROWS, _LEAST_SHARE = 10, 0.03
 """Of a day's delivery. Fewer late rows than either cannot sway a result."""
 _MEMORY_DAYS = 28
 _FILES_FOR_A_HABIT, _RUNS_FOR_A_HABIT = 2, 3
 """Runs also see one-off corrections, so more of them must agree."""
-_DATE_IN_NAME = re.compile(r"(?<!\d)(20\d\d)([-_./]?)(\d\d)\2(\d\d)(?!\d)")
 
 
 def incomplete_days(state: SourceState, period: Period) -> dict[date, int]:
@@ -64,7 +62,11 @@ def _days_late(late: Mapping[int, int], on_time: int) -> int:
 
 def _late_in_files(state: SourceState) -> dict[date, int]:
     """By the day in a file's name. A row that a later file only sends again is not late."""
-    dated = [(day, file) for file in state.files.values() if file.log and (day := _file_day(file))]
+    dated = [
+        (day, file)
+        for file in state.files.values()
+        if file.log and (day := file.promised_day or date_in(file.name))
+    ]
     added: dict[date, Counter[int]] = defaultdict(Counter)
     kept, known = Counter[date](), Counter[date]()
     for delivered, file in sorted(dated, key=lambda pair: (pair[0], pair[1].name)):
@@ -80,12 +82,3 @@ def _late_in_files(state: SourceState) -> dict[date, int]:
             known[day] = so_far
     late_by = {day: _days_late(rows, rows.pop(0, 0)) for day, rows in added.items()}
     return {day: days for day, days in late_by.items() if days}
-
-
-def _file_day(file: TrackedFile) -> date | None:
-    if file.promised_day:
-        return file.promised_day
-    for year, _, month, day in reversed(_DATE_IN_NAME.findall(file.name)):
-        with suppress(ValueError):
-            return date(int(year), int(month), int(day))
-    return None

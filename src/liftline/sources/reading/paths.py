@@ -1,10 +1,17 @@
 """What a file's path says of its rows."""
 
 import re
+from contextlib import suppress
+from datetime import date
 from urllib.parse import unquote
 
 _HIVE_FOLDER = re.compile(r"(?:^|/)([^\W\d]\w*)=([^/]*)(?=/)")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+_BETWEEN_FIELDS = r"(?:[-_./]?[a-z]+=|[-_./年月년월]? ?)"
+_DATE = re.compile(
+    rf"(?<!\d)((?:19|20)\d\d){_BETWEEN_FIELDS}(\d\d){_BETWEEN_FIELDS}(\d\d)(?![a-f]*\d)"
+)
+"""As in `20260301` and `year=2026/month=03/day=01`, but not within a hexadecimal id."""
 _DOWNLOADED_AGAIN = re.compile(r" ?\((\d{1,3})\)(?=(\.\w+)*$)")
 _COUNTER = re.compile(r"(?<!\d)\d{1,2}(?!\d)")
 _PLATFORMS = {
@@ -34,6 +41,14 @@ def path_columns(name: str) -> dict[str, str]:
         column: "" if value == _HIVE_NULL else unquote(value)
         for column, value in _HIVE_FOLDER.findall(name)
     }
+
+
+def date_in(name: str) -> date | None:
+    """The last date that the path spells, year first."""
+    for fields in reversed(_DATE.findall(name)):
+        with suppress(ValueError):
+            return date(*map(int, fields))
+    return None
 
 
 def export_of(name: str) -> str:

@@ -13,7 +13,7 @@ from liftline.sources.logs.stored import stored_rows
 from liftline.sources.logs.tables.names import day_named, is_table_day
 from liftline.sources.logs.vanished.overwritten import Overwritten
 from liftline.sources.logs.vanished.retention import Files, Retention, Vanished
-from liftline.sources.logs.vanished.series import date_in
+from liftline.sources.reading.paths import date_in
 from liftline.sources.schema import KINDS, Grain, SourceKind, stored_types
 from liftline.store.manifest import TrackedFile
 
