@@ -45,7 +45,7 @@ def test_a_table_is_read_as_it_was_saved(tmp_path, name, content):
     site = project(tmp_path)
     site.write(f"users/{name}", content)
     assert site.run("2026-03-03").problems == ()
-    assert history(site) == [("1", None, "free"), ("1", "03-02 09", "pro"), ("2", "01-05 00", None)]
+    assert history(site) == [("1", None, "free"), ("1", "03-02 09", "pro"), ("2", "01-06 00", None)]
 
 
 def test_daily_exports_leave_only_their_changes_by_any_route(tmp_path):
@@ -72,18 +72,18 @@ def test_daily_exports_leave_only_their_changes_by_any_route(tmp_path):
         ("bob", None, "pro"),
         ("bob", "03-05 00", None),
         ("bob", "03-06 00", "pro"),
-        ("cy", "03-03 00", "free"),
+        ("cy", "03-04 00", "free"),
     ]
 
 
-def test_a_change_with_only_a_date_holds_from_the_next_day(tmp_path):
+def test_a_row_with_only_a_date_holds_from_the_next_day(tmp_path, caplog):
     """It may be the purchase that followed the day's click."""
     site = project(tmp_path)
     rows = "1,2026-03-02,pro\n1,2026-03-01,free\n2,,free\n2,2026-03-01,pro\n2,2026-03-02 09:00,\n"
     site.write("users/plans.csv", f"user_id,timestamp,plan\n{rows}")
     site.run("2026-03-03")
     assert history(site) == [
-        ("1", "03-01 00", "free"),
+        ("1", "03-02 00", "free"),
         ("1", "03-03 00", "pro"),
         ("2", None, "free"),
         ("2", "03-02 00", "pro"),
@@ -91,6 +91,12 @@ def test_a_change_with_only_a_date_holds_from_the_next_day(tmp_path):
     ]
     checked = CliRunner().invoke(app, ["check", "--project", str(site.root)])
     assert "2026-03-03 00:00:00" in checked.stdout
+    assert "first_rows: same_day" in caplog.text
+
+    caplog.clear()
+    project(tmp_path, "{path: 'users/*', first_rows: same_day}").run("2026-03-03")
+    assert history(site)[:2] == [("1", "03-01 00", "free"), ("1", "03-03 00", "pro")]
+    assert "first_rows" not in caplog.text
 
 
 def test_several_tables_each_give_their_own_columns_and_erasure_reaches_them(tmp_path):

@@ -145,6 +145,9 @@ class Source(FileFormat):
     """Where an order has several rows: they add up (`per_row`: alike ones too), or are totals."""
     platform: str | None = None
     """For spend. Blocks with one platform share their channels; those with different ones never."""
+    # It changes no row as read, so it is left out of the dump that says when to parse again.
+    first_rows: Literal["same_day", "next_day"] | None = Field(None, exclude=True)
+    """For users: when a user's first row holds from, if it has only a date. By default next day."""
     max_bad_rows: float = Field(0.01, ge=0, le=1)
     """A file is refused whole when more than this share of its rows is rejected."""
 

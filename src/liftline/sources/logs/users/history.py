@@ -16,12 +16,18 @@ from liftline.sources.logs.vanished.series import date_in, unnumbered
 from liftline.sources.reading.moments import local_day
 from liftline.sources.reading.paths import download_order
 from liftline.sources.schema import stored_types
+from liftline.sources.settings import Source
 from liftline.store.manifest import DayRows, SourceState, StoredLog, UserHistory
 from liftline.store.relation import batches, no_rows
 
 _UPDATES_AN_ERA = 400
 _DOUBTFUL_SHARE = 0.01
 """With more of a file's users than this in several different rows, it is no table of users."""
+_FIRST_ROWS = (
+    "A user's first row with only a date holds from the next day, since it may have followed that "
+    "day's click. If such rows always come before the click, say `first_rows: same_day`; "
+    "otherwise `first_rows: next_day`."
+)
 
 
 class _Export(NamedTuple):
@@ -30,6 +36,7 @@ class _Export(NamedTuple):
     series: int
     """The same for one table's files of every day."""
     name: str
+    first_rows: str | None
     log: StoredLog
 
 
@@ -41,9 +48,9 @@ def attribute_names(logs: Sequence[StoredLog]) -> list[str]:
 def update_history(workspace: Workspace) -> list[Problem]:
     """Where exports have only been added, the earlier ones are not read again."""
     state, settings = workspace.manifest.sources["users"], workspace.project.settings
-    exports = _exports(state)
+    exports = _exports(state, settings.sources.users)
     rules = fingerprint(code_fingerprint(Path(__file__).parent), settings.timezone, settings.start)
-    keys = [fingerprint(rules, *export[:3], export.log.file) for export in exports]
+    keys = [fingerprint(rules, *export[:4], export.log.file) for export in exports]
     history = state.history
     if keys[: len(history.exports)] != history.exports:
         history = UserHistory()
@@ -59,12 +66,13 @@ def update_history(workspace: Workspace) -> list[Problem]:
             is_whole_table = sum(other.series == export.series for other in exports) == 1
             if is_whole_table and not export.day and not export.log.rows:
                 history.notes.append(f"{export.name} has no rows, so nobody has its attributes.")
+        _note_first_rows(workspace, history, exports)
         _note_changed_ids(workspace, state.history, history)
     state.history = history
     return [Problem("users", name, message) for name, message in history.doubts.items()]
 
 
-def _exports(state: SourceState) -> list[_Export]:
+def _exports(state: SourceState, blocks: Sequence[Source]) -> list[_Export]:
     """From the first to the last."""
     files = sorted(
         (
@@ -75,8 +83,15 @@ def _exports(state: SourceState) -> list[_Export]:
         key=lambda file: (file[0] or date.min, file[1], download_order(file[2])),
     )
     numbers: dict[tuple[int, str], int] = {}
+    first_rows = {number: block.first_rows for number, block in enumerate(blocks)}
     return [
-        _Export(day, numbers.setdefault((block, unnumbered(name)), len(numbers)), name, log)
+        _Export(
+            day,
+            numbers.setdefault((block, unnumbered(name)), len(numbers)),
+            name,
+            first_rows.get(block),
+            log,
+        )
         for day, block, name, log in files
     ]
 
@@ -89,15 +104,15 @@ def _with_exports(
 ) -> str:
     """Of rows with one user and time, the last counts. A row with no time is dated by its file.
 
-    A change with only a date, its own or its file's, may have followed that day's click, so it
-    holds from the next day. A user's first row holds from that day, and those of a table's first
-    export have always held.
+    A row with only a date, its own or its file's, may have followed that day's click, so it holds
+    from the next day. That goes for a user's first row too, unless `first_rows` says otherwise:
+    the table may list only those who bought. The rows of a table's first export have always held.
     """
     names = attribute_names([export.log for export in exports])
     first_days = {export.series: export.day for export in reversed(exports)}
     parts = [no_rows(dict.fromkeys(names, "VARCHAR") | {"user_id": "VARCHAR"})]
     parts += [f"select * exclude (day) from {workspace.data.scan([earlier])}"] if earlier else []
-    for place, (day, series, _, log) in batch:
+    for place, (day, series, _, _, log) in batch:
         exported = "null" if day == first_days[series] else literal(day)
         parts.append(
             f"""
@@ -109,6 +124,8 @@ def _with_exports(
     values = f"[{', '.join(map(identifier, names))}]::varchar[]"
     zone = workspace.project.settings.timezone
     dated = f"coalesce(_exported_on, if(_date_only, {local_day('timestamp', zone)}, null))"
+    same_day = sorted({export.series for export in exports if export.first_rows == "same_day"})
+    waits = f"row_number() over own > 1 or not list_contains({same_day}::integer[], _series)"
     return f"""
         with latest as (
             select distinct on (_series, user_id, timestamp, _exported_on) *
@@ -117,7 +134,7 @@ def _with_exports(
         )
         select columns(lambda name: name <> '_holds_from'),
             coalesce(timezone(
-                {literal(zone)}, ({dated} + (row_number() over own > 1)::integer)::timestamp
+                {literal(zone)}, ({dated} + ({waits})::integer)::timestamp
             ), timestamp) as _holds_from
         from latest
         window exports as (
@@ -149,6 +166,25 @@ def _describe(workspace: Workspace, history: UserHistory, exports: Sequence[_Exp
         attribute_names([export.log for export in exports if export.series == series])
         for series in sorted({export.series for export in exports})
     ]
+
+
+def _note_first_rows(
+    workspace: Workspace, history: UserHistory, exports: Sequence[_Export]
+) -> None:
+    """Otherwise a test of new users would lose their attributes without a word."""
+    unsaid = sorted({export.series for export in exports if export.first_rows is None})
+    if not unsaid or _FIRST_ROWS in history.notes:
+        return
+    query = f"""
+        select 1 from {workspace.data.scan([str(history.file)])} where _series in {unsaid}
+        group by _series, user_id
+        having bool_and(_holds_from is not null)
+            and min(day) > date '{workspace.project.settings.start}'
+            and arg_min(coalesce(_date_only, false) or _exported_on is not null, _holds_from)
+        limit 1
+    """
+    if workspace.db.execute(query).fetchall():
+        history.notes.append(_FIRST_ROWS)
 
 
 def _note_changed_ids(workspace: Workspace, old: UserHistory, new: UserHistory) -> None:
