@@ -36,8 +36,8 @@ LIFTS = {
 }
 
 
-def programme(lifts, rng, ships_leaders=False):
-    """The true sum of what shipped, its plain sum and its `Total`; None if nothing shipped."""
+def programme(lifts, rng, ships_leaders=False, fewest=1):
+    """The true sum of what shipped, its plain sum and its `Total`; None if too few shipped."""
     tests, age = np.arange(len(lifts)), np.arange(1, DAYS + 1)
     per_arm = np.exp(rng.uniform(np.log(1000), np.log(20_000), (len(lifts), 1))).astype(int)
     rates = RATE * np.stack([np.ones(len(lifts)), 1 + lifts.clip(-0.8, 3)])
@@ -47,7 +47,7 @@ def programme(lifts, rng, ships_leaders=False):
     stop = np.where(wins.any(axis=1), wins.argmax(axis=1), DAYS - 1)
     lift, se = lift[tests, stop], se[tests, stop]
     shipped = np.flatnonzero(wins.any(axis=1) | (ships_leaders & (lift > 0)))
-    if not len(shipped):
+    if len(shipped) < fewest:
         return None
     past = [PastTest((x,), (s,)) for x, s in zip(lift, se, strict=True)]
     expected = [LiftPrior(past[:test]).expected(lift[test], se[test]) for test in shipped]
@@ -58,10 +58,10 @@ def programme(lifts, rng, ships_leaders=False):
     return truth, measured.sum(), total_gain(base * np.expm1(expected), measured, errors)
 
 
-def coverage(draw, tests, programmes, ships_leaders=False):
-    """For each programme that shipped anything, whether the interval held the truth."""
+def coverage(draw, tests, programmes, ships_leaders=False, fewest=1):
+    """For each programme that shipped enough tests, whether the interval held the truth."""
     rng = np.random.default_rng(tests)
-    found = (programme(draw(rng, tests), rng, ships_leaders) for _ in range(programmes))
+    found = (programme(draw(rng, tests), rng, ships_leaders, fewest) for _ in range(programmes))
     return [total.low <= truth <= total.high for truth, _, total in filter(None, found)]
 
 
@@ -80,13 +80,14 @@ def through_the_rule(lifts, rng):
 
 
 def main(programmes=1000):
-    print_header("True lifts", "Tests", "Shipped any", "Covered", "Covered, if every leader ships")
+    # A lone test is quoted with its own interval, so a total has two tests or more.
+    print_header("True lifts", "Tests", "Shipped two", "Covered", "Covered, if every leader ships")
     for name, draw in LIFTS.items():
         for tests in (5, 30):
-            winners, leaders = (coverage(draw, tests, programmes, each) for each in (False, True))
-            print_row(
-                name, tests, f"{len(winners) / programmes:.0%}", share(winners), share(leaders)
+            winners, leaders = (
+                coverage(draw, tests, programmes, each, fewest=2) for each in (False, True)
             )
+            print_row(name, tests, len(winners), share(winners) if winners else "", share(leaders))
 
     print_header("True lifts, in 5 tests through the rule", "Shipped any", "Covered")
     for name in ("SD 4%", "SD 10%"):

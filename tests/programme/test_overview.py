@@ -43,6 +43,16 @@ def test_the_total_is_of_what_shipped_and_holds_the_truth(site):
     assert "Win rate 88% 14 of 16" in page
 
 
+def test_a_lone_test_has_the_interval_of_its_own_page(site):
+    [row] = site.sql("from programme where experiment = 'recorded'").itertuples()
+    figure = (
+        f"{say.gain(row.gain_per_30_days)} {say.plausibly(row.gain_low, row.gain_high, say.gain)}"
+    )
+    assert figure in text_of(site.root / "reports/experiment-recorded.html")
+    printed = invoke(site.root, "programme", "checkout").stdout
+    assert figure in " ".join(printed.split()).replace(". P", " P")
+
+
 def test_the_interval_covers_although_only_winners_ship():
     """Where lifts are small or absent it is cautious, since a winner may be a false one."""
     assert 0.92 < np.mean(coverage(LIFTS["SD 10%"], tests=15, programmes=200)) < 0.995

@@ -125,6 +125,8 @@ def _win_rate(summary: Summary) -> str:
 
 def _remarks(summary: Summary) -> Iterator[str]:
     """What the total leaves out, or takes on trust."""
+    if len(summary.valued) == 1:
+        yield "The total is one test's gain, with its own range. A lone win may still be chance."
     valued = set(summary.valued.column("experiment"))
     left_out = Rows(row for row in summary.shipped if row.experiment not in valued)
     unvalued = Rows(row for row in left_out if not row.provisional)

@@ -59,7 +59,8 @@ def _worth(call: Row) -> Row:
     if call["gain_per_user"] and None not in (call["gain_per_30_days"], call["measured_gain_se"]):
         users = call["gain_per_30_days"] / call["gain_per_user"]
         row["measured_gain_per_30_days"] = call["measured_gain"] * users
-        row["measured_gain_se"] = call["measured_gain_se"] * users
+        for name in ("measured_gain_se", "gain_low", "gain_high"):
+            row[name] = call[name] and call[name] * users
     return row
 
 

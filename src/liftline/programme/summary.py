@@ -91,6 +91,9 @@ class Summary:
     @property
     def gain(self) -> Total | None:
         """Per 30 days. None if no test that shipped has a gain in money."""
+        if len(self.valued) == 1:  # One figure has one interval: that of the test's own page.
+            [test] = self.valued
+            return Total(test.gain_per_30_days, test.gain_low, test.gain_high)
         return total_gain(*map(self.valued.column, _GAINS)) if self.valued else None
 
     def by_quarter(self) -> dict[str, Summary]:

@@ -22,7 +22,9 @@ PROGRAMME = result_table(
     metric=text("The primary metric."),
     expected_lift=number("Of what shipped, or else of the leader; NULL once closed."),
     gain_per_30_days=number("The profit, or else revenue, to expect of it at the test's traffic."),
-    measured_gain_per_30_days=number("The same, before luck is allowed for."),
+    gain_low=number("The low end of the test's own range for that gain."),
+    gain_high=number("Its high end."),
+    measured_gain_per_30_days=number("The gain before luck is allowed for."),
     measured_gain_se=number("Its standard error."),
 )
 
