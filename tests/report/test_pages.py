@@ -33,10 +33,14 @@ def test_what_has_not_started_says_when_it_will(page):
     assert "Unreliable" not in text_of(page("index"))
 
 
-def test_a_test_that_will_end_too_soon_says_so_with_its_dates(page):
+def test_a_test_that_will_end_too_soon_says_so_with_its_dates(page, ordinary):
+    [days] = today(ordinary, "power", "short")["days_to_add"]
+    [rate, _] = today(ordinary, "variant_estimates", "short")["estimate"]
+    # The textbook size for a single look, at 40 users a variant a day.
+    assert 20 + days == pytest.approx(2 * 2.8**2 * (1 - rate) / rate / 0.1**2 / 40, rel=0.3)
     assert (
-        "Extend the test, or give it more traffic 1 to 20 Mar 2026 At this traffic the test ends "
-        "on 20 Mar 2026, before it can show a lift of 10%."
+        f"Extend the test by {days} days, or give it more traffic 1 to 20 Mar 2026 At this traffic "
+        "the test ends on 20 Mar 2026, before it can show a lift of 10%. It would have to run until"
     ) in text_of(page("experiment-short"))
 
 

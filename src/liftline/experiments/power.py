@@ -15,7 +15,13 @@ from liftline.experiments.timeline import Block, block, first_that_applies
 from liftline.experiments.wording import ENDS_TOO_SOON
 from liftline.stats.arrays import Bools, Floats, divide
 from liftline.stats.intervals import critical_value
-from liftline.stats.power import days_needed, days_worth, detectable_effect, power_at
+from liftline.stats.power import (
+    LONGEST_TEST_DAYS,
+    days_needed,
+    days_worth,
+    detectable_effect,
+    power_at,
+)
 from liftline.stats.sequential import boundary
 from liftline.stats.spending import planned_share, planned_threshold
 
@@ -47,6 +53,7 @@ def power_rows(data: ExperimentData, primary: MetricResult) -> Block:
         "target_lift": rule.target_lift,
         "power": power_at(target, se, critical),
         "days_left": np.where(stopped, np.nan, days_left),
+        "days_to_add": np.where(own_reason == ENDS_TOO_SOON, pace.days_to_add(target), np.nan),
         "reason": np.where(reason.astype(bool), reason, own_reason),
     }
     return block(days, data.shown(primary.group) & challengers(primary), columns)
@@ -123,11 +130,20 @@ class Pace:
             # The boundary moves with the size that is sought, but so slowly that two rounds do.
             for _ in range(2):
                 critical = self.threshold(np.maximum(worth, self.worth))
-                detectable = detectable_effect(self.result.cautious.se, critical, self.power)
-                room = np.maximum((effect / detectable) ** 2 - self.fixed, 0)
-                worth = self.worth * divide(1 - self.fixed, room)
+                worth = self._worth_needed(effect, critical)
         left: Floats = np.maximum(days_needed(worth, self.lag_shares, self.enrolment) - self.age, 0)
         return left
+
+    def days_to_add(self, effect: Floats) -> Floats:
+        """To a planned end, for such a difference to have likely shown by it; NaN if years."""
+        days = np.ceil(self._worth_needed(effect, self.threshold(self.enrolment)))
+        is_in_reach = self.result.has_end & (days <= LONGEST_TEST_DAYS)
+        return np.where(is_in_reach, np.maximum(days - self.enrolment, 1), np.nan)
+
+    def _worth_needed(self, effect: Floats, critical: Floats) -> Floats:
+        detectable = detectable_effect(self.result.cautious.se, critical, self.power)
+        room = np.maximum((effect / detectable) ** 2 - self.fixed, 0)
+        return self.worth * divide(1 - self.fixed, room)
 
     @property
     def _alpha(self) -> float:

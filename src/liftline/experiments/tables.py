@@ -124,6 +124,7 @@ POWER = result_table(
     target_lift=number("The lift that `power` and `days_left` are for."),
     power=number("The chance that the interval which decides has shown such a lift."),
     days_left=count("Days until that chance is high enough, at the same traffic and delays."),
+    days_to_add=count("If the test ends before that: the days by which `end` must move."),
     **_REASON,
 )
 

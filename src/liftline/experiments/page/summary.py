@@ -1,7 +1,7 @@
 """The head of an experiment's page: where it stands, what to do, and why."""
 
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 
 from liftline.common import wording as say
 from liftline.common.sql import Connection, literal
@@ -50,7 +50,7 @@ _QUERIES = {
             from comparisons semi join leaders using (experiment, as_of, metric, variant, lift)
         ),
         waits as (
-            select experiment, days_left, target_lift, reason as no_forecast,
+            select experiment, days_left, days_to_add, target_lift, reason as no_forecast,
                 reason = {literal(ENDS_TOO_SOON)} as ends_too_soon
             from power semi join leaders using (experiment, as_of, variant)
         ),
@@ -185,11 +185,16 @@ def _with_end(page: Page, call: Row) -> Page:
     if is_over:
         warning = f"The test ended on {end}, with too few users to be likely to show {lift}."
         return replace(page, reason=f"{warning} {page.reason}")
+    action, needed = "Give the test more traffic", "That would take years."
+    if days := call.days_to_add:
+        action = f"Extend the test by {say.plural(days, 'day')}, or give it more traffic"
+        needed = f"It would have to run until about {say.day(call.end + timedelta(days))}."
+    warning = f"At this traffic the test ends on {end}, before it can show {lift}. {needed}"
     return replace(
         page,
         badge=Badge("warn", "Ends too soon"),
-        action="Extend the test, or give it more traffic",
-        reason=f"At this traffic the test ends on {end}, before it can show {lift}. {page.reason}",
+        action=action,
+        reason=f"{warning} {page.reason}",
         stage="act",
     )
 
