@@ -95,8 +95,9 @@ def test_each_fault_is_told_by_its_own_check(scenes, name, check, status, words)
         assert scenes.last("decisions", name).decision.tolist() == ["invalid"]
 
 
-def test_the_event_that_activates_is_no_conversion(scenes):
-    rates = scenes.last("variant_estimates", "alike", "metric = 'conversion'").estimate
+@pytest.mark.parametrize("name", ["alike", "fair"])
+def test_the_event_that_activates_is_no_conversion_in_any_test(scenes, name):
+    rates = scenes.last("variant_estimates", name, "metric = 'conversion'").estimate
     assert rates.tolist() == pytest.approx([0.1, 0.1], abs=0.025)
 
 

@@ -28,7 +28,7 @@ SCENES = {
     "held_back": ("", ServedTest(EVEN + [0.9] * 14)),
     "taken_back": ("", ServedTest(EVEN + [1] * 7 + [0] * 7)),
     "ended": (f"end: {day(13)}", ROLLED_OUT),
-    "ended_no_returns": (f"end: {day(13)}", ServedTest(EVEN + [1] * 14, returns=0)),
+    "ended_no_returns": (f"end: {day(13)}", ServedTest(EVEN + [1] * 14, returns=0.002)),
     "ended_on_control": (f"end: {day(13)}", ServedTest(EVEN + [0] * 14)),
     "declared": (f"splits: {{{day(14)}: {{A: 3, B: 7}}}}", ServedTest(EVEN + [0.7] * 14)),
     "broken": ("", ServedTest([0.6] * 28)),

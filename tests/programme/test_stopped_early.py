@@ -15,11 +15,12 @@ FIRST_DAYS = np.repeat(np.arange(LAST + 1), 300)
 SEES_B = (np.arange(len(FIRST_DAYS)) % 2 == 1) | (FIRST_DAYS >= STOP)
 
 
-def logs(name, return_days=(), logged_until=LAST):
+def logs(name, return_days=(), logged_until=LAST, returns_early=True):
     """A tenth of the users buy: A's on any day of the window, and B's within three."""
     user, rng = np.arange(len(FIRST_DAYS)), np.random.default_rng(0)
     first = pd.DataFrame({"day": FIRST_DAYS, "user": user, "variant": np.where(SEES_B, "B", "A")})
     returns = [first[(on > FIRST_DAYS) & (user % 7 == 0)].assign(day=on) for on in return_days]
+    returns += [first[(FIRST_DAYS == 0) & (user < 20)].assign(day=1)] * returns_early
     lags = np.where(SEES_B, rng.integers(3, size=len(user)), rng.integers(WINDOW, size=len(user)))
     orders = first.assign(day=FIRST_DAYS + lags + 0.1, revenue=50.0)[user % 20 < 2]
     clicks = pd.concat([first, *returns]).assign(experiment=name)
@@ -40,6 +41,9 @@ def write(root):
     site.add("unlogged", SETTINGS, *logs("unlogged", logged_until=STOP - 1))
     site.add("returning", SETTINGS, *logs("returning", [STOP - 2]))
     site.add("recalled", SETTINGS, *logs("recalled", [STOP + 3]))
+    site.add("firsts", SETTINGS, *logs("firsts", returns_early=False))
+    said = SETTINGS.replace("}", ", users_return: false}")
+    site.add("said", said, *logs("said", returns_early=False))
     return site
 
 
@@ -50,7 +54,7 @@ def site(tmp_path_factory):
     return site
 
 
-@pytest.mark.parametrize("name", ["once", "unlogged"])
+@pytest.mark.parametrize("name", ["once", "unlogged", "said"])
 def test_late_conversions_count_where_nobody_comes_back(site, name):
     rates = site.last("variant_estimates", name, "metric = 'conversion'")
     assert list(rates["users"]) == [STOP * 150] * 2
@@ -66,10 +70,14 @@ def test_the_results_stop_when_users_meet_the_winner_and_never_go_back(site):
     assert stops == [None] * 3 + [day(STOP + 2)] * (LAST - STOP - 2)
 
 
+def test_a_log_of_first_clicks_alone_does_not_show_that_nobody_comes_back(site):
+    assert set(site.daily("rollouts", "counted_through", "firsts")) == {day(STOP - 1)}
+
+
 def test_a_lead_that_may_be_speed_is_not_in_the_total_and_nobody_is_told_to_wait(site):
     page = text_of(site.root / "reports/overview-programme.html")
-    assert "from 2 tests shipped" in page
-    assert "not in the total: recalled and returning" in page
+    assert "from 3 tests shipped" in page
+    assert "not in the total: firsts, recalled and returning" in page
     [reason] = site.last("decisions", "returning")["reason"]
     assert reason.startswith("It was stopped before any user's window had closed")
 

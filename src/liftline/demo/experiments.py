@@ -37,7 +37,7 @@ def true_winner(seed: int, today: date) -> Story:
         variants: [A, B]
         segments: [device, source]
         checks: {{harmed_segments: true}}
-        outcome: {{variant: B, day: {rollout}}}
+        outcome: {{variant: B, day: {rollout}, users_return: false}}
     """
 
     def mark(db: Connection) -> Marking:

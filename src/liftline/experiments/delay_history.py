@@ -105,7 +105,8 @@ def _earlier_users(
     labels = f"'{_EARLIER}' as experiment, '{_EARLIER}' as variant"
     clicks = events("clicks", period.last)
     clicks = f"select day, timestamp, _date_only, user_id, {labels} from ({clicks})"
-    rules = Rules(period.first, window, [metric.definition for metric in metrics])
+    measured, skipped = [m.definition for m in metrics], experiment.unmeasured_activations
+    rules = Rules(period.first, window, measured, mere_activations=skipped)
     [seen] = observe(inputs.db, [_EARLIER], rules, clicks, events("conversions", day))
     return Sample.of(seen, [_EARLIER], window, experiment.value_per_conversion)
 
@@ -118,6 +119,7 @@ DELAY_HISTORY: Analysis[Experiment] = Analysis(
     run=measure_history,
     reads=("clicks", "conversions", "user_links"),
     every_day=True,
+    also_depends_on=lambda experiment, project: experiment.unmeasured_activations,
     applies=lambda experiment, project: (
         experiment.longest_window > WEEK and not experiment.activation
     ),

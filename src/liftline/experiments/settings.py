@@ -95,7 +95,9 @@ class Outcome(Settings):
     variant: str
     """What everyone got: a variant that was shipped, or the control."""
     day: date = Field(le=date(2999, 1, 1))
-    """The first day on which they got it. Enrolment and the results end on the day before."""
+    """The first day on which they got it. Enrolment ends on the day before."""
+    users_return: bool | None = None
+    """Whether its users come back and meet that variant. By default the clicks decide."""
 
 
 def _separated(tags: Iterable[str]) -> tuple[str, ...]:
@@ -184,6 +186,7 @@ class Experiment(Subject):
     """Words to find it by. `holdout` marks a test of all that has shipped."""
 
     _metrics: tuple[Metric, ...] = ()
+    _mere_activations: tuple[str, ...] = ()
     _exclude: str | None = None
     _has_users: bool = False
 
@@ -361,8 +364,8 @@ class Experiment(Subject):
 
     @property
     def unmeasured_activations(self) -> list[str]:
-        """The events that activate, and that none of its metrics asks for."""
-        return self.activations_beyond(self._metrics)
+        """The events that activate, here or in another test, and that are no outcome of its."""
+        return sorted({*self.activations_beyond(self._metrics), *self._mere_activations})
 
     def activations_beyond(self, metrics: Iterable[Metric]) -> list[str]:
         parts = [part for m in metrics for measure in m.measures for part in measure.parts]
@@ -372,9 +375,9 @@ class Experiment(Subject):
             if not any(name in part.event or name in (part.where or "") for part in parts)
         ]
 
-    def measuring(self, metrics: Iterable[Metric]) -> Self:
-        """Tells it what its metrics are, which decides what the models keep for it."""
-        self._metrics = tuple(metrics)
+    def measuring(self, metrics: Iterable[Metric], mere_activations: Iterable[str] = ()) -> Self:
+        """Tells it its metrics, and the events that are in none: what the models keep for it."""
+        self._metrics, self._mere_activations = tuple(metrics), tuple(mere_activations)
         return self
 
     @property

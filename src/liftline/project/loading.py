@@ -43,8 +43,10 @@ def load_project(root: Path) -> Project:
             except InputError as error:
                 problems.append(Problem(folder, path.stem, str(error)))
     project, known = Project(root, settings, subjects, tuple(problems)), Catalogue(settings.metrics)
+    mere_activations = project.mere_activations
     for experiment in project.experiments:
-        experiment.measuring(filter(None, map(known.metrics.get, experiment.metric_names)))
+        metrics = filter(None, map(known.metrics.get, experiment.metric_names))
+        experiment.measuring(metrics, mere_activations)
         experiment.screening(settings.exclude, has_users=bool(settings.sources.users))
     return project
 

@@ -29,6 +29,7 @@ class Rules(NamedTuple):
     """Whether a user who saw two variants stays in the first, or else is left out."""
     unit: str | None = None
     cuped_days: int = 0
+    mere_activations: Sequence[str] = ()
 
     def as_experiment(self, name: str) -> Experiment:
         test = Experiment.model_construct(
@@ -37,7 +38,7 @@ class Rules(NamedTuple):
             unit=self.unit,
             cuped_days=self.cuped_days,
         )
-        return test.named(name).measuring(self.metrics)
+        return test.named(name).measuring(self.metrics, self.mere_activations)
 
 
 def observe(

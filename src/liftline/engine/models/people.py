@@ -95,7 +95,7 @@ class People:
                 else None
             )
 
-        return self._by_experiment(holds, "false", "enrolled.experiment")
+        return self._by_experiment(holds, "false", "enrolled.experiment", self.experiments)
 
     def segments(self) -> str:
         def values(experiment: Experiment) -> str | None:
@@ -144,10 +144,11 @@ class People:
         value: Callable[[Experiment], str | None],
         otherwise: str,
         column: str = "clicked.experiment",
+        among: Sequence[Experiment] | None = None,
     ) -> str:
         """Experiments that share an expression share its branch."""
         names: dict[str, list[str]] = {}
-        for experiment in self._screened:
+        for experiment in among or self._screened:
             if sql := value(experiment):
                 names.setdefault(sql, []).append(literal(experiment.name))
         cases = [f"when {column} in ({', '.join(names[sql])}) then {sql}" for sql in names]

@@ -15,7 +15,7 @@ from liftline.experiments.decision.held import Held
 from liftline.experiments.decision.timing import DELAY_TABLES, Delays
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.rollouts.recognition import Recognition, Sighting
-from liftline.experiments.rollouts.returns import first_return
+from liftline.experiments.rollouts.returns import first_return, logs_returns
 from liftline.experiments.rollouts.rollout import Rollout, read_rollouts
 from liftline.experiments.rollouts.traffic import Traffic
 from liftline.experiments.settings import Experiment
@@ -66,7 +66,7 @@ class _Search:
         if outcome := self._experiment.outcome_by(self._inputs.days[-1]):
             began = seen.began_on if seen else self._lead_up(outcome.variant)
             last = self._counted_through(
-                began, self._inputs.days[-1], self._experiment.enrols_until
+                began, self._inputs.days[-1], self._experiment.enrols_until, outcome.users_return
             )
             for as_of in Period(outcome.day, self._inputs.days[-1]).days():
                 through = last if last and last < as_of else None
@@ -81,9 +81,15 @@ class _Search:
             self._counted_through(began, self._date(day), self._experiment.end),
         )
 
-    def _counted_through(self, began: date, today: date, enrols_until: date | None) -> date | None:
+    def _counted_through(
+        self, began: date, today: date, enrols_until: date | None, users_return: bool | None = None
+    ) -> date | None:
         """Once enrolment is over, a test waits for its windows until its users meet the change."""
         if self._experiment.unit or not enrols_until or began <= enrols_until:
+            return began - timedelta(1)
+        if users_return is False:
+            return None
+        if users_return or not logs_returns(self._rows, self._number(enrols_until)):
             return began - timedelta(1)
         last = min(today, _closes_on(self._experiment))
         day = first_return(self._rows, self._number(began), self._number(last))

@@ -6,6 +6,15 @@ import pandas as pd
 from liftline.stats.lag_weights import WEEK
 
 _FEW_RETURN = 0.02
+_NONE_RETURN = 0.001
+"""Even a landing page has more, unless its log keeps only each user's first click."""
+
+
+def logs_returns(rows: pd.DataFrame, last: int) -> bool:
+    """Whether the clicks up to day `last` of enrolment are of a log that can show a return."""
+    totals = rows[rows["day"] <= last].groupby("variant")[["newcomers", "visitors"]].sum()
+    new, visitors = totals[totals["newcomers"] > 0].sum()
+    return bool(new < (1 - _NONE_RETURN) * visitors)
 
 
 def first_return(rows: pd.DataFrame, began: int, last: int) -> int | None:
