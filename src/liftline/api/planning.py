@@ -36,9 +36,10 @@ class Plan:
         return "\n\n".join(filter(None, [str(self.design or ""), "\n".join(self._sizes())]))
 
     def _sizes(self) -> Iterator[str]:
-        if self.rate is None or not (self.one_look and self.daily_looks):
-            if self.rate is None:
-                yield "Give a rate to learn the traffic that it needs."
+        if self.rate is None:
+            yield "Give a rate to learn the traffic that it needs."
+            return
+        if not (self.one_look and self.daily_looks):
             return
         yield (
             f"To find a lift of {100 * self.lift:+.4g}% {'in any one level ' * bool(self.design)}"

@@ -39,11 +39,8 @@ def _against_control(result: Result, name: str, comparison: Comparison) -> str:
     if comparison.p_adjusted < result.alpha:
         side = "above" if comparison.diff > 0 else "below"
         return f"{name} is {side} {result.control} by more than chance explains."
-    among = (
-        f", among {len(result.comparisons)} comparisons"
-        if result.comparisons.keys() - {name}
-        else ""
-    )
+    count = len(result.comparisons)
+    among = f", among {count} comparisons" if count > 1 else ""
     return (
         f"No clear difference between {name} and {result.control}: chance could explain it{among}."
     )
@@ -74,7 +71,7 @@ def _leader(result: Result) -> str:
 def _lines(result: Result) -> Iterator[str]:
     for name, arm in result.arms.items():
         role = " (control)" if name == result.control and result.comparisons else ""
-        users = f"{'of' if result.is_rate else 'over'} {arm.users:,} user{'s' * (arm.users != 1)}"
+        users = f"{'of' if result.is_rate else 'over'} {plural(arm.users, 'user')}"
         users += "" if arm.units is None else f" in {plural(arm.units, 'unit')}"
         interval = f"{_level(result, arm.ci_low)} to {_level(result, arm.ci_high)}"
         spread = "" if arm.ci_low is None else f", {_confidence(result)} interval {interval}"

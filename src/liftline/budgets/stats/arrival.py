@@ -20,9 +20,10 @@ def completed(clicks: Floats, revenue: Floats, orders: Floats, seen: Bools) -> F
     revenue = revenue * seen
     recent = slice(-(_RECENT_DAYS + seen.shape[1]), None)
     by_lag, shown_by = revenue[:, recent].sum(axis=1), clicks[:, recent] @ seen[recent]
-    own = _shares(divide(by_lag, shown_by, 0))
+    per_click = divide(by_lag, shown_by, 0)
+    own = _shares(per_click)
     # Channels differ in what a click is worth, so the clicks are counted at their worth.
-    worth = np.maximum(divide(by_lag, shown_by, 0).sum(axis=1, keepdims=True), 0)
+    worth = np.maximum(per_click.sum(axis=1, keepdims=True), 0)
     common = _shares(divide(by_lag.sum(axis=0), np.sum(worth * shown_by, axis=0), 0))
     count = (orders * seen)[:, recent].sum(axis=(1, 2))[:, None] * (worth > 0)
     trust = count / (count + _ORDERS_FOR_OWN_DELAYS)

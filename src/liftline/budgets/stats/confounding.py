@@ -5,7 +5,7 @@ from liftline.budgets.stats.habit import Habit
 LEAST_VARIATION = 0.03
 _UNSEEN_DEMAND_SD = 0.1
 _CREDIBLE_ELASTICITY = 0.7
-_HIGHEST_ELASTICITY = 0.9
+HIGHEST_ELASTICITY = 0.9
 
 
 def bias_sd(habit: Habit) -> float:
@@ -21,7 +21,7 @@ def discount_for(apparent: float, habit: Habit) -> float:
     if habit.variation < LEAST_VARIATION:
         return 0.0
     explainable = min(apparent - _CREDIBLE_ELASTICITY, _possible_bias(habit))
-    return max(0.0, explainable, apparent - _HIGHEST_ELASTICITY)
+    return max(0.0, explainable, apparent - HIGHEST_ELASTICITY)
 
 
 def _possible_bias(habit: Habit) -> float:

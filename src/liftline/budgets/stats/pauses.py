@@ -19,9 +19,10 @@ _UNEXPLAINED = 0.35
 def running_rows(history: ChannelHistory) -> Bools:
     nearby = percentile_filter(history.cost, 95, size=max(91 // history.period, 1), mode="mirror")
     # Among few rows, that percentile would be one mistyped figure.
-    running: Bools = history.cost > _TRICKLE * np.minimum(nearby, history.highest_spend)
+    nearby = np.minimum(nearby, history.highest_spend)
+    running: Bools = history.cost > _TRICKLE * nearby
     # A last trickle that has outlasted a week, and every pause before it, is the new level.
-    low = history.cost <= _NEAR_A_TRICKLE * np.minimum(nearby, history.highest_spend)
+    low = history.cost <= _NEAR_A_TRICKLE * nearby
     starts, ends = runs(low)
     days = (ends - starts) * history.period
     if low[-1] and days[-1] > max(7, days[:-1].max(initial=0)):

@@ -6,6 +6,7 @@ import numpy as np
 
 from liftline.budgets.stats.history import ChannelHistory
 from liftline.stats.arrays import Floats, Ints
+from liftline.stats.calendar import place_in_month
 
 _FEWEST_DAYS = 56
 _LONGEST_CYCLE = 122
@@ -42,6 +43,5 @@ def _cycles(days: Ints, history: ChannelHistory) -> Iterator[tuple[int, Ints]]:
     for length in range(2 * history.period, longest + 1, history.period):
         yield length, days % length
     if history.period == 1 and longest >= 28:
-        month = days.astype("datetime64[D]").astype("datetime64[M]")
-        for edge in (month, month + 1):
-            yield 32, np.abs(days - edge.astype("datetime64[D]").astype(np.int64))
+        for from_an_end in place_in_month(days):
+            yield 32, from_an_end

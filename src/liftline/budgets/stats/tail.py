@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit, logit, softmax
 
 from liftline.budgets.stats.carry_over import share_for, spread
+from liftline.budgets.stats.confounding import HIGHEST_ELASTICITY
 from liftline.budgets.stats.delay import residual_scores
 from liftline.budgets.stats.response import LINGERING_BEND_SD, Own, Response, Rows
 from liftline.stats.arrays import Floats
@@ -16,13 +17,12 @@ _HALF_LIVES = (3, 7, 14)
 _SHARES = np.linspace(0.05, 0.95, 19)
 """Of the whole elasticity, that the tail may hold."""
 _PRIOR_CHANCE = 0.4
-_HIGHEST_ELASTICITY = 0.9
 
 
 def likely_tail(fit: Response, rows: Rows, revenue: Floats, period: int) -> float:
     """Its elasticity, if a tail is likelier than not; else 0. The fit's delay must be fixed."""
     prompt = float(expit(fit.weight(Own.BEND)[0]))
-    shares = np.r_[0, _SHARES[prompt < _HIGHEST_ELASTICITY * (1 - _SHARES)]]
+    shares = np.r_[0, _SHARES[prompt < HIGHEST_ELASTICITY * (1 - _SHARES)]]
     is_slow = expit(fit.weight(Own.DELAY)[0]) > share_for(_HALF_LIVES[0] / period)
     if is_slow or len(shares) == 1:
         return 0.0
