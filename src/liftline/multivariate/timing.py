@@ -86,7 +86,7 @@ class PatternTiming:
     @cached_property
     def _levels(self) -> Ints:
         """Variants × factors."""
-        return self._patterns.numbers(self._data.variants).astype(np.int64)
+        return self._patterns.numbers(self._data.variants)
 
     def _timing(self, factor: int) -> Timing:
         data, followed = self._data, self._delays.followed

@@ -2,6 +2,8 @@
 
 from datetime import date
 
+import numpy as np
+
 from liftline.engine.analysis import Inputs
 from liftline.multivariate.daily_rows import Columns
 from liftline.multivariate.patterns import Patterns
@@ -10,13 +12,12 @@ from liftline.traffic.tables import TRAFFIC_DROPS
 
 
 def drop_row(patterns: Patterns, drop: Drop) -> Columns:
-    factors = list(patterns.factors.items())
     variant = factor = level = None
     if drop.level:
-        factor, levels = factors[drop.level[0]]
+        factor, levels = list(patterns.factors.items())[drop.level[0]]
         level = levels[drop.level[1]]
     else:
-        variant = "/".join(levels[n] for (_, levels), n in zip(factors, drop.pattern, strict=True))
+        [variant] = patterns.names(np.array([drop.pattern]))
     return {"variant": variant, "factor": factor, "level": level, "chance": drop.chance}
 
 

@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from liftline.experiments.experiment_data import ExperimentData
@@ -22,6 +20,7 @@ from liftline.experiments.stats.sample_ratio import (
     sequential_p_value,
 )
 from liftline.metrics.sample import integers
+from liftline.multivariate.patterns import Patterns
 from liftline.multivariate.wording import creative
 from liftline.stats.arrays import Bools, Floats, Ints, divide
 from liftline.stats.triangle import Cohorts
@@ -121,10 +120,9 @@ def _groupings(data: ExperimentData) -> list[tuple[NDArray[Any], Ints, Ints]]:
     variants, served = data.variants, data.splits["variant"].to_numpy(object)
     if data.experiment.arm_count <= MAX_VARIANTS:
         return [(variants.to_numpy(object), np.arange(len(variants)), variants.get_indexer(served))]
-    patterns = pc.split_pattern(pa.array(variants.append(pd.Index(served, dtype="str"))), "/")
+    numbers = Patterns(data.experiment).numbers(variants.append(pd.Index(served, dtype="str")))
     groupings = []
-    for place, (factor, levels) in enumerate(data.experiment.factors.items()):
-        level = pc.index_in(pc.list_element(patterns, place), pa.array(levels)).to_numpy()
+    for level, (factor, levels) in zip(numbers.T, data.experiment.factors.items(), strict=True):
         names = np.array([f"the {creative(factor, name)}" for name in levels], dtype=object)
         groupings.append((names, level[: len(variants)], level[len(variants) :]))
     return groupings

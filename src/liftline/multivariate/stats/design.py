@@ -77,7 +77,7 @@ def _check(levels: Sequence[int], limit: int | None, forbidden: Forbidden) -> No
         raise DesignError(
             f"a design takes at most {MOST_FACTORS} factors and {MOST_LEVELS} levels in all"
         )
-    fewest = 1 + sum(levels) - len(levels)
+    fewest = _fewest_patterns(levels)
     if limit is not None and limit < fewest:
         raise DesignError(
             f"{limit} patterns cannot separate these factors' effects; allow at least {fewest}"
@@ -88,6 +88,11 @@ def _check(levels: Sequence[int], limit: int | None, forbidden: Forbidden) -> No
         raise DesignError("the control, which has each factor's first level, cannot be forbidden")
 
 
+def _fewest_patterns(levels: Sequence[int]) -> int:
+    """One for the mean, and one for each level that is not a control."""
+    return 1 + sum(levels) - len(levels)
+
+
 def _full_factorial(levels: Sequence[int]) -> Patterns:
     return np.indices(levels, dtype=np.int16).reshape(len(levels), -1).T
 
@@ -95,7 +100,7 @@ def _full_factorial(levels: Sequence[int]) -> Patterns:
 def _fractions(
     levels: Sequence[int], limit: int, forbidden: Forbidden, rng: np.random.Generator
 ) -> Iterator[Patterns]:
-    fewest = 1 + sum(levels) - len(levels)
+    fewest = _fewest_patterns(levels)
     orthogonal_step = lcm(*(a * b for a, b in combinations(levels, 2)))
     orthogonal_sizes = range(limit - limit % orthogonal_step, fewest - 1, -orthogonal_step)
     balanced_sizes = range(limit - limit % lcm(*levels), fewest - 1, -lcm(*levels))

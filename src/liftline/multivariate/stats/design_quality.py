@@ -13,11 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import helmert
 
+from liftline.multivariate.stats.basis import Term
 from liftline.stats.arrays import Floats
 
 Patterns = NDArray[np.integer]
-Term = tuple[int, ...]
-"""One factor for a main effect, two for an interaction."""
 
 _ROUNDING = 1e-8
 _MOST_ALIASING_COLUMNS = 2_500

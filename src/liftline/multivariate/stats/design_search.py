@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from liftline.multivariate.stats.design_quality import Patterns, main_effect_columns
-from liftline.multivariate.stats.forbidden import Forbidden, is_allowed
+from liftline.multivariate.stats.forbidden import Forbidden, forbidden_counts, is_allowed
 from liftline.stats.arrays import Bools, Floats
 
 _TRIED_COLUMNS = 120
@@ -90,7 +90,7 @@ def swapped_fraction(
         factor = step % len(levels)
         size, column = levels[factor], patterns[:, factor]
         likeness /= _likeness(size, column)
-        cost = _swap_costs(likeness, column, _barred(patterns, factor, size, forbidden))
+        cost = _swap_costs(likeness, column, forbidden_counts(patterns, factor, size, forbidden))
         resting = resting_until[:, factor] > step
         resting[0] = True
         cost[resting] = cost[:, resting] = np.inf
@@ -103,16 +103,6 @@ def swapped_fraction(
         if score < least:
             best, least = patterns.copy(), score
     return best
-
-
-def _barred(patterns: Patterns, factor: int, size: int, forbidden: Forbidden) -> Patterns:
-    """How many forbidden pairs each row would hold with each level of the factor."""
-    barred = np.zeros((len(patterns), size), dtype=np.int64)
-    for pair in forbidden:
-        for (own, level), (other, other_level) in (pair, pair[::-1]):
-            if own == factor:
-                barred[:, level] += patterns[:, other] == other_level
-    return barred
 
 
 def _swap_costs(likeness: Floats, column: Patterns, barred: Patterns) -> Floats:

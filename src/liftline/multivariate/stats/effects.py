@@ -30,7 +30,6 @@ class Estimates:
 
 @dataclass(frozen=True)
 class TermEffects:
-    term: Term
     levels: list[Ints]
     """The shown levels of each of its factors. Entries run through their combinations in order."""
     vs_control: Estimates
@@ -59,7 +58,7 @@ def estimate_effects(
 ) -> Effects:
     """A level is left out until it has users as old as the test's first.
 
-    `evidence` spares a large model the work of weighing the same sample again.
+    `likelihood` spares a large model the work of weighing the same sample again.
     """
     ready = [users > 0 for users in sample.oldest_by_level]
     shown = [np.flatnonzero(flags) for flags in ready]
@@ -111,7 +110,6 @@ def _describe(fit: Regression, term: Term, shown: list[Ints]) -> TermEffects:
     if any(shown[factor][0] != 0 for factor in term):
         vs_control = Estimates(vs_control.value * np.nan, vs_control.error * np.nan)
     return TermEffects(
-        term=term,
         levels=[shown[factor] for factor in term],
         vs_control=vs_control,
         vs_mean=_estimate(fit, term, coding),

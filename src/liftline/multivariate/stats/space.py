@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from liftline.multivariate.stats.basis import Basis
-from liftline.multivariate.stats.forbidden import Forbidden, is_allowed
+from liftline.multivariate.stats.forbidden import Forbidden, forbidden_counts, is_allowed
 from liftline.multivariate.stats.normal_equations import code
 from liftline.multivariate.stats.sample import PatternSample
 from liftline.multivariate.stats.shrinkage import Posterior
@@ -130,10 +130,8 @@ def _level_values(
     for term, table in tables.items():
         if factor in term:
             values += table[each, *(slice(None) if f == factor else patterns[:, f] for f in term)]
-    for pair in space.forbidden:
-        for (own, level), (other, other_level) in (pair, pair[::-1]):
-            if own == factor:
-                values[patterns[:, other] == other_level, level] = -np.inf
+    if space.forbidden:
+        values[forbidden_counts(patterns, factor, values.shape[1], space.forbidden) > 0] = -np.inf
     return values
 
 
