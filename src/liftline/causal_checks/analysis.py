@@ -8,7 +8,7 @@ import pandas as pd
 from liftline.causal_checks.harmed_segments import check_segments
 from liftline.causal_checks.outcomes import Trial, matured_users, trial_of
 from liftline.causal_checks.result import Check
-from liftline.causal_checks.rollout import check_rollout, last_day_needed, shipment_of
+from liftline.causal_checks.rollout import Shipment, check_rollout, last_day_needed, shipment_of
 from liftline.causal_checks.tables import CAUSAL_CHECKS, CHECK_SEGMENTS, ROLLOUT_SERIES
 from liftline.common.days import Period
 from liftline.common.errors import InputError
@@ -40,26 +40,25 @@ def run_checks(experiment: Experiment, inputs: Inputs) -> Results:
         results[CHECK_SEGMENTS] = check.evidence
         rows.append(_row("harmed_segments", check, trial))
     if rollout:
-        last = inputs.days[-1]
-        absent = [day for log in ("clicks", "conversions") for day in inputs.gaps(log).absent]
-        since = Period(experiment.start, min(last, last_day_needed(experiment, rollout)))
-        needed: dict[SourceKind, Period] = {"clicks": since, "conversions": since}
-        feeds = inputs.feeds().verdict(
-            needed, last, experiment=experiment.name, columns=["revenue"]
-        )
-        if is_invalid:
-            check = _blocked()
-        elif _few_activate(inputs):
-            check = Check("warn", "Not checked: the test measured only the users who activated.")
-        elif lacking := [day for day in absent if since.first <= day <= since.last]:
-            check = Check("warn", f"Not checked: a log file is missing for {min(lacking)}.")
-        elif feeds.status == "fail":
-            check = Check("warn", f"Not checked. {feeds.detail}")
-        else:
-            check = check_rollout(trial, rollout, inputs)
+        check = _blocked() if is_invalid else _gain_held(trial, rollout, inputs)
         results[ROLLOUT_SERIES] = check.evidence
         rows.append(_row("gain_held", check, trial))
     return results | {CAUSAL_CHECKS: pd.DataFrame(rows)}
+
+
+def _gain_held(trial: Trial, rollout: Shipment, inputs: Inputs) -> Check:
+    """The roll-out check, unless the logs cannot bear it."""
+    if _few_activate(inputs):
+        return Check("warn", "Not checked: the test measured only the users who activated.")
+    experiment, today = trial.experiment, inputs.days[-1]
+    since = Period(experiment.start, min(today, last_day_needed(experiment, rollout)))
+    needed: dict[SourceKind, Period] = {"clicks": since, "conversions": since}
+    if absent := [day for log in needed for day in inputs.gaps(log).absent if since.holds(day)]:
+        return Check("warn", f"Not checked: a log file is missing for {min(absent)}.")
+    feeds = inputs.feeds().verdict(needed, today, experiment=experiment.name, columns=["revenue"])
+    if feeds.status == "fail":
+        return Check("warn", f"Not checked. {feeds.detail}")
+    return check_rollout(trial, rollout, inputs)
 
 
 def _few_activate(inputs: Inputs) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from liftline.common.wording import significant
-from liftline.experiments.roles import ReportedMetric
+from liftline.experiments.roles import ReportedMetric, costs_per_user
 from liftline.experiments.settings import Experiment
 from liftline.metrics.observations import Observations
 from liftline.metrics.sample import Sample
@@ -93,11 +93,6 @@ def matured_users(
     for key in rows.select_dtypes(exclude="number"):
         levels = rows[key].astype("category").cat.remove_unused_categories()
         rows[key] = levels.cat.reorder_categories(sorted(levels.cat.categories))
-    costs = [cost_of(experiment, metric, name) for name in rows["variant"].cat.categories]
-    rows["outcome"] -= np.array(costs)[rows["variant"].cat.codes]
+    costs = costs_per_user(experiment, metric, rows["variant"].cat.categories)
+    rows["outcome"] -= costs[rows["variant"].cat.codes]
     return rows.sort_values([*keys, "outcome"], ignore_index=True)
-
-
-def cost_of(experiment: Experiment, metric: ReportedMetric, variant: str) -> float:
-    declared = experiment.variants.get(variant)
-    return (declared.cost_per_user or 0.0) if declared and metric.name == "profit" else 0.0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from liftline.causal_checks.outcomes import Trial, cost_of, matured_users
+from liftline.causal_checks.outcomes import Trial, matured_users
 from liftline.causal_checks.result import Check
 from liftline.causal_checks.settings import Rollout
 from liftline.causal_checks.stats.persistence import Fate, fate_of, forecast_rate
@@ -16,6 +16,7 @@ from liftline.common.tables import Status
 from liftline.engine.analysis import Inputs
 from liftline.engine.models.in_memory import Rules, observe
 from liftline.engine.screened_clicks import screened_clicks
+from liftline.experiments.roles import costs_per_user
 from liftline.experiments.rollouts.rollout import read_rollouts
 from liftline.experiments.settings import Experiment
 from liftline.studies.rows import series_rows
@@ -63,9 +64,7 @@ def check_rollout(trial: Trial, rollout: Shipment, inputs: Inputs) -> Check:
     start = (rollout.day - experiment.start).days
     daily = _daily_means(trial, rollout, inputs, start)
     page = daily.pop(experiment.name)
-    old, new = (
-        cost_of(experiment, trial.metric, v) for v in (experiment.control_variant, trial.variant)
-    )
+    old, new = costs_per_user(experiment, trial.metric, [experiment.control_variant, trial.variant])
     page -= np.where(page.index < start, old, new)
     page = page.mask(page.index.isin(_disturbed_days(trial, inputs, start)))
     controls = daily.dropna(axis="columns", thresh=max(len(daily) * 4 // 5, 1))

@@ -26,8 +26,7 @@ def labels(result: MetricResult) -> Columns:
 
 def challengers(result: MetricResult) -> Bools:
     """The arms that are not controls."""
-    is_challenger: Bools = result.group.controls != np.arange(result.group.sample.arms)
-    return is_challenger
+    return ~result.group.is_control
 
 
 def firmness(data: ExperimentData, result: MetricResult, firm_on: Floats) -> Columns:

@@ -53,7 +53,7 @@ def _variant_rows(data: ExperimentData, result: MetricResult) -> Block:
         "measured_in": result.metric.definition.measured_in,
         "window_days": result.metric.window,
         "metric_number": [metric.name for metric in data.metrics].index(result.metric.name) + 1,
-        "is_control": ~challengers(result),
+        "is_control": group.is_control,
         "matured_users": group.matured,
         "se": np.sqrt(np.where(has_interval, usual_variance, np.nan)),
         "posterior_mean": belief.mean,

@@ -16,13 +16,13 @@ from numpy.typing import NDArray
 from liftline.engine.analysis import OBSERVED, Inputs
 from liftline.experiments.logs_end import Silence, silences
 from liftline.experiments.metric_result import MetricResult
-from liftline.experiments.roles import ReportedMetric, reported_metrics
+from liftline.experiments.roles import ReportedMetric, costs_per_user, reported_metrics
 from liftline.experiments.rollouts.rollout import Rollout, read_rollouts
 from liftline.experiments.settings import MAX_VARIANTS, Experiment
 from liftline.experiments.splits import served_weights
 from liftline.experiments.timeline import Timeline
 from liftline.metrics.arm_group import ArmGroup
-from liftline.metrics.observations import MOST_DAYS_LATE, NEVER, Observations
+from liftline.metrics.observations import MOST_DAYS_LATE, NEVER, Observations, earliest
 from liftline.metrics.profile import ValueProfile, profile_values
 from liftline.metrics.sample import Sample, integers
 from liftline.metrics.summed import sample_of
@@ -99,7 +99,7 @@ class ExperimentData:
 
     @cached_property
     def first_enrolment_day(self) -> int:
-        return int(self.sample.cohorts.day.min(initial=NEVER))
+        return earliest(self.sample.cohorts.day)
 
     @cached_property
     def _activity(self) -> Counts:
@@ -239,8 +239,7 @@ class ExperimentData:
 
     def shown(self, group: ArmGroup) -> Bools:
         """Days × arms. A declared variant always has rows; a pattern, once it has users."""
-        is_control = group.controls == np.arange(group.sample.arms)
-        shown: Bools = (group.users > 0) | is_control | (not self.experiment.factors)
+        shown: Bools = (group.users > 0) | group.is_control | (not self.experiment.factors)
         return shown
 
     @cached_property
@@ -253,7 +252,7 @@ class ExperimentData:
         roles, narrowed = [metric.role for metric in self.metrics], {}
         for metric, profile in zip(self.metrics, self.profiles, strict=True):
             # Metrics with one window share a group, and with it their triangles.
-            window = (metric.window, metric.definition.window_days == 0)
+            window = (metric.window, metric.definition.is_same_day)
             if window not in narrowed:
                 sample = metric.narrowed(group.sample)
                 narrowed[window] = (
@@ -267,7 +266,8 @@ class ExperimentData:
         self, group: ArmGroup, metric: ReportedMetric, profile: ValueProfile, tests: Floats | int
     ) -> MetricResult:
         """Under the group's window. `profile` has the group's days."""
-        estimates = group.estimate(metric.definition, profile, self._costs(metric, group))
+        costs = costs_per_user(self.experiment, metric, group.variants)
+        estimates = group.estimate(metric.definition, profile, np.resize(costs, group.sample.arms))
         progress, alpha = self.progress(group.days)[:, None], self.experiment.decision.alpha
         last_day = self.last_enrolment_day
         return MetricResult(group, metric, profile, estimates, progress, alpha, tests, last_day)
@@ -288,9 +288,3 @@ class ExperimentData:
         """False also without conversions, or without the amounts that it needs."""
         place = np.searchsorted(self.timeline.computed, day, side="right") - 1
         return not self.profiles[self.metrics.index(metric)].unmeasured[place]
-
-    def _costs(self, metric: ReportedMetric, group: ArmGroup) -> Floats:
-        if metric.name != "profit" or not self.experiment.has_costs:
-            return np.zeros(group.sample.arms)
-        costs = [self.experiment.variants[name].cost_per_user or 0 for name in group.variants]
-        return np.resize(np.array(costs, dtype=np.float64), group.sample.arms)

@@ -11,7 +11,7 @@ from liftline.experiments.splits import split_files
 from liftline.experiments.timeline import Block, block
 from liftline.metrics.arm_group import ArmGroup
 from liftline.stats.arrays import divide
-from liftline.stats.lag_weights import day_weights
+from liftline.stats.lag_weights import day_weights_by_arm
 
 
 def weigh_lags(experiment: Experiment, inputs: Inputs) -> Results:
@@ -49,13 +49,11 @@ def _curve_rows(result: MetricResult) -> Block:
 
 def _daily_rows(data: ExperimentData, group: ArmGroup) -> Block:
     users = group.users - group.enrolled_by(group.days - 1)
-    weights = day_weights(users[:, :1], users)
-    weights[:, 0] = weights[:, 1:].sum(axis=1)
     stratified = group.days[:, None] >= data.stratified_from
     columns = {
         "variant": group.variants,
         "users": users,
-        "day_weight": np.where(stratified, weights, np.nan),
+        "day_weight": np.where(stratified, day_weights_by_arm(users), np.nan),
     }
     return block(group.days, users > 0, columns)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from liftline.metrics.observations import NEVER
+from liftline.metrics.observations import NEVER, earliest
 from liftline.metrics.sample import Sample
 from liftline.stats.arrays import Bools, Ints, divide
 
@@ -35,7 +35,7 @@ class Silence(NamedTuple):
 
 def silences(sample: Sample, silent: Ints, first_day: int, last_enrolment: int) -> list[Silence]:
     """Those that reach `first_day` or later, and that begin while the experiment needs data."""
-    first_enrolment = sample.cohorts.day.min(initial=NEVER)
+    first_enrolment = earliest(sample.cohorts.day)
     runs = np.split(silent, np.flatnonzero(np.diff(silent) > 1) + 1) if len(silent) else []
     spans = [(int(run[0]) - 1, int(run[-1])) for run in runs if run[-1] >= first_day]
     return [

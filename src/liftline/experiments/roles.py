@@ -1,8 +1,10 @@
 """Which metrics an experiment reports, and in which role."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
+
+import numpy as np
 
 from liftline.common.errors import InputError
 from liftline.common.settings import nearest
@@ -12,6 +14,7 @@ from liftline.metrics.catalogue import Catalogue
 from liftline.metrics.metric import Metric
 from liftline.metrics.names import name_only_refunds
 from liftline.metrics.sample import Sample
+from liftline.stats.arrays import Floats
 from liftline.stats.bayes import FLAT, BetaPrior, prior_from_range
 
 Role = Literal["primary", "secondary", "guardrail"]
@@ -69,7 +72,7 @@ class ReportedMetric:
 
     def narrowed(self, sample: Sample) -> Sample:
         """The sample within this metric's window."""
-        return sample.within(self.window, self.definition.window_days == 0)
+        return sample.within(self.window, self.definition.is_same_day)
 
 
 def reported_metrics(
@@ -83,6 +86,15 @@ def reported_metrics(
 def followed_metric(metrics: Sequence[ReportedMetric]) -> ReportedMetric:
     """The one that is followed past a short window: the primary one, if it is a mean."""
     return next((metric for metric in metrics if metric.adds_up), metrics[0])
+
+
+def costs_per_user(
+    experiment: Experiment, metric: ReportedMetric, variants: Iterable[str]
+) -> Floats:
+    """What serving each of the variants takes off the metric: nothing, unless that is `profit`."""
+    declared = experiment.variants if metric.name == "profit" else {}
+    costs = [declared[name].cost_per_user if name in declared else None for name in variants]
+    return np.array([cost or 0 for cost in costs], np.float64)
 
 
 def _reported(experiment: Experiment, name: str, catalogue: Catalogue) -> Iterator[ReportedMetric]:

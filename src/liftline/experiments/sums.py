@@ -48,7 +48,7 @@ def _distinct(requests: Sequence[Request]) -> list[Request]:
 
 
 def _narrowed(view: View, metric: ReportedMetric) -> View:
-    return view.within(metric.window, metric.definition.window_days == 0)
+    return view.within(metric.window, metric.definition.is_same_day)
 
 
 def _tallies(metric: Metric) -> Iterator[Tally]:

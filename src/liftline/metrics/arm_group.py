@@ -89,6 +89,11 @@ class ArmGroup:
         return np.arange(self.sample.arms) // len(self.variants) * len(self.variants)
 
     @cached_property
+    def is_control(self) -> Bools:
+        is_control: Bools = self.controls == np.arange(self.sample.arms)
+        return is_control
+
+    @cached_property
     def users(self) -> Floats:
         return self.enrolled_by(self.days)
 

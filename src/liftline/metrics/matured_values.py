@@ -18,7 +18,7 @@ from liftline.metrics.sample import Sample
 from liftline.metrics.units import comparison_weights
 from liftline.stats.arrays import Bools, Floats, Ints, divide, each_field, pick
 from liftline.stats.estimate import Estimate
-from liftline.stats.lag_weights import day_weights
+from liftline.stats.lag_weights import day_weights_by_arm
 from liftline.stats.quantiles import Distributions
 
 
@@ -159,11 +159,8 @@ class _Day:
         if group.shares is not None:
             sides = comparison_weights(group.shares[:, : users.shape[1]])
             return [np.tile(side, (len(blocks), 1)) for side in sides]
-        weights = day_weights(blocks[:, :1], blocks)
-        weights[:, 0] = weights[:, 1:].sum(axis=1)
-        return [
-            divide(weights.reshape(users.shape), side, 0) for side in (users, users[group.controls])
-        ]
+        weights = day_weights_by_arm(blocks).reshape(users.shape)
+        return [divide(weights, side, 0) for side in (users, users[group.controls])]
 
     def _shares_below(self, quantiles: Floats) -> list[list[Estimate]]:
         """For each side, with CUPED if it is on, and then without."""

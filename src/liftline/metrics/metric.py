@@ -91,6 +91,11 @@ class Metric(Scope):
         """The settings that say when its events count."""
         return {name: getattr(self, name) for name in ("window_days", "after_days", "within_days")}
 
+    @property
+    def is_same_day(self) -> bool:
+        """Its window ends with the day of the first click."""
+        return self.window_days == 0
+
     def misfit(self, window: int) -> str | None:
         """Why it cannot be measured in a window of so many days, if it cannot."""
         reach = max(self.after_days, self.within_days or 0)

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 TIME = "timestamp"
 """As a value, the seconds since 1970."""
+REST_OF_THE_DAY = 86_399.999
+"""The seconds from a bare date to the last moment that it may stand for."""
 
 
 class Reading(NamedTuple):
@@ -26,6 +28,9 @@ class Reading(NamedTuple):
     @property
     def key(self) -> str:
         return f"reading_{fingerprint(*self)}"
+
+
+TIME_READING = Reading(None, TIME)
 
 
 class Note(IntEnum):

@@ -10,7 +10,7 @@ from liftline.common.sql import literals
 from liftline.metrics.measures import Measure
 from liftline.metrics.metric import Metric
 from liftline.metrics.names import NAMES_A_CART, names_a_sale
-from liftline.metrics.readings import TIME, Note, Reading
+from liftline.metrics.readings import REST_OF_THE_DAY, TIME_READING, Note, Reading
 from liftline.sources.refunds import IS_REFUND
 
 _USER = "experiment, user_id, unit"
@@ -43,7 +43,7 @@ class UserTotals:
     def _in_window(self) -> str:
         metric = self.metric
         last = self.window if metric.within_days is None else metric.within_days
-        if metric.window_days == 0:
+        if metric.is_same_day:
             return "elapsed_days >= 0 and lag <= 0"
         return f"elapsed_days between {metric.after_days}::double and {last}::double"
 
@@ -79,8 +79,8 @@ class UserTotals:
 
     def _in_order(self, rows: str, steps: Sequence[Measure]) -> str:
         """Each step takes the earliest event, not yet used, that is no earlier than the last."""
-        time = self._read(Reading(None, TIME))
-        latest = f"{time}.amount + if({time}.note = {Note.BARE_DATE:d}, 86399.999, 0)"
+        time = self._read(TIME_READING)
+        latest = f"{time}.amount + if({time}.note = {Note.BARE_DATE:d}, {REST_OF_THE_DAY}, 0)"
         start = "'-inf'::double as since, []::bigint[] as used"
         reached = f"select distinct {_USER}, {start} from steps"
         for step in steps:

@@ -1,12 +1,13 @@
 """From the moments of several series to one metric's estimate: ratios, and CUPED."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from liftline.stats.arrays import Floats, divide
+from liftline.stats.arrays import Floats, divide, sum_by_block
 from liftline.stats.estimate import Estimate
 from liftline.stats.lag_weights import Moments
 
@@ -38,12 +39,7 @@ def ratios(moments: Moments) -> Moments:
 
 def fit_covariate(moments: Moments, variants: int) -> Covariate:
     """Regresses series 0 on series 1 within arms, pooling each block of `variants` arms."""
-
-    def block_sum(values: Floats) -> Floats:
-        sums = np.nansum(values.reshape(len(values), -1, variants), axis=2)
-        return np.repeat(sums, variants, axis=1)
-
-    users = moments.users
+    users, block_sum = moments.users, partial(sum_by_block, size=variants)
     spread = block_sum(users**2 * moments.covariance[..., 1, 1])
     slope = divide(block_sum(users**2 * moments.covariance[..., 0, 1]), spread, 0)
     # An arm with no covariate cannot be adjusted, and so neither can those it is compared with.

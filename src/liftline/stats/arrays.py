@@ -30,6 +30,12 @@ def sum_by(group: Ints, rows: Floats, groups: int) -> Floats:
     return sums.reshape(groups, width).astype(np.float64, copy=False)
 
 
+def sum_by_block(values: Floats, size: int) -> Floats:
+    """Along the last axis, which comes in blocks: for each entry, its block's sum without NaN."""
+    sums = np.nansum(values.reshape(*values.shape[:-1], -1, size), axis=-1)
+    return np.repeat(sums, size, axis=-1)
+
+
 def each_field(change: Callable[..., Any], *records: Record) -> Record:
     """A record whose every field is `change` of that field in the given records."""
     names = [field.name for field in fields(records[0])]

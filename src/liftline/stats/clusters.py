@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from liftline.stats.arrays import Floats, divide
+from liftline.stats.arrays import Floats, divide, sum_by_block
 from liftline.stats.estimate import Estimate
 from liftline.stats.unit_errors import UnitErrors
 
@@ -62,18 +62,18 @@ def _adjusted(rows: UnitErrors, users: Floats, variants: int) -> tuple[Floats, F
     """
     outcome, before = rows.errors.T
     users = np.where(np.isnan(rows.mean[:, 0]), 0, users)
-    lacking = _by_block(np.isnan(rows.mean[:, 1]) * users, variants) > 0
+    lacking = sum_by_block(np.isnan(rows.mean[:, 1]) * users, variants) > 0
     squares, products, units = (
-        _by_block(rows.by_arm(terms), variants)
+        sum_by_block(rows.by_arm(terms), variants)
         for terms in (before**2, before * outcome, (rows.share > 0).astype(np.float64))
     )
     # One more unit, with no slope, steadies a covariate that only one or two units have.
     squares = np.where(lacking, np.inf, squares * (1 + divide(1, units, 0)))
     slope = divide(products, squares, 0)
     of_others = divide(products[rows.arm] - before * outcome, squares[rows.arm] - before**2, 0)
-    weight = divide(users, _by_block(users, variants), 0)
-    luck = np.nan_to_num(rows.mean[:, 1] - _by_block(weight * rows.mean[:, 1], variants))
-    shared = slope**2 * _by_block(weight**2 * rows.by_arm(before**2), variants)
+    weight = divide(users, sum_by_block(users, variants), 0)
+    luck = np.nan_to_num(rows.mean[:, 1] - sum_by_block(weight * rows.mean[:, 1], variants))
+    shared = slope**2 * sum_by_block(weight**2 * rows.by_arm(before**2), variants)
     return rows.mean[:, 0] - slope * luck, outcome - of_others * before, shared
 
 
@@ -88,7 +88,7 @@ def _likeness(
     misfit = divide(rows.by_arm(divide(errors**2, rows.share, 0)), independent.variance, 0)
     room = independent.users * (1 - rows.by_arm(rows.share**2))
     misfit, room, free = (
-        _by_block(np.where(varies, part, 0), variants) for part in (misfit, room, units - 1)
+        sum_by_block(np.where(varies, part, 0), variants) for part in (misfit, room, units - 1)
     )
     doubt = 1 + np.sqrt(divide(2, free.clip(min=0), 0))
     return divide(misfit * doubt - free, room, 0).clip(min=0)
@@ -110,8 +110,3 @@ def _small_sample(rows: UnitErrors, expected: Floats) -> tuple[Floats, Floats]:
     coupling = np.log(np.maximum((1 + both) ** 2 - shares * pulls, 1e-300))
     transform = rows.by_arm(np.log1p(reach * expected)) + coupling
     return scale, np.interp(transform, _FREEDOMS * np.log1p(_TAIL / _FREEDOMS), _FREEDOMS)
-
-
-def _by_block(values: Floats, variants: int) -> Floats:
-    """For each arm, the sum over its block."""
-    return np.repeat(np.nansum(values.reshape(-1, variants), axis=1), variants)

@@ -18,6 +18,7 @@ from liftline.stats.estimate import Estimate
 
 _EVEN_SPLIT = 1.25
 """Within this ratio of users, the arms' own variances and the pooled one come to much the same."""
+_USUAL_ALPHA = 0.05
 
 
 class Interval(NamedTuple):
@@ -67,11 +68,11 @@ def critical_value(alpha: ArrayLike, freedom: ArrayLike = np.inf) -> Floats:
     return -quantile
 
 
-def allowance_for_units(arm: Estimate, freedom: Floats, alpha: ArrayLike = 0.05) -> Floats:
+def allowance_for_units(arm: Estimate, freedom: Floats) -> Floats:
     """The factor on a standard error that lets a method for normal errors cope with few units."""
     if not arm.is_clustered.any():
         return np.ones(freedom.shape)
-    return critical_value(alpha, freedom) / critical_value(alpha)
+    return critical_value(_USUAL_ALPHA, freedom) / critical_value(_USUAL_ALPHA)
 
 
 def mean_interval(arm: Estimate, alpha: float = 0.05) -> Interval:

@@ -72,13 +72,19 @@ def day_weights(control_users: Floats, variant_users: Floats) -> Floats:
     return divide(control_users * variant_users, control_users + variant_users, 0)
 
 
+def day_weights_by_arm(users: Floats) -> Floats:
+    """Arms lie along axis 1. The control, which is first, has all of its comparisons' weights."""
+    weights = day_weights(users[:, :1], users)
+    weights[:, 0] = weights[:, 1:].sum(axis=1)
+    return weights
+
+
 def _pair(triangle: Triangle, controls: Triangle, as_of: Ints, by_weekday: bool) -> Paired:
     weigh = _weekday_moments if by_weekday else _moments
     users = triangle.users(as_of)
     blocks = users.reshape(controls.arms, -1, *users.shape[1:])
     variants = blocks.shape[1]
-    weights = day_weights(blocks[:, :1], blocks)
-    weights[:, 0] = weights[:, 1:].sum(axis=1)
+    weights = day_weights_by_arm(blocks)
     own = weigh(triangle, as_of, users, weights.reshape(users.shape), users < _SMALL_DAY)
 
     # The controls are weighed once for each variant, laid side by side along the day axis.

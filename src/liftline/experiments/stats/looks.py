@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from liftline.stats.arrays import Floats, Ints, divide
+from liftline.stats.lag_weights import day_weights
 from liftline.stats.power import days_worth
 from liftline.stats.triangle import Triangle
 
@@ -72,8 +73,7 @@ def _correlations(triangle: Triangle, shares: Floats) -> Floats:
     enrolled, known = np.zeros((days + lags, triangle.arms)), cohorts.day < days
     np.add.at(enrolled, (cohorts.day[known] + lags, cohorts.arm[known]), cohorts.users[known])
     control, variants = np.split(enrolled, [1], axis=1)
-    pairs = divide(control * variants, control + variants, 0)
-    noise = divide(1, pairs.cumsum(axis=0), 0)
+    noise = divide(1, day_weights(control, variants).cumsum(axis=0), 0)
     correlations = np.zeros(days)
     for day, by_lag in enumerate(shares[:, ::-1]):
         before, now = noise[day : day + lags], noise[day + 1 : day + lags + 1]

@@ -9,15 +9,12 @@ from pydantic import BeforeValidator, Field, model_validator
 from liftline.metrics.kinds.ratio import Ratio
 from liftline.metrics.measures import Converted, Measure
 from liftline.metrics.metric import Metric
-from liftline.metrics.readings import TIME, Note, Reading
+from liftline.metrics.readings import REST_OF_THE_DAY, TIME_READING, Note, Reading
 from liftline.metrics.scope import Selection
 from liftline.stats.arrays import Bools
 
 if TYPE_CHECKING:
     from liftline.metrics.sample import Sample
-
-_TIME = Reading(None, TIME)
-_REST_OF_THE_DAY = 86_399.999
 
 
 def _as_block(step: Any) -> Any:
@@ -40,12 +37,12 @@ class _Reached(Converted):
 
     @property
     def readings(self) -> list[Reading]:
-        return [*super().readings, _TIME]
+        return [*super().readings, TIME_READING]
 
     def rows(self, sample: Sample, period: Bools) -> Bools:
         """The event that completes them. A bare date may stand for any time of its day."""
-        user, times = sample.events.user, sample.readings[_TIME.key]
-        latest = times.amount + _REST_OF_THE_DAY * (times.note == Note.BARE_DATE)
+        user, times = sample.events.user, sample.readings[TIME_READING.key]
+        latest = times.amount + REST_OF_THE_DAY * (times.note == Note.BARE_DATE)
         reached_at = np.full(user.max(initial=0) + 1, -np.inf)
         unused = period.copy()
         for step in self.steps:
