@@ -10,7 +10,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from liftline.common.errors import InputError
-from liftline.sources.reading import BadRowsError
 
 HEADER = "timestamp,user_id,revenue\n"
 CLEAN = HEADER + "2026-03-01 10:00:00,Zoë,19.99\n2026-03-02 11:00:00,007,5\n"
@@ -73,9 +72,8 @@ def test_a_blank_line_in_a_regular_file_shifts_no_line(read):
 
 def test_a_column_that_appears_later_loses_no_row_silently(read):
     text = HEADER + rows(0, 100) + rows(100, 1000, ",new")
-    with pytest.raises(BadRowsError, match=r"line 102: 4 fields .*ragged.* 900 of 1,000") as error:
+    with pytest.raises(InputError, match=r"line 102: 4 fields .*ragged.* 900 of 1,000"):
         read(text)
-    assert [line for line, _ in error.value.rejected] == list(range(102, 1002))
     assert read(text, ragged=True).revenue == list(range(1000))
 
 

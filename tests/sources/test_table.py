@@ -20,7 +20,7 @@ def test_columns_take_the_callers_names_and_types(table):
         "Survey\n\nARM; Spend ;Age;Zip;Won\nNA;1.234,5;NA;007;true\n0;2;31;x1;FALSE\nTotal;9;;;\n"
     )
     columns = {"arm": "text", "SPEND": "number", "age": "auto", "zip": "auto", "none": "text"}
-    rows = table(text, columns, nullable=["age"], optional=["none"], others="auto")
+    rows = table(text, columns | {"won": "auto"}, nullable=["age"], optional=["none"])
     expected = pd.DataFrame(
         {
             "arm": ["NA", "0"],

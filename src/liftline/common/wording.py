@@ -118,8 +118,8 @@ def period(first: date, last: date) -> str:
     return f"{first.day}{f' {first:%b}' * (first.month != last.month)} to {day(last)}"
 
 
-def plural(number: int, noun: str, nouns: str = "") -> str:
-    return f"1 {noun}" if number == 1 else f"{number:,} {nouns or noun + 's'}"
+def plural(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def listed(items: Sequence[object], most: int = 3) -> str:

@@ -36,9 +36,9 @@ class Campaign:
     revenue: Floats
     visits: Events = field(default=_NO_EVENTS)
 
-    def clicks(self, first_day: date, exposure: str, visit: str = "home") -> pd.DataFrame:
-        """The click log, with the campaign's clicks and other visits under these names."""
-        named = ((self.visits, visit, 9), (self.exposures, exposure, 10))
+    def clicks(self, first_day: date, exposure: str) -> pd.DataFrame:
+        """The click log, which names the campaign's clicks `exposure` and other visits `home`."""
+        named = ((self.visits, "home", 9), (self.exposures, exposure, 10))
         logs = [
             _log(events, first_day, hour, exposure).assign(experiment=name, variant="page")
             for events, name, hour in named

@@ -30,7 +30,6 @@ from liftline.sources.reading.unpacking import unpack
 from liftline.sources.schema import KINDS, PERSONAL_KINDS, SourceKind
 from liftline.sources.settings import Source
 
-_LISTED_WHEN_REFUSED = 1_000
 _ROW_GROUP_CELLS = 2_000_000
 """A row group is held in memory while it is written, so wide files get shorter ones."""
 _PARQUET_OPTIONS = (
@@ -63,13 +62,6 @@ class _Counts(NamedTuple):
     unwanted: int = 0
     undated: int = 0
     anonymous: int = 0
-
-
-class BadRowsError(InputError):
-    """A file is refused for its share of bad rows."""
-
-    rejected: tuple[Rejection, ...] = ()
-    """The first of them."""
 
 
 def read_log(
@@ -161,10 +153,10 @@ class _Job:
         if faulty > (count - unwanted) / 2 and not rows.malformed:
             among = count - unwanted  # The rows that `where` drops must not hide a wrong mapping.
         is_refused = bad > 0 and bad / among > self.source.max_bad_rows
-        listed = min(faulty, _LISTED_WHEN_REFUSED) if is_refused else faulty
+        listed = min(faulty, 1) if is_refused else faulty
         rejected = tuple(sorted([*rows.malformed, *self._rejections(query, listed)]))
         if is_refused:
-            raise self._refusal(rejected, bad, among)
+            raise self._refusal(rejected[0], bad, among)
         reading = Reading(read, filtered + rows.skipped, rejected, (), undated)
         return replace(reading, rows_anonymous=self._anonymous(query)) if anonymous else reading
 
@@ -204,15 +196,13 @@ class _Job:
         if not limit:
             return []
         found = self.request.db.execute(
-            f"select _line, fate from ({query.judged()}) where {REJECTED} limit {limit}"
+            f"select _line, fate from ({query.judged()}) where {REJECTED} order by 1 limit {limit}"
         )
         return [Rejection(*row) for row in found.fetchall()]
 
-    def _refusal(self, rejected: tuple[Rejection, ...], bad: int, among: int) -> BadRowsError:
-        line, reason = rejected[0]
-        error = BadRowsError(
-            f"{self.request.name}, line {line}: {reason}. The file is refused, since {bad:,} of "
-            f"{among:,} rows are bad and `max_bad_rows` allows {self.source.max_bad_rows * 100:g}%"
+    def _refusal(self, first: Rejection, bad: int, among: int) -> InputError:
+        return self.request.refusal(
+            f"{first.reason}. The file is refused, since {bad:,} of {among:,} rows are bad "
+            f"and `max_bad_rows` allows {self.source.max_bad_rows * 100:g}%",
+            first.line,
         )
-        error.rejected = rejected[:_LISTED_WHEN_REFUSED]
-        return error

@@ -31,7 +31,6 @@ def read_table(
     *,
     nullable: Collection[str] = (),
     optional: Collection[str] = (),
-    others: ColumnType | None = None,
 ) -> "pd.DataFrame":
     """The named columns, under the caller's spelling, indexed by their `line` in the file.
 
@@ -43,8 +42,7 @@ def read_table(
     - `auto` is a number if all its values are, and otherwise text.
 
     A missing value (empty, `NA`, `null`, `--`, …) is NaN or NaT in the `nullable` columns.
-    `optional` columns are left out if the file lacks them. With `others`, the rest of the
-    file's columns come too, as that type, nullable, and under their lower-case names.
+    `optional` columns are left out if the file lacks them.
     Titles, a row of units, total rows and rows that fail `form.where` are left out. Any other
     fault raises InputError with the file and the line.
     """
@@ -57,7 +55,7 @@ def read_table(
             if rows.malformed:
                 raise request.refusal(rows.malformed[0].reason, rows.malformed[0].line)
             mapper = Mapper(request, rows)
-            found = _find_columns(mapper, columns, nullable, optional, others)
+            found = _find_columns(mapper, columns, nullable, optional)
             _load_texts(request, rows, mapper, found)
             return _typed(request, rows, found)
 
@@ -96,10 +94,8 @@ def _find_columns(
     columns: Mapping[str, ColumnType],
     nullable: Collection[str],
     optional: Collection[str],
-    others: ColumnType | None,
 ) -> list[_Column]:
-    computed = mapper.computed()
-    by_key = {key(name): value for name, value in computed.items()}
+    by_key = {key(name): value for name, value in mapper.computed().items()}
     found: list[_Column] = []
     absent = []
     for name, kind in columns.items():
@@ -109,10 +105,6 @@ def _find_columns(
             absent.append(name)
     if absent:
         raise mapper.missing(absent, "mend the name, or give `names` if there is no header")
-    named = set(map(key, columns))
-    for name, value in (mapper.scalar_columns() | computed).items():
-        if others and key(name) not in named:
-            found.append(_Column(name, others, value, True, f"t{len(found)}"))
     return found
 
 
