@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from liftline.common.conditions import Mention, ReadAs, parse_condition
-from liftline.common.sql import literals
+from liftline.common.sql import literals, with_value
 from liftline.sources.reading import moments, numbers
 
 Column = Callable[[str], str]
@@ -47,14 +47,13 @@ def as_number(value: str) -> str:
     """With a decimal point or, where only that fits, as in `12,5`, a decimal comma."""
     text = _as_text(value)
     spelled = f"coalesce({numbers.number('digits', 'point')}, {numbers.number('digits', 'comma')})"
-    spelled = f"list_transform([{numbers.bare_digits(text)}], lambda digits: {spelled})[1]"
+    spelled = with_value(numbers.bare_digits(text), "digits", spelled)
     return f"coalesce({numbers.plain_number(text)}, {spelled})"
 
 
 def _as_moment(text: str) -> str:
     """A date such as 03/04/2026, whose fields could stand in either order, is not read."""
-    spelled = moments.spelled_iso("found", None)
-    spelled = f"list_transform([{moments.parts(text)}], lambda found: {spelled})[1]"
+    spelled = with_value(moments.parts(text), "found", moments.spelled_iso("found", None))
     return f"try_cast(coalesce({moments.plain_iso(text)}, {spelled}) as timestamp)"
 
 

@@ -22,6 +22,7 @@ from liftline.sources.reading.rows import (
     first_line,
     key,
     plain_name,
+    scan_parquet,
 )
 from liftline.sources.reading.unpacking import Content
 from liftline.sources.reading.workbook import workbook_rows
@@ -70,7 +71,7 @@ def _own_rows(request: Request, content: Content, presume: bool) -> Rows:
 
 
 def _parquet_rows(request: Request, path: Path) -> Rows:
-    scan = f"read_parquet({file_literal(path)}, hive_partitioning = false)"
+    scan = scan_parquet(path)
     relation = request.db.sql(f"from {scan}")
     request.check_width(len(relation.columns))
     instants = _instants(request, path)

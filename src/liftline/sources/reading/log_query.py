@@ -8,13 +8,13 @@ from datetime import date
 from liftline.common.sql import identifier, literal
 from liftline.sources.reading import moments, numbers
 from liftline.sources.reading.conventions import Conventions
-from liftline.sources.reading.layout import Layout
+from liftline.sources.reading.layout import Layout, lay_out
 from liftline.sources.reading.mapping import INSTANT, as_id
 from liftline.sources.reading.reasons import not_a_date, quoting
-from liftline.sources.reading.rows import TEXT, Rows
+from liftline.sources.reading.rows import TEXT, Request, Rows
 from liftline.sources.reading.totals import hints_at_total, holds_units, is_sum, is_total_label
-from liftline.sources.schema import COLUMNS, KINDS, Grain
-from liftline.sources.settings import MARKET_PREFIX
+from liftline.sources.schema import COLUMNS, KINDS, Grain, SourceKind
+from liftline.sources.settings import MARKET_PREFIX, Source
 
 UNWANTED = "fate in ('unwanted', 'anonymous')"
 ANONYMOUS = "fate = 'anonymous'"
@@ -340,12 +340,19 @@ class DailyTotalQuery(DailyQuery):
         return f"if({text} is null or {numbers.is_dash(text)}, 0, {identifier(name)})"
 
 
-QUERIES: Mapping[Grain, type[EventQuery | DailyTotalQuery | StandingValueQuery]] = {
+_QUERIES: Mapping[Grain, type[EventQuery | DailyTotalQuery | StandingValueQuery]] = {
     Grain.EVENT: EventQuery,
     Grain.PROFILE: ProfileQuery,
     Grain.DAILY_TOTAL: DailyTotalQuery,
     Grain.STANDING_VALUE: StandingValueQuery,
 }
+
+
+def log_query(
+    request: Request, rows: Rows, source: Source, kind: SourceKind, timezone: str, start: date
+) -> LogQuery:
+    layout = lay_out(request, rows, source, kind, start)
+    return _QUERIES[KINDS[kind].grain](rows, layout, timezone, source.timezone or timezone, start)
 
 
 def _text(name: str) -> str:

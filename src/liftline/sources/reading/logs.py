@@ -14,20 +14,20 @@ from liftline.common.sql import Connection, literal
 from liftline.sources.reading.conventions import settle
 from liftline.sources.reading.files import LogFile
 from liftline.sources.reading.formats import open_rows, refusing_damage
-from liftline.sources.reading.layout import lay_out, wanted_columns
+from liftline.sources.reading.layout import wanted_columns
 from liftline.sources.reading.log_query import (
     ANONYMOUS,
     FILTERED,
-    QUERIES,
     REJECTED,
     UNDATED,
     UNWANTED,
     LogQuery,
+    log_query,
 )
 from liftline.sources.reading.midnights import dates_zone
-from liftline.sources.reading.rows import Rejection, Request, Rows, file_literal
+from liftline.sources.reading.rows import Rejection, Request, Rows, scan_parquet
 from liftline.sources.reading.unpacking import unpack
-from liftline.sources.schema import KINDS, PERSONAL_KINDS, SourceKind
+from liftline.sources.schema import PERSONAL_KINDS, SourceKind
 from liftline.sources.settings import Source
 
 _ROW_GROUP_CELLS = 2_000_000
@@ -109,9 +109,7 @@ class _Job:
         return self.request.scratch / "rows.parquet"
 
     def query(self, rows: Rows) -> LogQuery:
-        layout = lay_out(self.request, rows, self.source, self.kind, self.start)
-        zones = (self.timezone, self.source.timezone or self.timezone)
-        return QUERIES[KINDS[self.kind].grain](rows, layout, *zones, self.start)
+        return log_query(self.request, rows, self.source, self.kind, self.timezone, self.start)
 
     def read_plainly(self, query: LogQuery) -> Reading | None:
         rows, source = query.rows, self.source
@@ -163,7 +161,7 @@ class _Job:
     def _write_minding_dates(self, query: LogQuery) -> tuple[LogQuery, int]:
         """Only the typed rows show whether the file writes its dates as midnights."""
         written = self._write(query)
-        times = f"from read_parquet({file_literal(self.output)}, hive_partitioning = false)"
+        times = f"from {scan_parquet(self.output)}"
         if not written:  # West of Greenwich, the first day's midnight in UTC is before the start.
             times = query.early_times()
         zones = query.timezone, query.clock_zone

@@ -7,7 +7,7 @@ given text that has been seen to be ISO.
 from collections.abc import Mapping
 from typing import Literal
 
-from liftline.common.sql import literal, literals
+from liftline.common.sql import literal, literals, with_value
 
 Order = Literal["day_first", "month_first"]
 
@@ -199,4 +199,4 @@ def midnight_as_date(iso: str, clock_zone: str, dates_zone: str) -> str:
     local = f"timezone({literal(dates_zone)}, {instant('time_', clock_zone)})"
     is_midnight = f"strlen(time_) > 10 and {local}::time = '00:00'"
     as_date = f"if({is_midnight}, {local}::date::varchar, time_)"
-    return f"list_transform([{iso}], lambda time_: {as_date})[1]"
+    return with_value(iso, "time_", as_date)

@@ -138,6 +138,10 @@ def file_literal(path: Path) -> str:
     return literal(glob.escape(str(path)))
 
 
+def scan_parquet(path: Path) -> str:
+    return f"read_parquet({file_literal(path)}, hive_partitioning = false)"
+
+
 def shortened(text: str, length: int = 60) -> str:
     return text if len(text) <= length else text[:length] + "…"
 

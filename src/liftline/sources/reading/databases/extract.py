@@ -11,7 +11,7 @@ import pyarrow as pa
 from liftline.common.errors import InputError
 from liftline.common.fingerprint import fingerprint
 from liftline.common.sql import Connection, identifier, literal
-from liftline.sources.reading.rows import file_literal
+from liftline.sources.reading.rows import scan_parquet
 
 Batches = Generator[pa.RecordBatch, None, None]
 """At least one, which may be empty."""
@@ -86,25 +86,20 @@ def _type_numerics(db: Connection, schema: pa.Schema, path: Path) -> None:
     ]
     if not places:
         return
-    rows = db.sql(scan(path))
+    rows = db.sql(f"from {scan_parquet(path)}")
     cells = [identifier(name) for name in rows.columns]
     tests = (rf"bool_and(regexp_full_match({cells[n]}, '-?\d{{1,38}}(\.0*)?'))" for n in places)
     for n, is_whole in zip(places, rows.aggregate(", ".join(tests)).fetchall()[0], strict=True):
         cells[n] = f"{cells[n]}::{'decimal(38, 0)' if is_whole else 'double'} as {cells[n]}"
     typed = path.with_suffix(".typed")
-    db.execute(
-        f"copy (select {', '.join(cells)} {scan(path)}) to {literal(typed)} (format parquet)"
-    )
+    query = f"select {', '.join(cells)} from {scan_parquet(path)}"
+    db.execute(f"copy ({query}) to {literal(typed)} (format parquet)")
     typed.replace(path)
 
 
 def digest(db: Connection, path: Path) -> Digest:
     """The same whatever the order of the rows, which a table does not keep."""
-    rows = db.sql(scan(path))
+    rows = db.sql(f"from {scan_parquet(path)}")
     values = ", ".join(map(identifier, rows.columns))
     [(count, total)] = rows.aggregate(f"count(*), sum(hash(hash({values})))").fetchall()
     return Digest(count, fingerprint(rows.columns, list(map(str, rows.types)), count, total))
-
-
-def scan(path: Path) -> str:
-    return f"from read_parquet({file_literal(path)}, hive_partitioning = false)"

@@ -14,11 +14,11 @@ from liftline.sources.reading.conventions import settle
 from liftline.sources.reading.databases.extract import Batches, no_rows, write_extract
 from liftline.sources.reading.databases.tables import Day
 from liftline.sources.reading.formats import open_rows, refusing_damage
-from liftline.sources.reading.layout import lay_out, wanted_columns
-from liftline.sources.reading.log_query import QUERIES, LogQuery
+from liftline.sources.reading.layout import wanted_columns
+from liftline.sources.reading.log_query import LogQuery, log_query
 from liftline.sources.reading.rows import Request
 from liftline.sources.reading.unpacking import Content
-from liftline.sources.schema import KINDS, SourceKind
+from liftline.sources.schema import SourceKind
 from liftline.sources.settings import Source
 
 _BATCH_ROWS = 100_000
@@ -72,10 +72,8 @@ class Splitter:
         return Request(self.db, self.source.label, self.source, wanted, extract.parent)
 
     def _log_query(self, request: Request, extract: Path) -> LogQuery:
-        rows, start = open_rows(request, Content(extract, "parquet")), self.period.first
-        layout = lay_out(request, rows, self.source, self.kind, start)
-        zones = (self.timezone, self.source.timezone or self.timezone)
-        return QUERIES[KINDS[self.kind].grain](rows, layout, *zones, start)
+        rows = open_rows(request, Content(extract, "parquet"))
+        return log_query(request, rows, self.source, self.kind, self.timezone, self.period.first)
 
 
 def _group_by_day(reader: pa.RecordBatchReader, spool: Path) -> dict[Day, list[int]]:
