@@ -12,13 +12,12 @@ from liftline.engine.stages.models import TeamModelStage
 from liftline.engine.stages.stage import Stage
 from liftline.resources.history import for_history
 from liftline.sources.schema import LOGS, PERSONAL_KINDS, SourceKind
+from liftline.store.erasure import SHORTEST_TELLING_ID
 
 _ROWS = 10
 _LONGEST_CELL = 500
 _ID_COLUMN = re.compile(r"(.*_)?(id|hash)|person|unit", re.IGNORECASE)
-# A short id, such as 7, is part of too many other values to be looked for inside them.
-_SHORTEST_PART = 5
-_WORD = re.compile(rf"[\w@.+-]{{{_SHORTEST_PART},}}")
+_WORD = re.compile(rf"[\w@.+-]{{{SHORTEST_TELLING_ID},}}")
 _CROWD = 5
 """An attribute's value that fewer users have, such as an e-mail address, may single one out."""
 _HIDDEN = "(hidden)"
@@ -48,7 +47,7 @@ def preview(engine: Engine, stage: Stage, query: str) -> dg.TableMetadataValue:
 def _shown(text: str | None, personal: Collection[str]) -> str | None:
     if text is None:
         return None
-    if text in personal or any(one in text for one in personal if len(one) >= _SHORTEST_PART):
+    if text in personal or any(one in text for one in personal if len(one) >= SHORTEST_TELLING_ID):
         return _HIDDEN
     return for_history(text)[:_LONGEST_CELL]
 

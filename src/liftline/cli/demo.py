@@ -9,7 +9,7 @@ import typer
 from liftline.cli.options import ProjectOption
 from liftline.cli.output import print_paragraph
 from liftline.cli.run import summarise
-from liftline.common.folders import REPORTS_FOLDER
+from liftline.common.folders import REPORTS_FOLDER, REPORTS_INDEX
 
 _DEFAULT_FOLDER = Path("liftline-demo")
 
@@ -40,4 +40,4 @@ def demo(
             f"The truth ({'right' if finding.is_right else 'WRONG'} call)", finding.truth
         )
     print(f"{sum(finding.is_right for finding in findings)} of {len(findings)} calls are right.")
-    print(f"Report: {root / REPORTS_FOLDER / 'index.html'}")
+    print(f"Report: {root / REPORTS_FOLDER / REPORTS_INDEX}")

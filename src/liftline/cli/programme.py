@@ -1,7 +1,6 @@
 """The commands about all of a project's tests."""
 
 from datetime import date
-from difflib import get_close_matches
 from enum import StrEnum, auto
 from pathlib import Path
 from typing import Annotated
@@ -54,6 +53,7 @@ def draft(
     project: ProjectOption = HERE,
 ) -> None:
     """Write experiments/NAME.yaml from what the clicks show."""
+    from liftline.common.settings import nearest
     from liftline.project.loading import subject_files
     from liftline.store.warehouse import current_tables, open_warehouse
 
@@ -63,8 +63,8 @@ def draft(
     with open_warehouse(project) as db, current_tables():
         drafts = dict(db.execute("select experiment, draft from undeclared_experiments").fetchall())
     if name not in drafts:
-        nearest = "".join(f"; the nearest is {n!r}" for n in get_close_matches(name, drafts, 1, 0))
-        raise UsageError(f"the last run saw no experiment {name!r} with two variants{nearest}")
+        hint = f"; the nearest is {nearest(name, drafts)!r}" if drafts else ""
+        raise UsageError(f"the last run saw no experiment {name!r} with two variants{hint}")
     if Path(name).name != name or name.startswith("."):
         raise UsageError(
             f"{name!r} cannot name a file; rename it under sources.clicks.computed, and run again"

@@ -9,7 +9,7 @@ import typer
 from liftline.cli.options import HERE, ProjectOption, day_option
 from liftline.cli.output import print_message
 from liftline.common.errors import InputError, UsageError
-from liftline.common.folders import REPORTS_FOLDER
+from liftline.common.folders import REPORTS_FOLDER, REPORTS_INDEX
 
 
 def run(
@@ -60,7 +60,7 @@ def summarise(project: Path) -> None:
         print_latest(db, project)
         warnings = standing_warnings(db)
         problems = db.execute("select message from problems").fetchall()
-    print(f"Report: {project / REPORTS_FOLDER / 'index.html'}")
+    print(f"Report: {project / REPORTS_FOLDER / REPORTS_INDEX}")
     for warning in warnings:
         print_message("warning", warning)
     for (message,) in problems:

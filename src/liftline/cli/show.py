@@ -1,7 +1,6 @@
 """The commands that print results."""
 
 from datetime import date
-from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -102,14 +101,15 @@ def _print_subject(db: "Connection", project: Path, name: str, day: date, form: 
 
 
 def _print_named_table(db: "Connection", name: str, form: Format) -> None:
+    from liftline.common.settings import nearest
     from liftline.common.sql import identifier
 
     listing = "select table_name from information_schema.tables where table_catalog <> 'temp'"
     tables = [table for (table,) in db.execute(listing).fetchall()]
     if name not in tables:
         subjects = [row[1] for row in db.execute(_SUBJECTS, {"day": date.max}).fetchall()]
-        [nearest] = get_close_matches(name, subjects + tables, 1, 0)
-        raise UsageError(f"no subject or table '{name}' has results; the nearest is '{nearest}'")
+        meant = nearest(name, subjects + tables)
+        raise UsageError(f"no subject or table '{name}' has results; the nearest is '{meant}'")
     _print_query(db, f"from {identifier(name)}", form, digits=_DIGITS)
 
 

@@ -5,10 +5,8 @@ from collections.abc import Mapping
 from liftline.common.sql import literal
 from liftline.engine.workspace import Workspace
 from liftline.sources.logs.cleaned import CleanedLog
-from liftline.sources.schema import SourceKind
+from liftline.sources.schema import EVENT_KINDS, SourceKind
 from liftline.store.manifest import Change
-
-_LINKING: tuple[SourceKind, ...] = ("clicks", "conversions", "identities")
 
 
 def touches(
@@ -31,7 +29,7 @@ def touches(
 
 def _of_its_users(logs: Mapping[SourceKind, CleanedLog], name: str) -> str:
     """A condition on conversions. A user may have clicked under one id and bought under another."""
-    rows = {kind: f"({logs[kind].select_for_analysts()})" for kind in _LINKING}
+    rows = {kind: f"({logs[kind].select_for_analysts()})" for kind in EVENT_KINDS}
     clickers = f"select user_id from {rows['clicks']} where experiment = {name}"
     logins = [
         f"select unnest([user_id, anonymous_id]) from {log} where anonymous_id is not null "

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from liftline.common.files import replacing
-from liftline.common.folders import REPORTS_FOLDER
+from liftline.common.folders import REPORTS_FOLDER, REPORTS_INDEX
 from liftline.common.sql import Connection
 from liftline.programme.page import programme_page
 from liftline.project.features import SUBJECT_KINDS
@@ -16,8 +16,6 @@ from liftline.publish.summaries import URGENCY, summaries, with_evidence
 from liftline.report.content import FEW, PLAN_SUFFIX, Notice, Page, Stage
 from liftline.report.render import render, static_files
 from liftline.report.rows import Row, Rows, fetch
-
-INDEX = "index.html"
 
 _STAGES: dict[Stage, str] = {
     "act": "To act on",
@@ -52,9 +50,9 @@ def write_reports(db: Connection, root: Path, *, afresh: bool = False) -> Path:
     for page in (*with_evidence(db, stale), *others.values()):
         _write_page(folder, page, versions.get(page.file, ""))
     write_exports(db, folder)
-    _write(folder / INDEX, _index(info, subjects, others).encode())
-    _remove_old_pages(folder, {INDEX, *versions, *(page.file for page in others.values())})
-    return folder / INDEX
+    _write(folder / REPORTS_INDEX, _index(info, subjects, others).encode())
+    _remove_old_pages(folder, {REPORTS_INDEX, *versions, *(page.file for page in others.values())})
+    return folder / REPORTS_INDEX
 
 
 def _write_page(folder: Path, page: Page, version: str) -> None:
@@ -76,8 +74,8 @@ def _index(info: Row, subjects: Sequence[Page], others: dict[str, Page]) -> str:
         "tag": sorted({tag for page in subjects for tag in page.about.tags}),
     }
     return render(
-        INDEX,
-        file=INDEX,
+        "index.html",
+        file=REPORTS_INDEX,
         version="",
         info=info,
         attention=_attention(subjects, others.values()),

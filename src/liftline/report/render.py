@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
-from importlib.util import find_spec
+from importlib.metadata import distribution
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -30,10 +30,7 @@ def render_alone(title: str, paragraphs: Sequence[str], charts: Sequence[Chart])
 
 def static_files() -> list[Path]:
     """What every page loads. Plotly's script is found without importing Plotly, which is slow."""
-    plotly = find_spec("plotly")
-    if plotly is None or plotly.origin is None:
-        raise ModuleNotFoundError("No module named 'plotly'")
-    script = Path(plotly.origin).parent / "package_data" / "plotly.min.js"
+    script = Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
     return [_HERE / "static" / "report.css", script, *sorted(_HERE.glob("static/*.js"))]
 
 

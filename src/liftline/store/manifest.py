@@ -162,10 +162,14 @@ class SourceState(BaseModel):
     """Files that it had could not be listed, so the results that need it stay as they were."""
     arrivals: Arrivals = Field(default_factory=Arrivals)
 
+    def sorted_files(self) -> list[TrackedFile]:
+        """Of several paths that hold one content, the last is its owner."""
+        return sorted(self.files.values(), key=lambda file: (file.name, file.block))
+
     def live_logs(self) -> dict[str, StoredLog]:
         """The logs in use, in the order of the last path that holds each."""
         live: dict[str, StoredLog] = {}
-        for tracked in sorted(self.files.values(), key=lambda file: (file.name, file.block)):
+        for tracked in self.sorted_files():
             if tracked.log is not None:
                 live.pop(tracked.log, None)
                 live[tracked.log] = self.logs[tracked.log]

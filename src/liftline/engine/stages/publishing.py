@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from liftline.common.folders import REPORTS_FOLDER, WAREHOUSE_FILE
+from liftline.common.folders import REPORTS_FOLDER, REPORTS_INDEX, WAREHOUSE_FILE
 from liftline.engine.catalog import ANALYSES, RESULT_TABLES
 from liftline.engine.models.model import built_in_models
 from liftline.engine.results.runner import ResultTable
 from liftline.engine.stages.stage import CheckResult, Stage, Summary
 from liftline.publish.copies.destinations import copy_results
 from liftline.publish.outputs import write_outputs
-from liftline.publish.site import INDEX
 from liftline.publish.warehouse import publish
 
 if TYPE_CHECKING:
@@ -87,4 +86,4 @@ class ReportsStage(Stage):
         write_outputs(engine.workspace)
 
     def summary(self, engine: Engine) -> Summary:
-        return Summary({"path": engine.workspace.project.root / REPORTS_FOLDER / INDEX})
+        return Summary({"path": engine.workspace.project.root / REPORTS_FOLDER / REPORTS_INDEX})

@@ -20,7 +20,7 @@ _UNDATED_FAILS = 0.02
 class SourceFiles:
     def __init__(self, kind: SourceKind, state: SourceState) -> None:
         self._kind = kind
-        self._files = sorted(state.files.values(), key=lambda file: (file.name, file.block))
+        self._files = state.sorted_files()
         holders = {file.log: file for file in self._files if file.log}
         self._logs = [(file, state.logs[key]) for key, file in holders.items()]
         self.left_out = Counter[date]()

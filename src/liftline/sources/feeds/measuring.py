@@ -53,7 +53,7 @@ class Measurer:
     ) -> None:
         self._workspace, self._logs = workspace, logs
         self._shown, self._links = map(model, MODELS)
-        self._hour = f"hour(timezone({literal(workspace.project.settings.timezone)}, timestamp))"
+        self._timezone = workspace.project.settings.timezone
         self._code = code_fingerprint(Path(__file__).parent)
         self._activations = workspace.project.mere_activations
         self.days_measured = 0
@@ -81,7 +81,7 @@ class Measurer:
             read = (self._logs["clicks"], self._logs["conversions"], self._links)
             versions += [table.version(d) for d in sorted(_with_lookback([day])) for table in read]
             versions += self._activations
-        return fingerprint(self._code, self._hour, versions)
+        return fingerprint(self._code, self._timezone, versions)
 
     def _rows(self, kind: SourceKind, days: Collection[date]) -> str:
         """Less the events that only activate: they outnumber the orders, and end with a test."""
@@ -112,6 +112,9 @@ class Measurer:
         for day, *values in result.fetchall():
             yield day, {n: v for n, v in zip(names, values, strict=True) if v is not None}
 
+    def _hour(self, moment: str) -> str:
+        return f"hour(timezone({literal(self._timezone)}, {moment}))"
+
     def _columns(self, rows: str) -> Measured:
         columns = self._workspace.db.sql(rows).columns
         filled = {
@@ -128,7 +131,7 @@ class Measurer:
         # Every zone is whole quarters of an hour from UTC, and to convert each row is slow.
         for day, hour, count, *by_column in self._workspace.db.execute(
             f"""
-            select day, {self._hour.replace("timestamp", "min(timestamp)")}, count(*){counts}
+            select day, {self._hour("min(timestamp)")}, count(*){counts}
             from ({rows}) group by day, floor(epoch(timestamp) / 900)
             """
         ).fetchall():
@@ -139,7 +142,7 @@ class Measurer:
             yield day, {"rows": sum(by_hour), "users": sum(by_hour), **figures}
 
     def _experiments(self, clicks: str, shown: str) -> Measured:
-        last_hour = self._hour.replace("timestamp", "max(timestamp)")
+        last_hour = self._hour("max(timestamp)")
         yield from self._query(
             _by_name("experiments", clicks, "experiment", f"[count(*), {last_hour}]")
         )

@@ -38,7 +38,7 @@ REJECTED_ROWS = Table(
 
 def ingest_log(manifest: Manifest) -> Iterator[dict[str, Any]]:
     for kind, state in sorted(manifest.sources.items()):
-        files = sorted(state.files.values(), key=lambda file: (file.name, file.block))
+        files = state.sorted_files()
         last_holder = {file.log: file for file in files}
         for file in files:
             row = {"source": kind, "file": file.name, "gone": file.gone, "error": file.refusal}
@@ -65,7 +65,7 @@ def rejected_rows(manifest: Manifest, data: DataFolder) -> Iterator[str]:
     """Queries whose rows, one after another, make the table."""
     yield no_rows(REJECTED_ROWS.types)
     for kind, state in sorted(manifest.sources.items()):
-        for file in sorted(state.files.values(), key=lambda file: (file.name, file.block)):
+        for file in state.sorted_files():
             if file.log and (rejections := state.logs[file.log].rejections_file):
                 names = f"{literal(kind)} as source, {literal(file.name)} as file"
                 yield f"select {names}, line, reason from {data.scan([rejections])} order by line"
