@@ -1,1 +1,1 @@
-"""Dagster resources."""
+"""Dagster's resources, its instance, and the care of its history of runs."""

@@ -14,10 +14,10 @@ from liftline.project.settings import ProjectSettings
 
 
 class Problem(NamedTuple):
-    """A file or a subject that failed alone."""
+    """A file, a subject, a model or a published copy that failed alone."""
 
     kind: str
-    """A subject's folder, a source's name, or `models`."""
+    """A subject's folder, a source's name, `models`, `publish` or `project`."""
     name: str
     message: str
 

@@ -1,1 +1,1 @@
-"""Turns the store into what people read: the warehouse, its log of decisions, and alerts."""
+"""Turns the store into what people read: the warehouse, its copies, reports and alerts."""

@@ -1,1 +1,1 @@
-"""Static HTML reports and spreadsheet exports, made from the published tables alone."""
+"""What pages are made of, and how they become HTML. They read the published tables alone."""
