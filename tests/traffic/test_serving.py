@@ -6,7 +6,8 @@ import pytest
 
 from liftline.common.sql import connect
 from liftline.project.loading import load_project
-from liftline.serving import choose, write_allocations
+from liftline.publish.allocations import write_allocations
+from liftline.serving import choose
 from tests.simulators.factorial_site import counted_users, on, run_site
 
 USERS = [f"user-{number}" for number in range(4000)]

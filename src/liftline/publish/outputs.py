@@ -2,8 +2,8 @@
 
 from liftline.common.folders import REPORTS_FOLDER, REPORTS_INDEX
 from liftline.engine.workspace import Workspace
+from liftline.publish.allocations import write_allocations
 from liftline.publish.site import write_reports
-from liftline.serving import write_allocations
 from liftline.store.warehouse import open_warehouse
 
 
