@@ -9,7 +9,7 @@ from liftline.common.errors import InputError, UsageError
 from liftline.common.settings import Subject
 from liftline.engine.models.attributes import attribute_names, no_such_attribute
 from liftline.engine.rehearsal import rehearse_results
-from liftline.engine.results.runner import ResultTable
+from liftline.engine.results.stored import ResultTable
 from liftline.experiments.estimates import ESTIMATES
 from liftline.experiments.settings import Experiment
 from liftline.experiments.tables import SEGMENT_COMPARISONS, SEGMENT_ESTIMATES

@@ -16,8 +16,9 @@ from liftline.engine.catalog import RESULT_TABLES
 from liftline.engine.compute import Compute, DaskCompute, Limits, LocalCompute
 from liftline.engine.models.graph import ModelGraph
 from liftline.engine.results.inputs import SharedInputs
-from liftline.engine.results.runner import ResultTable, Runner
+from liftline.engine.results.runner import Runner
 from liftline.engine.results.running_sums import RunningSums
+from liftline.engine.results.stored import ResultTable
 from liftline.engine.stages.graph import build_stages, team_models, with_upstream
 from liftline.engine.stages.logs import LOG_FILES
 from liftline.engine.stages.stage import Stage

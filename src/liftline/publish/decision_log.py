@@ -35,9 +35,7 @@ def select_decision_log(workspace: Workspace) -> str:
 def append_decisions(workspace: Workspace, decisions: str, causes: Causes) -> None:
     """Logs each row of the query `decisions` that is new, or differs from what was last said."""
     log = select_decision_log(workspace)
-    entries = (
-        workspace.db.sql(
-            f"""
+    news = f"""
         with said as (
             from ({log})
             qualify revision = max(revision) over (partition by experiment, as_of)
@@ -49,11 +47,8 @@ def append_decisions(workspace: Workspace, decisions: str, causes: Causes) -> No
         where (now.decision, now.variant, now.reason, now.provisional)
             is distinct from (said.decision, said.variant, said.reason, said.provisional)
         order by all
-        """
-        )
-        .to_arrow_table()
-        .to_pylist()
-    )
+    """
+    entries = workspace.db.sql(news).to_arrow_table().to_pylist()
     logged_at = datetime.now(UTC)
     for entry in entries:
         entry["logged_at"] = logged_at

@@ -15,7 +15,7 @@ from liftline.common.tables import Table, count, day, text
 from liftline.engine.catalog import RESULT_TABLES
 from liftline.engine.models.model import built_in_models
 from liftline.engine.results.arrow import schema
-from liftline.engine.results.runner import ResultTable
+from liftline.engine.results.stored import ResultTable
 from liftline.engine.workspace import Workspace
 from liftline.project.project import Problem
 from liftline.publish.causes import Causes

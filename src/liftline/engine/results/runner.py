@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
@@ -13,18 +13,16 @@ from threadpoolctl import ThreadpoolController
 
 from liftline.common.days import Period
 from liftline.common.errors import InputError, TableError
-from liftline.common.fingerprint import fingerprint
 from liftline.common.folders import SETTINGS_FILE
 from liftline.common.progress import progress
 from liftline.common.settings import Subject
 from liftline.common.tables import Table
 from liftline.engine.analysis import Analysis
-from liftline.engine.catalog import ANALYSES, logs_behind, writers
+from liftline.engine.catalog import ANALYSES, logs_behind
 from liftline.engine.results.arrow import conform
 from liftline.engine.results.inputs import AnalysisInputs, SharedInputs, SubjectInputs
 from liftline.engine.results.staleness import Staleness
 from liftline.engine.results.stored import StoredResults
-from liftline.engine.workspace import Workspace
 from liftline.project.project import Problem
 
 logger = logging.getLogger(__name__)
@@ -39,23 +37,6 @@ class AnalysisRun:
     first_day: date | None = None
     """The earliest day for which it computed anything."""
     problems: list[Problem] = field(default_factory=list)
-
-
-class ResultTable:
-    """A result table as a relation: the rows of every analysis that writes to it."""
-
-    def __init__(self, workspace: Workspace, table: Table) -> None:
-        self._table = table
-        self._parts = [StoredResults(workspace, analysis) for analysis in writers(table.name)]
-
-    def select(self, days: Collection[date] | None = None) -> str:
-        return " union all ".join(f"({part.select(self._table)})" for part in self._parts)
-
-    def version(self, day: date | None = None) -> str:
-        return fingerprint([part.version(self._table) for part in self._parts])
-
-    def rows(self, day: date) -> int:
-        return 0
 
 
 class Runner:

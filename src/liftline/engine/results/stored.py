@@ -6,9 +6,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from liftline.common.fingerprint import fingerprint
 from liftline.common.sql import identifier, literal, literals
 from liftline.common.tables import Table
 from liftline.engine.analysis import Analysis
+from liftline.engine.catalog import writers
 from liftline.engine.results.arrow import schema
 from liftline.engine.workspace import Workspace
 from liftline.store.manifest import AnalysisState
@@ -92,6 +94,23 @@ class StoredResults:
         query = f"({kept}) union all ({added})"
         file, _ = self._workspace.data.write(self._workspace.db, table.name, query)
         self.state.tables[table.name] = file
+
+
+class ResultTable:
+    """A result table as a relation: the rows of every analysis that writes to it."""
+
+    def __init__(self, workspace: Workspace, table: Table) -> None:
+        self._table = table
+        self._parts = [StoredResults(workspace, analysis) for analysis in writers(table.name)]
+
+    def select(self, days: Collection[date] | None = None) -> str:
+        return " union all ".join(f"({part.select(self._table)})" for part in self._parts)
+
+    def version(self, day: date | None = None) -> str:
+        return fingerprint([part.version(self._table) for part in self._parts])
+
+    def rows(self, day: date) -> int:
+        return 0
 
 
 def _finite(table: Table) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from liftline.common.folders import REPORTS_FOLDER, REPORTS_INDEX, WAREHOUSE_FILE
 from liftline.engine.catalog import ANALYSES, RESULT_TABLES
 from liftline.engine.models.model import built_in_models
-from liftline.engine.results.runner import ResultTable
+from liftline.engine.results.stored import ResultTable
 from liftline.engine.stages.stage import CheckResult, Stage, Summary
 from liftline.publish.copies.destinations import copy_results
 from liftline.publish.outputs import write_outputs
