@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import NamedTuple
 
+FIRST_REAL_DAY, LAST_REAL_DAY = date(1990, 1, 1), date(2199, 12, 31)
+"""Other dates are placeholders, such as 1970-01-01 and 9999-12-31."""
+
 
 class Period(NamedTuple):
     """Both ends are included."""

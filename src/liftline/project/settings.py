@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from liftline.click_weights.settings import Fsiw
 from liftline.common.conditions import ConditionText
+from liftline.common.days import FIRST_REAL_DAY
 from liftline.common.errors import UsageError
 from liftline.common.settings import Settings, one_or_many
 from liftline.metrics.kinds import AnyMetric
@@ -25,7 +26,7 @@ class ComputeSettings(Settings):
 
 
 class ProjectSettings(Settings):
-    start: date = Field(ge=date(1990, 1, 1))
+    start: date = Field(ge=FIRST_REAL_DAY)
     """The first day of the logs. Earlier events are counted and left out."""
     timezone: Annotated[str, AfterValidator(known_zone)] = "UTC"
     """Defines a day, and is the zone of timestamps that carry none."""

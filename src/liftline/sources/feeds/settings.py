@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from liftline.common.days import Period
+from liftline.common.days import FIRST_REAL_DAY, LAST_REAL_DAY, Period
 from liftline.common.settings import Settings
 from liftline.sources.schema import SourceKind
 
@@ -14,9 +14,9 @@ from liftline.sources.schema import SourceKind
 class Accepted(Settings):
     source: SourceKind
     """The source that changed."""
-    day: date = Field(ge=date(1990, 1, 1))
+    day: date = Field(ge=FIRST_REAL_DAY)
     """The day of the change. A change that lasts is accepted for as long as it does."""
-    until: date | None = Field(None, le=date(2199, 12, 31))
+    until: date | None = Field(None, le=LAST_REAL_DAY)
     """The last of several days, such as those of a closure."""
 
     @model_validator(mode="after")

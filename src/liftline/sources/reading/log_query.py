@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 
+from liftline.common.days import FIRST_REAL_DAY, LAST_REAL_DAY
 from liftline.common.sql import identifier, literal
 from liftline.sources.reading import moments, numbers
 from liftline.sources.reading.conventions import Conventions
@@ -23,8 +24,6 @@ FILTERED = "fate in ('unwanted', 'anonymous', 'early', 'undated')"
 REJECTED = f"not {FILTERED}"
 
 _IS_BARE_DATE = "strlen(iso) = 10"
-_FIRST_DAY, _LAST_DAY = date(1990, 1, 1), date(2199, 12, 31)
-"""Other dates are placeholders, such as 1970-01-01 and 9999-12-31."""
 _TIME_UNITS = r"(?i)yy|utc|gmt|iso|date|time|epoch|^[(\[]|^[A-Z]{1,3}T$"
 _LABEL_COLUMNS = 3
 """Reports label a total in one of their first columns."""
@@ -88,8 +87,8 @@ class LogQuery(ABC):
         fates = {
             f"not _is_wanted or {self._is_total()} or {self._is_units()}": "'unwanted'",
             "_failure is not null": "_failure",
-            f"day is null or day > '{_LAST_DAY}'": not_a_date(self.layout.time, time),
-            f"day < '{_FIRST_DAY}'": "'undated'",
+            f"day is null or day > '{LAST_REAL_DAY}'": not_a_date(self.layout.time, time),
+            f"day < '{FIRST_REAL_DAY}'": "'undated'",
             self._is_early(): "'early'",
             self._is_anonymous(): anonymous,
             **self._faults(),
@@ -232,11 +231,11 @@ class ProfileQuery(EventQuery):
     """A row whose time is blank, or a placeholder from long ago, has always held."""
 
     def _moment(self) -> str:
-        return f"if(iso >= '{_FIRST_DAY}', {super()._moment()}, null)"
+        return f"if(iso >= '{FIRST_REAL_DAY}', {super()._moment()}, null)"
 
     def _day(self) -> str:
-        is_timeless = f"{numbers.is_missing(_text('timestamp'))} or iso < '{_FIRST_DAY}'"
-        return f"if({is_timeless}, date '{_FIRST_DAY}', {super()._day()})"
+        is_timeless = f"{numbers.is_missing(_text('timestamp'))} or iso < '{FIRST_REAL_DAY}'"
+        return f"if({is_timeless}, date '{FIRST_REAL_DAY}', {super()._day()})"
 
     def _is_early(self) -> str:
         return "false"

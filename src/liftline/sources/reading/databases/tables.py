@@ -8,13 +8,11 @@ from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 
-from liftline.common.days import Period, periods
+from liftline.common.days import FIRST_REAL_DAY, Period, periods
 from liftline.sources.reading.databases.extract import Batches
 
 Day = date | None
 """None stands for the rows that belong to none of the project's days."""
-
-_FIRST_REAL_DAY = date(1990, 1, 1)
 
 
 def is_time(kind: pa.DataType) -> bool:
@@ -36,7 +34,7 @@ class Calendar:
             for first, last in periods(day for day in days if day)
         ]
         if None in days:
-            spans.append(f"{column} is null or {column} < {self._start(_FIRST_REAL_DAY)}")
+            spans.append(f"{column} is null or {column} < {self._start(FIRST_REAL_DAY)}")
             spans.append(f"{column} >= {self._start(self.period.last + timedelta(1))}")
             # Where dates are midnights in UTC, the first day's may be before that day starts.
             midnight = datetime.combine(self.period.first, time(), UTC)
