@@ -14,6 +14,7 @@ from liftline.budgets.settings import Budget
 from liftline.budgets.spend_log import channel_logs
 from liftline.budgets.strategies import make_plan
 from liftline.demo.simulators.spend import SpendScenario
+from tests.simulators.best_spend import best_spend, best_split
 
 FIRST_SEED = 2000
 UNSEEN = {"unseen_demand": 0.1, "variation": 0.1}
@@ -61,14 +62,14 @@ def score(scenario: SpendScenario, seed: int, **settings: object) -> dict[str, f
     def profit(spend: np.ndarray) -> float:
         return (world.expected_revenue(spend) - spend).sum()
 
-    best = world.expected_revenue(world.best_split(total)).sum()
+    best = world.expected_revenue(best_split(world, total)).sum()
     noise = np.random.default_rng([seed, 1]).normal(1, scenario.noise, days)
     earned = world.expected_revenue(plan) @ noise
     return {
         "Even split": lost(np.full(days, total / days)),
         "Usual pattern": lost(usual * total / usual.sum()),
         "`fixed_total`": lost(plan),
-        "Profit lost by `max_profit`": 100 * (1 - profit(chosen) / profit(world.best_spend())),
+        "Profit lost by `max_profit`": 100 * (1 - profit(chosen) / profit(best_spend(world))),
         "Interval covers": 100 * (low <= earned <= high),
     }
 

@@ -37,23 +37,6 @@ class SimulatedChannel:
         """What spend on each day after the log would truly earn."""
         return self.unit * self.truth(spend / self.unit, self.demand_ahead)
 
-    def best_spend(self, marginal: float = 1.0) -> Floats:
-        """The spend at which each day's true marginal return falls to `marginal`."""
-        low, high = np.zeros_like(self.demand_ahead), np.full_like(self.demand_ahead, 1e3)
-        for _ in range(40):
-            x = (low + high) / 2
-            gain = self.truth(x + 1e-6, self.demand_ahead) - self.truth(x, self.demand_ahead)
-            rising = gain > 1e-6 * marginal
-            low, high = np.where(rising, x, low), np.where(rising, high, x)
-        return self.unit * low
-
-    def best_split(self, total: float) -> Floats:
-        """The split of a total that truly earns most."""
-        from scipy.optimize import brentq
-
-        root = brentq(lambda m: self.best_spend(np.exp(m)).sum() - total, -9, 9, xtol=1e-6)
-        return self.best_spend(np.exp(root))
-
 
 @dataclass(frozen=True)
 class SpendScenario:
