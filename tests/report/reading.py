@@ -25,4 +25,5 @@ def table_of(file, title):
 
 
 def _plain(html):
+    html = re.sub(r'<span class="sum">(.*?)</span>', r"\1", html)  # It parts no words.
     return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())
