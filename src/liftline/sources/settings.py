@@ -7,7 +7,7 @@ from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from liftline.common.settings import Settings, UnknownKeyError, one_or_many
+from liftline.common.settings import Names, Settings, UnknownKeyError, one_or_many
 from liftline.sources.preset import load_preset
 from liftline.sources.schema import COLUMNS, KINDS, Grain, SourceKind
 
@@ -139,7 +139,7 @@ class Source(FileFormat):
     """Ours: theirs, where the names differ. `a.b` reaches into a nested column."""
     timezone: Annotated[str, AfterValidator(known_zone)] | None = None
     """The zone of these files' timestamps that carry none, if it is not the project's."""
-    events: Annotated[tuple[str, ...], one_or_many(str)] = ()
+    events: Names = ()
     """The names of the events to keep, in place of the preset's choice."""
     amounts: Literal["per_item", "per_row", "per_order"] | None = None
     """Where an order has several rows: they add up (`per_row`: alike ones too), or are totals."""

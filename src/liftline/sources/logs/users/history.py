@@ -12,9 +12,9 @@ from liftline.common.sql import identifier, literal
 from liftline.engine.compute import rows_in_memory
 from liftline.engine.workspace import Workspace
 from liftline.project.project import Problem
-from liftline.sources.logs.vanished.series import date_in, unnumbered
+from liftline.sources.logs.vanished.series import unnumbered
 from liftline.sources.reading.moments import local_day
-from liftline.sources.reading.paths import download_order
+from liftline.sources.reading.paths import date_in, download_order
 from liftline.sources.schema import stored_types
 from liftline.sources.settings import Source
 from liftline.store.manifest import DayRows, SourceState, StoredLog, UserHistory
