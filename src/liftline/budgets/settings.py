@@ -7,6 +7,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from liftline.common.calendar_settings import CalendarSettings, Place
+from liftline.common.days import FIRST_REAL_DAY
 from liftline.common.settings import Names, Settings, Subject
 from liftline.metrics.catalogue import Catalogue
 from liftline.metrics.metric import Metric
@@ -29,7 +30,7 @@ class DailyLimits(Settings):
 
 
 class Budget(Subject, CalendarSettings):
-    start: date = Field(ge=date(1990, 1, 1))
+    start: date = Field(ge=FIRST_REAL_DAY)
     """The first day to plan. Days that the log already covers count as spent."""
     end: date = Field(le=date(2200, 1, 1))
     """The last day to plan. A period has at most 366 days."""

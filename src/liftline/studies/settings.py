@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from liftline.common.calendar_settings import CalendarSettings
+from liftline.common.days import FIRST_REAL_DAY
 from liftline.common.settings import Names, Subject
 from liftline.sources.settings import FileFormat
 
@@ -31,7 +32,7 @@ class CampaignStudy(Subject):
     """`campaign`."""
     exposure: str = Field(min_length=1)
     """The treated are users with a click on this `experiment` value in the period."""
-    start: dt.date = Field(ge=dt.date(1990, 1, 1))
+    start: dt.date = Field(ge=FIRST_REAL_DAY)
     """The first day of the period."""
     end: dt.date
     """The last day of the period."""
