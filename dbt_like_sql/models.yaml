@@ -14,16 +14,33 @@ link_sightings:
     user_id: [VARCHAR, The id after login.]
     first_seen: [TIMESTAMPTZ, The day's first sighting.]
 
-user_links:
+first_logins:
   materialized: table
   key: [anonymous_id]
   columns:
     anonymous_id: [VARCHAR, The id before login.]
-    user_id: [VARCHAR, The user that it belongs to.]
+    user_id: [VARCHAR, The first user who logged in under it.]
     day: [DATE, The day from which the link is known.]
     first_seen: [TIMESTAMPTZ, When it was first seen.]
   tests:
     one_user_an_id: {unique: [anonymous_id]}
+
+login_chains:
+  materialized: table
+  key: [anonymous_id]
+  reads_other_ids: true
+  columns: &links
+    anonymous_id: [VARCHAR, The id before login.]
+    user_id: [VARCHAR, The user that it belongs to.]
+    day: [DATE, The day from which the link is known.]
+    first_seen: [TIMESTAMPTZ, When it was first seen.]
+    chain:
+      - STRUCT(user_id VARCHAR, day DATE, first_seen TIMESTAMPTZ)[]
+      - If other ids lie between the two, those that it belonged to in turn, and from when.
+
+user_links:
+  materialized: view
+  columns: *links
 
 exposures:
   materialized: daily
@@ -118,7 +135,7 @@ user_records:
               days_after=[longest_window, followed_days] | max + 1
           ) }}
           union all
-          select unnest([anonymous_id, user_id]) from {{ ref('user_links') }}
+          select unnest([anonymous_id, user_id]) from {{ ref('first_logins') }}
       )
       select user_id from changed where outcome = 'crossed'
       union all

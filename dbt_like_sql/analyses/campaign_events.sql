@@ -45,7 +45,7 @@ events as (
 )
 
 select
-    events.* exclude (_person, _linked_on),
+    events.* exclude (_person, _linked_on, _chain),
     if(events.is_outcome, round(1e6 * events.amount), 0) as millionths,
     events._person as person,
     coalesce(events._linked_on < {{ start | literal }}::date, true) as is_identified,

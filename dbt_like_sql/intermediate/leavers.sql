@@ -14,7 +14,10 @@ with crossed as (
 ),
 
 linked as materialized (
-    select * from {{ ref('linked_enrolments') }}
+    select
+        *,
+        person as _person
+    from {{ ref('linked_enrolments') }}
 ),
 
 twins as (
@@ -24,7 +27,7 @@ twins as (
         earlier.user_id as earlier_id,
         later.user_id,
         earlier.variant = later.variant as same_variant,
-        greatest(earlier.known_on, later.known_on) as known_on
+        greatest(later.enrolled_on, {{ joined_on('earlier', 'later') }}) as known_on
     from linked as earlier
     inner join linked as later on {{ same_enrolment('earlier', 'later', 'person') }}
     where (earlier.timestamp, earlier.user_id) < (later.timestamp, later.user_id)

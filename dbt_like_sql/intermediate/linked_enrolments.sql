@@ -3,15 +3,14 @@ with ids as (
     select
         anonymous_id as id,
         user_id as person,
-        day as linked_on
+        day as linked_on,
+        chain
     from {{ ref('user_links') }}
-    union all
+    union all by name
     select distinct
-        links.user_id as id,
-        links.user_id as person,
-        null as linked_on
-    from {{ ref('user_links') }} as links
-    anti join {{ ref('user_links') }} as others on links.user_id = others.anonymous_id
+        user_id as id,
+        user_id as person
+    from {{ ref('user_links') }}
 )
 
 select
@@ -23,7 +22,9 @@ select
     exposures.variant,
     exposures.segments,
     exposures.unit,
-    greatest(exposures.day, ids.linked_on) as known_on
+    greatest(exposures.day, ids.linked_on) as known_on,
+    ids.linked_on as _linked_on,
+    ids.chain as _chain
 from {{ ref('exposures') }} as exposures
 inner join ids on exposures.user_id = ids.id
 where exposures.outcome = 'enrolled'

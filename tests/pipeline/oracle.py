@@ -26,10 +26,19 @@ def as_of(day, clicks, conversions, *, first_day, last_day, window_days, even):
         if event.anonymous_id and event.user_id:
             owner.setdefault(event.anonymous_id, event.user_id)
 
+    def person_of(id_):
+        """The end of its chain of logins, or the least id of the cycle that it ends in."""
+        path = [id_]
+        while path[-1] in owner:
+            if (following := owner[path[-1]]) in path:
+                return min(path[path.index(following) :])
+            path.append(following)
+        return path[-1]
+
     seen = defaultdict(list)
     for click in clicks:
         if click.variant in ("A", "B") and first_day <= click.time.date() <= last_day:
-            seen[owner.get(click.id, click.id)].append(click)
+            seen[person_of(click.id)].append(click)
 
     users, converters, revenue = Counter(), Counter(), Counter()
     for person, (first, *later) in seen.items():
@@ -38,7 +47,7 @@ def as_of(day, clicks, conversions, *, first_day, last_day, window_days, even):
         bought = [
             c.revenue
             for c in conversions
-            if owner.get(c.id, c.id) == person
+            if person_of(c.id) == person
             and timedelta(0) <= c.time - first.time <= timedelta(days=window_days)
         ]
         users[first.variant] += 1

@@ -18,7 +18,7 @@ def observed(site, as_of):
     return {variant: tuple(rest) for variant, *rest in site.rows(OBSERVED.format(as_of))}
 
 
-def random_events(generator, count, **fields):
+def random_events(generator, count, chained, **fields):
     for second in generator.sample(range(9 * 86400), count):
         person = generator.randrange(60)
         # Each person has two devices, and now and then borrows a neighbour's.
@@ -26,19 +26,25 @@ def random_events(generator, count, **fields):
         ids = generator.choice(
             [(device, ""), (device, ""), ("", f"u{person}"), (device, f"u{person}")]
         )
+        if chained:
+            # Any of a person's ids may be linked to any other, which makes chains and cycles.
+            one, other = (f"u{person % 12}-{number}" for number in generator.sample(range(9), 2))
+            ids = generator.choice([(one, ""), (one, ""), (one, other)])
         time = datetime.fromisoformat(str(START)) + timedelta(seconds=second)
         yield oracle.Event(time, *ids, **{name: draw(person) for name, draw in fields.items()})
 
 
-@pytest.mark.parametrize(("seed", "even"), [(0, True), (1, False), (2, True)])
+@pytest.mark.parametrize(("seed", "even"), [(0, True), (1, False), (2, True), (3, False)])
 def test_every_day_equals_a_plain_count_of_what_was_known_then(tmp_path, seed, even):
-    generator = random.Random(seed)
+    generator, chained = random.Random(seed), seed >= 2
 
     def variant(person):
         return generator.choice(["AB"[person % 2]] * 8 + ["A", "B", "C", ""])
 
-    clicks = list(random_events(generator, 220, variant=variant))
-    conversions = list(random_events(generator, 150, revenue=lambda _: generator.randint(-5, 50)))
+    clicks = list(random_events(generator, 220, chained, variant=variant))
+    conversions = list(
+        random_events(generator, 150, chained, revenue=lambda _: generator.randint(-5, 50))
+    )
     site = empty_site(tmp_path)
     variants = "[A, B]" if even else "{A: {weight: 1}, B: {weight: 1.1}}"
     site.write(

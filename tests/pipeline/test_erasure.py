@@ -53,16 +53,18 @@ def test_neither_a_broken_model_nor_a_refusal_keeps_an_erased_id(tmp_path):
 def test_a_device_that_a_later_file_links_goes_too_unless_another_had_it_first(tmp_path):
     site = empty_site(tmp_path)
     visitors = "".join(f"2026-03-01 09:00,{one},lp,A,\n" for one in ("her-phone", "his-tablet"))
+    visitors += "2026-03-01 08:00,her-cookie,lp,A,\n"
     header = CLICKS.replace("\n", ",invited_by\n")
     site.write("clicks/1.csv", f"{header}{visitors}2026-03-01 09:00,friend,lp,A,her-id\n")
     site.write("conversions/1.csv", f"{LOGINS}2026-03-01 10:00,his-tablet,his-id\n")
     site.run(day(1))
     erase(load_project(site.root), ["her-id"])
     logins = "2026-03-02,her-phone,her-id\n2026-03-02,his-tablet,her-id\n"
+    logins += "2026-03-02,her-cookie,her-phone\n"
     site.write("conversions/2.csv", LOGINS + logins)
     site.run(day(2))
     assert site.rows("select user_id from clicks order by all") == [("friend",), ("his-tablet",)]
-    for erased in ("her-id", "her-phone"):
+    for erased in ("her-id", "her-phone", "her-cookie"):
         assert site.holders(erased) == ["clicks/1.csv", "conversions/2.csv"]
 
 

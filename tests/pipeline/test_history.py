@@ -163,17 +163,22 @@ def test_the_decision_log_keeps_what_was_said_and_names_the_cause(tmp_path):
 _TIMES = st.builds("2026-03-0{} {:02}:00".format, st.integers(1, 5), st.sampled_from([3, 15]))
 _USERS = st.sampled_from("uvwxyz")
 _IDS = st.sampled_from(["", "", "1", "2", "3", "4"])
+_LOGINS = st.just("") | _USERS
 _ROWS = {
-    "clicks": st.tuples(_TIMES, _USERS, st.just("lp"), st.sampled_from("AABBC"), _IDS),
-    "conversions": st.tuples(_TIMES, _USERS, _IDS, st.sampled_from(["5", "-2", "40"])),
+    "clicks": st.tuples(_TIMES, _USERS, st.just("lp"), st.sampled_from("AABBC"), _IDS, _LOGINS),
+    "conversions": st.tuples(_TIMES, _USERS, _IDS, st.sampled_from(["5", "-2", "40"]), _LOGINS),
 }
-_HEADERS = {"clicks": CLICKS.replace("\n", ",click_id\n"), "conversions": CONVERSIONS}
+_HEADERS = {
+    "clicks": CLICKS.replace("\n", ",click_id,anonymous_id\n"),
+    "conversions": CONVERSIONS.replace("\n", ",anonymous_id\n"),
+}
 _KINDS, _NAMES = st.sampled_from(list(_ROWS)), st.sampled_from("abc")
 
 
 class AnyRoute(RuleBasedStateMachine):
     """Files come, change, move, expire and go between runs, and folders are unmounted.
 
+    Their rows are late by any number of days, and link any id to any other.
     The end is as if built from scratch from the files, the expired ones included.
     """
 
@@ -187,8 +192,8 @@ class AnyRoute(RuleBasedStateMachine):
         """Each holds most of its day, whatever else is written."""
         for number in range(1, 6):
             visits = [f"{day(number)} 09:{n // 2:02},day{number}-{n}" for n in range(70)]
-            clicks = (f"{visit},lp,{'AB'[n % 2]},\n" for n, visit in enumerate(visits))
-            rows = {"clicks": clicks, "conversions": (f"{visit},,7\n" for visit in visits)}
+            clicks = (f"{visit},lp,{'AB'[n % 2]},,\n" for n, visit in enumerate(visits))
+            rows = {"clicks": clicks, "conversions": (f"{visit},,7,\n" for visit in visits)}
             for kind, lines in rows.items():
                 self.site.write(f"{kind}/day{number}.csv", _HEADERS[kind] + "".join(lines))
 

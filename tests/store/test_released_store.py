@@ -3,12 +3,15 @@
 import json
 import tarfile
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 
 from liftline.common.days import Period
+from liftline.engine.models.model import built_in_models
 from liftline.engine.run import open_engine
 from liftline.project.loading import load_project
+from liftline.store.store import Store
 from tests.pipeline.sites import day
 from tests.store.write_released_store import ARCHIVE, ERASED, ERASED_DEVICE, LAST_DAY, REFUSED
 from tests.support import Site
@@ -34,12 +37,35 @@ def snapshot(site):
     )
 
 
-@pytest.fixture(scope="module", params=["run", "backfill"])
+class Killed(BaseException):
+    pass
+
+
+def kill_again_and_again(site):
+    """Each run dies with files written for a commit that it never makes."""
+    commit, manifest = Store.commit, site.root / ".liftline/manifest.json"
+    for commits in (0, 1, 5, 5, 5, 5, 5):
+        states = {manifest.read_text()}
+
+        def commit_or_die(store, states=states, commits=commits):
+            states.add(store.manifest.model_dump_json())
+            if len(states) > commits + 1:
+                raise Killed
+            commit(store)
+
+        with patch.object(Store, "commit", commit_or_die), pytest.raises(Killed):
+            site.run(LAST_DAY)
+        yield snapshot(site)
+
+
+@pytest.fixture(scope="module", params=["run", "backfill", "killed"])
 def upgraded(request, tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("released"))
     with tarfile.open(ARCHIVE) as archive:
         archive.extractall(site.root, filter="data")
     before = snapshot(site)
+    if request.param == "killed":
+        assert all(shown == before for shown in kill_again_and_again(site))
     reprocess = Period(day(1), LAST_DAY) if request.param == "backfill" else None
     with open_engine(load_project(site.root), LAST_DAY, reprocess) as engine:
         engine.run()
@@ -63,6 +89,12 @@ def test_an_erased_user_stays_erased_though_the_files_still_hold_them(upgraded):
     for log in ("clicks", "conversions", "identities"):
         theirs = f"from {log} where user_id in {[ERASED, ERASED_DEVICE]}"
         assert upgraded.site.rows(theirs) == []
+
+
+def test_no_rows_stay_of_a_model_that_is_no_longer_stored(upgraded):
+    views = {name for name, m in built_in_models().items() if m.declared.materialized == "view"}
+    assert "attributed_conversions" in views
+    assert views.isdisjoint(path.name for path in (upgraded.site.root / ".liftline/data").iterdir())
 
 
 def test_every_allocation_version_stays(upgraded):

@@ -14,6 +14,7 @@ SqlType = Literal[
     "INTEGER",
     "UBIGINT",
     "STRUCT(matches BOOLEAN, is_undecided BOOLEAN, amount DOUBLE, note UTINYINT)[]",
+    "STRUCT(user_id VARCHAR, day DATE, first_seen TIMESTAMPTZ)[]",
 ]
 
 Status = Literal["pass", "warn", "fail"]

@@ -29,6 +29,12 @@ def scrub(workspace: Workspace, hashes: Collection[str]) -> None:
 
 def erase_linked_devices(workspace: Workspace) -> None:
     """A device on which an erased user was the first to log in is theirs, whenever that shows."""
+    # That id may have been a user's in its turn, with devices of its own.
+    while theirs := _newly_linked(workspace):
+        scrub(workspace, theirs)
+
+
+def _newly_linked(workspace: Workspace) -> set[str]:
     states = {kind: workspace.manifest.sources[kind] for kind in EVENT_KINDS}
     logins: dict[str, int] = {}
     for log in (log for state in states.values() for log in state.logs.values()):
@@ -36,7 +42,7 @@ def erase_linked_devices(workspace: Workspace) -> None:
             logins[device] = min(moment, logins.get(device, moment))
         log.erased_logins = {}
     if not logins:
-        return
+        return set()
     sightings = " union all ".join(
         "select anonymous_id, timestamp "
         f"from ({stored_rows(workspace.data, state.logs.values(), stored_types(kind))})"
@@ -51,8 +57,7 @@ def erase_linked_devices(workspace: Workspace) -> None:
         """
     ).fetchall()
     shared = {device for device, first_seen in others if first_seen < logins[device]}
-    if theirs := logins.keys() - shared:
-        scrub(workspace, theirs)
+    return logins.keys() - shared - {*workspace.manifest.erased}
 
 
 def _note_ties_by_orders(workspace: Workspace, erased: Erased) -> None:

@@ -5,14 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, partial
-from secrets import randbits
 
 from liftline.common.days import Period
-from liftline.engine.models.relations import WHOLE, WRITE, Days, Query, Stored
+from liftline.engine.models.relations import WHOLE, Days, Query, Stored
 from liftline.engine.models.seeds import Seed
 from liftline.engine.models.sharding import Source, shards
 from liftline.engine.models.touched import LINKS, Touched
-from liftline.engine.models.writing import Write
+from liftline.engine.models.writing import Write, stamped
 from liftline.engine.workspace import Workspace
 from liftline.store.relation import among, on_days
 
@@ -33,8 +32,8 @@ class Batch:
 
     @contextmanager
     def writes(self, shard_count: int) -> Iterator[list[Write]]:
-        leaves, sources = self.query.leaves, self._sources
-        links = leaves[LINKS].select() if LINKS in leaves else None
+        views, sources = self.query.views, self._sources
+        links = views[LINKS].select() if LINKS in views else None
         with shards(self.workspace, list(sources.values()), shard_count, links) as dealt:
             yield [self._write(dict(zip(sources, rows, strict=True))) for rows in dealt]
 
@@ -130,11 +129,7 @@ class Batch:
         model = self.query.model
         select = self.query.sql(self._asked, read, rows.get(_EARLIER, ""), once)
         tables = ", ".join(f"{name} as ({sql})" for sql, name in named.items())
-        new_rows = f"""
-            with {tables}
-            select *, {randbits(62)}::bigint as {WRITE}
-            from ({model.typed(select)}) where {self._is_computed}
-        """
+        new_rows = f"with {tables} {stamped(model.typed(select))} where {self._is_computed}"
         return Write(model, self.workspace.data, new_rows, rows.get(_OLD))
 
 

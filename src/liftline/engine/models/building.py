@@ -11,7 +11,7 @@ from liftline.engine.compute import rows_in_memory
 from liftline.engine.models.batch import Batch
 from liftline.engine.models.relations import WHOLE, Query, Stored
 from liftline.engine.models.touched import Touched, basis_of, find_touched
-from liftline.engine.models.writing import Write, Written, write
+from liftline.engine.models.writing import Write, Written, stamped, write
 from liftline.engine.workspace import Workspace
 from liftline.store.partitions import Basis, ModelState, Partition
 from liftline.store.relation import among, batches, on_days
@@ -40,7 +40,9 @@ class Builder:
             del self._partitions[day]
         held = {day: partition.inputs for day, partition in self._partitions.items()}
         stale = {day: version for day, version in wanted.items() if held.get(day) != version}
-        if self._model.declared.key:
+        if self._model.declared.reads_other_ids:
+            self._replace_differing(stale)
+        elif self._model.declared.key:
             self._build_by_key(stale)
         elif WHOLE in stale:
             self._build_whole(stale[WHOLE])
@@ -68,6 +70,19 @@ class Builder:
                     raise InputError(f"{self._model.file}: cast {name} to JSON, since {cause}")
         self._partitions.pop(WHOLE, None)
         self._record({WHOLE: version}, [(added, [])])
+
+    def _replace_differing(self, stale: dict[date, str]) -> None:
+        workspace, model, state = self._workspace, self._model, self._state
+        old = state.basis or Basis()
+        new = Basis(code=self._query.code, erased=len(workspace.manifest.erased))
+        if old.code != new.code:
+            self._drop(stale)
+        if stale:
+            stored = self.stored.written() if self.stored.version() else None
+            task = Write(model, workspace.data, stamped(model.typed(self._query.select())), stored)
+            self._record(stale, [write(workspace.db, task)])
+        self._compact(is_erasing=old.erased != new.erased)
+        state.basis = new
 
     def _build_days(self, stale: dict[date, str]) -> None:
         workspace, query = self._workspace, self._query

@@ -68,6 +68,8 @@ class ModelGraph:
 
     def _stored(self, query: Query) -> Relation:
         if query.model.declared.materialized == "view":
+            # An earlier release may have stored it, and no erasure would reach those rows.
+            self._workspace.manifest.models.pop(query.model.name, None)
             return query
         builder = Builder(self._workspace, query)
         days = self._days if self._is_used(query.model) else []

@@ -51,6 +51,9 @@ class Declaration(Settings):
     key: SkipJsonSchema[tuple[str, ...]] = ()
     """An id, and what else makes a set of rows that is replaced together. Those rows must follow
     from that id's own rows in the inputs or, where `user_links` is one, from its person's."""
+    reads_other_ids: SkipJsonSchema[bool] = False
+    """For a table with a key, of which that is not true. It is computed whole, and only the rows
+    that differ are replaced, so that later models are still patched for few ids."""
     found_by: SkipJsonSchema[tuple[str, str] | None] = None
     """For a model that reads `earlier()`: the column by which to find the rows that matter, and
     SQL for its value in a row of the inputs."""

@@ -49,6 +49,15 @@ class Query:
             found |= relation.leaves if isinstance(relation, Query) else {name: relation}
         return found
 
+    @cached_property
+    def views(self) -> dict[str, "Query"]:
+        """Those that it reads, directly or not."""
+        found: dict[str, Query] = {}
+        for name, relation in self._inputs.items():
+            if isinstance(relation, Query):
+                found |= {name: relation, **relation.views}
+        return found
+
     def beside(self, text: str) -> "Query":
         """Another template, over the same leaves."""
         model = replace(self.model, text=text, declared=Declaration(materialized="view"))

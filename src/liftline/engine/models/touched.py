@@ -107,11 +107,11 @@ def _ids(query: Query, rows: str) -> str:
         select distinct id from (select unnest([{", ".join(columns)}]) as id from ({rows}))
         where id is not null
     """
-    if LINKS not in query.leaves:
+    if LINKS not in query.views:
         return named
     return f"""
         with named as materialized ({named}),
-        links as materialized (select anonymous_id, user_id from ({query.leaves[LINKS].select()})),
+        links as materialized (select anonymous_id, user_id from ({query.views[LINKS].select()})),
         persons as materialized (
             from named union select user_id from links semi join named on anonymous_id = id
         )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
+from secrets import randbits
 from typing import NamedTuple
 
 import duckdb
@@ -38,6 +39,11 @@ class Written(NamedTuple):
     day: date
     file: str
     rows: int
+
+
+def stamped(rows: str) -> str:
+    """The new rows of a model with a key."""
+    return f"select *, {randbits(62)}::bigint as {WRITE} from ({rows})"
 
 
 def write(db: Connection, task: Write) -> tuple[list[Written], list[Written]]:
