@@ -90,7 +90,7 @@ def _trial(experiment: Experiment, inputs: Inputs, decisions: pd.DataFrame) -> T
     last, is_diluted = _last_day(experiment, inputs, metric.window)
     users = matured_users(inputs.observations(), experiment, metric, last)
     if rollout := shipment_of(experiment):
-        users = users[users["day"] < (rollout.day - experiment.start).days]
+        users = users[users["day"] < experiment.day_number(rollout.day)]
     variant = _winner(experiment, decisions) or _leader(experiment, metric, users)
     return replace(trial_of(experiment, metric, variant, users), is_diluted=is_diluted)
 
@@ -108,7 +108,7 @@ def _last_day(experiment: Experiment, inputs: Inputs, window: int) -> tuple[int,
     is_due = experiment.outcome_by(today - timedelta(window))
     is_too_short = data.counted_through(today) < today and last - window + 1 < MIN_HISTORY
     if is_sudden and is_due and is_too_short:
-        return (inputs.feeds().last_day(today) - experiment.start).days, True
+        return experiment.day_number(inputs.feeds().last_day(today)), True
     return last, False
 
 

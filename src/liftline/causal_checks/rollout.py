@@ -61,7 +61,7 @@ def check_rollout(trial: Trial, rollout: Shipment, inputs: Inputs) -> Check:
     if inputs.days[-1] < first_result:
         detail = f"The first users since the roll-out on {rollout.day} mature on {first_result}."
         return Check("warn", detail)
-    start = (rollout.day - experiment.start).days
+    start = experiment.day_number(rollout.day)
     daily = _daily_means(trial, rollout, inputs, start)
     page = daily.pop(experiment.name)
     old, new = costs_per_user(experiment, trial.metric, [experiment.control_variant, trial.variant])
@@ -85,7 +85,7 @@ def check_rollout(trial: Trial, rollout: Shipment, inputs: Inputs) -> Check:
         detail += " Both understate it, since the control's users came back and met the winner."
     if unused := [name for name in rollout.controls if name not in controls]:
         detail += f" Too few days have new users to use {', '.join(unused)} as a control."
-    days = [experiment.start + timedelta(day) for day in page.index]
+    days = [experiment.date_of(day) for day in page.index]
     return Check(status, detail, gain, series_rows(fit).assign(day=days))
 
 
@@ -94,7 +94,7 @@ def _disturbed_days(trial: Trial, inputs: Inputs, start: int) -> range:
     rollout = read_rollouts(inputs).get(inputs.days[-1])
     if trial.is_diluted or not rollout or not rollout.counted_through:
         return range(0)
-    last = (rollout.counted_through - trial.experiment.start).days
+    last = trial.experiment.day_number(rollout.counted_through)
     return range(last - trial.metric.window + 1, start)
 
 

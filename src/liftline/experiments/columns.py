@@ -36,7 +36,7 @@ def firmness(data: ExperimentData, result: MetricResult, firm_on: Floats) -> Col
     }
 
 
-def level_columns(data: ExperimentData, result: MetricResult) -> Columns:
+def level_columns(result: MetricResult) -> Columns:
     own, users = result.estimates.own.estimate, result.group.users
     low, high = mean_interval(own, result.alpha)
     return {
@@ -49,7 +49,7 @@ def level_columns(data: ExperimentData, result: MetricResult) -> Columns:
         "ci_high": high,
         "reason": first_that_applies(
             (users == 0, "The variant has no users yet."),
-            *unvalued(data, result),
+            *unvalued(result),
             (np.isnan(own.mean), _NOTHING_TO_MEASURE),
             (own.users <= 1, "One user is too few for an interval."),
             (own.units == 1, "One unit is too few for an interval."),
@@ -65,17 +65,17 @@ def difference_columns(data: ExperimentData, result: MetricResult, *causes: Caus
         "seq_low": result.sequential.low,
         "seq_high": result.sequential.high,
         **firmness(data, result, result.firm_on),
-        "reason": comparison_reasons(data, result, *causes),
+        "reason": comparison_reasons(result, *causes),
     }
 
 
-def comparison_reasons(data: ExperimentData, result: MetricResult, *causes: Cause) -> NDArray[Any]:
+def comparison_reasons(result: MetricResult, *causes: Cause) -> NDArray[Any]:
     """`causes` are the caller's own, and are tried last."""
     users, comparison = result.group.users, result.comparison
     fewest = np.minimum(users, users[:, result.group.controls])
     return first_that_applies(
         (fewest == 0, "The variant or the control has no users yet."),
-        *unvalued(data, result),
+        *unvalued(result),
         (np.isnan(result.firm_on), "The variant and the control were never served on one day."),
         (np.isnan(comparison.diff), _NOTHING_TO_MEASURE),
         (fewest == 1, "An arm of one user is too small for an interval."),
@@ -102,6 +102,6 @@ def add_adjusted_p(blocks: Sequence[Block]) -> None:
         part["p_adjusted"] = adjusted
 
 
-def unvalued(data: ExperimentData, result: MetricResult) -> list[Cause]:
+def unvalued(result: MetricResult) -> list[Cause]:
     found = result.profile.unmeasured
     return [((found == each)[:, None], each.reason) for each in dict.fromkeys(found) if each]

@@ -18,7 +18,7 @@ from liftline.experiments.stats.delay_curves import lag_curves
 from liftline.experiments.stats.tail_bound import LagCurve
 from liftline.metrics.sample import Sample
 from liftline.stats.arrays import pick
-from liftline.stats.lag_weights import WEEK
+from liftline.stats.calendar import WEEK
 
 _MATURED_DAYS = 28
 """History reaches back far enough for this many days of users to have had the whole window."""
@@ -37,7 +37,7 @@ def read_history(experiment: Experiment, inputs: Inputs) -> dict[str, History]:
     stored = inputs.result(tables.DELAY_HISTORY)
     for (metric, as_of), rows in stored.groupby(["metric", "as_of"]) if len(stored) else ():
         curve = LagCurve(*rows[["users", "mean", "variance"]].to_numpy(np.float64).T)
-        found.setdefault(metric, []).append(((as_of - experiment.start).days, curve))
+        found.setdefault(metric, []).append((experiment.day_number(as_of), curve))
     return dict(found)
 
 

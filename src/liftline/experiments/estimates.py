@@ -44,7 +44,7 @@ def _variant_rows(data: ExperimentData, result: MetricResult) -> Block:
     group, own, cap = result.group, result.estimates.own, result.profile.cap[:, None]
     belief = posterior(own.estimate, result.metric.prior)
     low, high = belief.interval(result.alpha)
-    levels = level_columns(data, result)
+    levels = level_columns(result)
     has_interval = ~np.isnan(levels["ci_low"]) & (own.estimate.variance > 0)
     usual_variance = own.estimate.variance * own.estimate.textbook
     columns = {

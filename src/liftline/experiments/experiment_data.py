@@ -95,7 +95,7 @@ class ExperimentData:
     @cached_property
     def last_enrolment_day(self) -> int:
         end = self.experiment.end
-        return (end - self.experiment.start).days if end else NEVER
+        return self.experiment.day_number(end) if end else NEVER
 
     @cached_property
     def first_enrolment_day(self) -> int:
@@ -147,7 +147,7 @@ class ExperimentData:
 
     @cached_property
     def _asked(self) -> Ints:
-        return (self.days[0] - self.experiment.start).days + np.arange(len(self.days))
+        return self.experiment.day_number(self.days[0]) + np.arange(len(self.days))
 
     @cached_property
     def counted(self) -> Ints:

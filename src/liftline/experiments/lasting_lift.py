@@ -10,7 +10,7 @@ import numpy as np
 
 from liftline.experiments.stats.cohort_trend import CohortTrend, cohort_trend
 from liftline.stats.arrays import Bools, Floats, divide, each_field
-from liftline.stats.lag_weights import WEEK
+from liftline.stats.calendar import WEEK
 
 if TYPE_CHECKING:
     from liftline.experiments.metric_result import MetricResult

@@ -45,7 +45,7 @@ def power_rows(data: ExperimentData, primary: MetricResult) -> Block:
         (np.isnan(days_left) & pace.needs_more_units(target), _MORE_UNITS),
         (np.isnan(days_left), ENDS_TOO_SOON),
     )
-    reason = comparison_reasons(data, primary)
+    reason = comparison_reasons(primary)
     columns = {
         **labels(primary),
         "detectable_diff": detectable,

@@ -49,7 +49,7 @@ def segment_tables(data: ExperimentData) -> Results:
             names = np.repeat(breakdown.segments, variants)
             labels = {"attribute": breakdown.attribute, "segment": names}
             for result in data.read(group, np.maximum(segments, 1.0) * per_segment):
-                columns = {**labels, **level_columns(data, result)}
+                columns = {**labels, **level_columns(result)}
                 levels.append(block(group.days, shown, columns))
                 columns = {**labels, **difference_columns(data, result)}
                 columns["heterogeneity_p"] = _heterogeneity(result, shown)

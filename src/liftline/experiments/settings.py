@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 from itertools import product
 from math import prod
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, SupportsInt
 
 from pydantic import (
     AfterValidator,
@@ -286,9 +286,17 @@ class Experiment(Subject):
             hint = f"the nearest is '{nearest(name, self.variants)}'"
         raise ValueError(f"{place}: '{name}' is not a declared variant; {hint}")
 
+    def date_of(self, day: SupportsInt) -> date:
+        """Of a day that is counted from the start."""
+        return self.start + timedelta(int(day))
+
+    def day_number(self, day: date) -> int:
+        """Counted from the start, which is 0."""
+        return (day - self.start).days
+
     def day_numbers(self, days: Iterable[date]) -> list[int]:
-        """Counted from the start. Earlier days are left out."""
-        return [(day - self.start).days for day in days if day >= self.start]
+        """Days before the start are left out."""
+        return [self.day_number(day) for day in days if day >= self.start]
 
     def outcome_by(self, day: date) -> Outcome | None:
         """The outcome, if it is in force on that day."""

@@ -81,5 +81,5 @@ def _logged(experiment: Experiment, inputs: Inputs) -> dict[int, Shares]:
     splits = {}
     for day, rows in log[log["share"] > 0].groupby("date"):
         weights = rows.groupby("variant")["share"].sum()
-        splits[max((day.date() - experiment.start).days, 0)] = (weights / weights.sum()).to_dict()
+        splits[max(experiment.day_number(day.date()), 0)] = (weights / weights.sum()).to_dict()
     return splits

@@ -14,9 +14,10 @@ from liftline.experiments.metric_result import MetricResult
 from liftline.experiments.stats.delay_curves import lag_curves
 from liftline.experiments.stats.tail_bound import LagCurve, differ_in_pace, late_share, tail_bound
 from liftline.stats.arrays import Bools, Floats, Ints, divide, pick
+from liftline.stats.calendar import WEEK
 from liftline.stats.estimate import Estimate
 from liftline.stats.intervals import Difference, critical_value
-from liftline.stats.lag_weights import WEEK, day_chunks
+from liftline.stats.lag_weights import day_chunks
 
 
 class _Tails(NamedTuple):

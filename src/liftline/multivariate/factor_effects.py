@@ -1,7 +1,6 @@
 """What each creative, pair of creatives and pattern of a multivariate test is worth."""
 
 from collections.abc import Iterator
-from datetime import timedelta
 
 import numpy as np
 
@@ -116,7 +115,7 @@ class _Analyst:
             self._rows.add(TRAFFIC_GAINS, stretch, gain_row(self._patterns, sample, posterior))
 
     def _recommended(self, day: int) -> Ints:
-        as_of, rows = self._experiment.start + timedelta(days=day), self._allocations
+        as_of, rows = self._experiment.date_of(day), self._allocations
         first, last = (rows["as_of"].searchsorted(as_of, side) for side in ("left", "right"))
         names = [
             name for name in rows["variant"].iloc[first:last] if self._experiment.declares(name)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from functools import cached_property
 
 import numpy as np
@@ -68,12 +67,12 @@ class Patterns:
     def change_days(self) -> list[int]:
         """The days, counted from the start, on which the settings offer something new."""
         changes = [*self.experiment.splits, *self.experiment.traffic.added]
-        return sorted({0, *(max((day - self.experiment.start).days, 0) for day in changes)})
+        return sorted({0, *(max(self.experiment.day_number(day), 0) for day in changes)})
 
     def offered(self, day: int) -> Space:
         """The declared split, without forbidden pairs and creatives that are yet to be added."""
         experiment, space = self.experiment, self.allowed
-        today = experiment.start + timedelta(days=day)
+        today = experiment.date_of(day)
         for (factor, level), first_day in experiment.traffic.first_days(self.factors).items():
             if first_day > today:
                 space = space.without(factor, level)

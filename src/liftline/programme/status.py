@@ -29,7 +29,7 @@ def describe(experiment: Experiment, inputs: Inputs) -> Results:
         "start": experiment.start,
         "end": min(filter(None, (experiment.enrols_until, eve)), default=None),
         **{name: call.get(name) for name in ("decision", "provisional", "decided_on", "metric")},
-        "days_to_decision": decided_on and (decided_on - experiment.start).days + 1,
+        "days_to_decision": decided_on and experiment.day_number(decided_on) + 1,
         **_outcome(experiment, done),
         **(_worth(call) if call and status != "closed" else {}),
     }

@@ -10,7 +10,7 @@ from liftline.engine.analysis import Analysis, Inputs, Results
 from liftline.experiments.settings import FOLLOWED_DAYS, MAX_VARIANTS
 from liftline.programme.tables import UNDECLARED_EXPERIMENTS
 from liftline.project.project import Project
-from liftline.stats.lag_weights import WEEK
+from liftline.stats.calendar import WEEK
 
 _MOST_LISTED = 200
 _STRAY = 0.005

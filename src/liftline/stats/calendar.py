@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from liftline.stats.arrays import Floats, Ints
 
+WEEK = 7
 YEAR = 365.25
 _EPOCH = date(1970, 1, 1)
 

@@ -12,9 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from liftline.stats.arrays import Bools, Floats, Ints, divide, each_field, stack, sum_by
+from liftline.stats.calendar import WEEK
 from liftline.stats.triangle import Triangle
-
-WEEK = 7
 
 _ELEMENTS_AT_ONCE = 500_000
 _SMALL_DAY = 100

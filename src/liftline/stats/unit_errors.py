@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from liftline.stats.arrays import Floats, Ints, divide, sum_by
-from liftline.stats.lag_weights import WEEK
+from liftline.stats.calendar import WEEK
 from liftline.stats.triangle import Cells, Cohorts, Triangle
 
 

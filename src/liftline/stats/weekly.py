@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import xlogy
 
 from liftline.stats.arrays import Bools, Floats, Ints, divide, sum_by
-from liftline.stats.lag_weights import WEEK, day_chunks, old_enough
+from liftline.stats.calendar import WEEK
+from liftline.stats.lag_weights import day_chunks, old_enough
 from liftline.stats.triangle import Triangle
 
 _RATIO = 1.35

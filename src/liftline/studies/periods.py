@@ -10,12 +10,13 @@ import pandas as pd
 from liftline.common.errors import InputError
 from liftline.common.wording import listed
 from liftline.stats.arrays import Bools, Floats, Ints
+from liftline.stats.calendar import WEEK, YEAR
 from liftline.studies.settings import StudyOverTime
 from liftline.studies.stats.diagnostics import Diagnostic
 
 MAX_HISTORY = 1500
 MAX_TREATED_PERIODS = 3000
-_WEEK, _YEAR, _MONTHS = 7, 365.25, 12
+_MONTHS = 12
 _SHORTEST_MONTH = 28
 _MIN_SEASON = 2
 
@@ -40,7 +41,7 @@ def even_grid(dates: list[date]) -> Grid:
     is_monthly = (
         gaps.size > 0
         and gaps.min() >= _SHORTEST_MONTH - 3
-        and np.any(gaps % _WEEK)
+        and np.any(gaps % WEEK)
         and np.all(np.diff(months).astype(int))
     )
     ticks = months if is_monthly else days
@@ -49,7 +50,7 @@ def even_grid(dates: list[date]) -> Grid:
     places = offsets // step
     grid = (ticks[0] + step * np.arange(places[-1] + 1)).astype("datetime64[D]")
     grid[places] = days
-    cycles = (_MONTHS,) if is_monthly else (_WEEK, _YEAR)
+    cycles = (_MONTHS,) if is_monthly else (WEEK, YEAR)
     seasons = tuple(cycle / step for cycle in cycles if cycle / step >= _MIN_SEASON)
     return Grid(places, grid.tolist(), seasons)
 

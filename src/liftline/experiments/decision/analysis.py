@@ -1,7 +1,7 @@
 """What to do about each experiment, day by day."""
 
 from collections.abc import Iterator, Mapping
-from datetime import date, timedelta
+from datetime import date
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,9 +88,7 @@ def daily_calls(
             if day not in unhealthy:
                 held = held.after(call, names, day)
             # A result that has stopped changing keeps the expectation that it had then.
-            prior = record.prior_on(
-                data.experiment.start + timedelta(int(data.timeline.computed[source]))
-            )
+            prior = record.prior_on(data.experiment.date_of(data.timeline.computed[source]))
             explanation = Explanation(data, results, timing, vetoes, place, scorecard, call, prior)
         yield DailyCall(day, held, explanation)
 

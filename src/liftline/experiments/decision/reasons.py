@@ -66,7 +66,7 @@ class Explanation:
             return problem
         control, ground = self.data.experiment.control_variant, self.call.ground
         if self.leader is None:
-            causes = comparison_reasons(self.data, self.primary)[self.place, 1:]
+            causes = comparison_reasons(self.primary)[self.place, 1:]
             cause = causes[0] if len(causes) else "Only the control has users."
             opening = f"Keep {control}: the test has ended." if decided_on else "No comparison yet."
             return f"{opening} {cause}"
@@ -106,7 +106,7 @@ class Explanation:
     def _nothing_to_judge(self) -> str | None:
         if not self.primary.group.users[self.place].any():
             return no_clicks(self.data.experiment)
-        causes = unvalued(self.data, self.primary)
+        causes = unvalued(self.primary)
         return next((text for applies, text in causes if applies[self.place].any()), None)
 
     def _why_keep(self, decided_on: date | None) -> str:

@@ -18,7 +18,7 @@ from liftline.experiments.ratio_bound import least_ratio_gain
 from liftline.experiments.tails import TailBound
 from liftline.metrics.sample import Sample
 from liftline.stats.arrays import Bools, Floats
-from liftline.stats.lag_weights import WEEK
+from liftline.stats.calendar import WEEK
 
 DELAY_TABLES = ("delay_history", "followed_events")
 """What `Delays.read` needs, beside the observed models."""

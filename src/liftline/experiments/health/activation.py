@@ -1,7 +1,7 @@
 """Whether the variants activate alike. If not, the users who did are not comparable."""
 
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import date
 
 import pandas as pd
 
@@ -12,6 +12,7 @@ from liftline.engine.analysis import Inputs
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.health.check import Finding, HealthCheck
 from liftline.experiments.screening import Balance, as_assigned, screened_counts
+from liftline.experiments.settings import Experiment
 from liftline.metrics.names import is_mistyped
 
 _MISSED = 20
@@ -41,7 +42,7 @@ def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
                 "an event that comes before the variants differ, or remove `activation`."
             )
             yield Finding("fail", detail, activated / users)
-        elif silent := _silent_days(rows, data.experiment.start):
+        elif silent := _silent_days(rows, data.experiment):
             detail = (
                 f"Nobody had {event} on {wording.listed(periods(silent))}, though users clicked as "
                 "on other days. If the event was not logged, they are missing from the results."
@@ -52,20 +53,20 @@ def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
             yield Finding("pass", detail, activated / users)
 
 
-def _silent_days(rows: pd.DataFrame, start: date) -> list[date]:
+def _silent_days(rows: pd.DataFrame, experiment: Experiment) -> list[date]:
     """After the first activation. The feed checks pass over an event that is in no metric."""
     daily = rows.pivot_table("users", "day", "outcome", "sum", fill_value=0)
     daily = daily[daily["enrolled"].cumsum() > 0]
     active = daily[daily["enrolled"] > 0]
     rate = min(active["enrolled"].sum() / max(active["waiting"].sum(), 1), 1)
     is_silent = (daily["enrolled"] == 0) & (rate * daily["waiting"] >= _MISSED)
-    return [start + timedelta(int(day)) for day in daily.index[is_silent]]
+    return [experiment.date_of(day) for day in daily.index[is_silent]]
 
 
 def _nobody(data: ExperimentData, inputs: Inputs, day: int, has_closed: bool) -> Finding:
     assert data.experiment.activation
     events, names = data.experiment.activation.event, inputs.query("event_names")
-    today = pd.Timestamp(data.experiment.start + timedelta(int(day)))
+    today = pd.Timestamp(data.experiment.date_of(day))
     logged = names.loc[names["first_day"] <= today, "event"].tolist()
     detail = f"No user has had a conversion {' or '.join(map(repr, events))} since their click."
     if logged and set(logged).isdisjoint(events):

@@ -66,11 +66,10 @@ def _nobody_has_a_row(data: ExperimentData, rows: pd.DataFrame) -> bool:
 
 
 def _respelt_from(data: ExperimentData, inputs: Inputs, rows: pd.DataFrame) -> int:
-    start = data.experiment.start
-    first_day = start + timedelta(int(rows["day"].min()))
+    first_day = data.experiment.date_of(rows["day"].min())
     period = {"first_day": first_day, "last_day": first_day + timedelta(_SEARCHED_DAYS - 1)}
     [found] = inputs.query("respelt_users", experiment=data.experiment.name, **period)["day"]
-    return NEVER if pd.isna(found) else int((found.date() - start).days)
+    return NEVER if pd.isna(found) else data.experiment.day_number(found.date())
 
 
 def _out_of_date(data: ExperimentData, rows: pd.DataFrame) -> Finding | None:
@@ -84,7 +83,7 @@ def _out_of_date(data: ExperimentData, rows: pd.DataFrame) -> Finding | None:
         return None
     if (usual := before["found"] / before["users"]) < _USUALLY_FOUND:
         return None
-    first_day = data.experiment.start + timedelta(int(later.index[0]))
+    first_day = data.experiment.date_of(later.index[0])
     detail = (
         f"From {first_day}, {since['found']:,} of {since['users']:,} users had a row in the users "
         f"table, against {usual:.0%} before, so their attributes are blank. Is the table out of "

@@ -8,7 +8,7 @@ from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.health.check import Finding, HealthCheck, on_computed_days
 from liftline.experiments.metric_result import MetricResult
 from liftline.stats.arrays import Floats, divide
-from liftline.stats.lag_weights import WEEK
+from liftline.stats.calendar import WEEK
 
 _LADDER_ERRORS = 1.5
 """Standard errors between lag weights and the chain ladder that count as disagreement."""

@@ -36,7 +36,7 @@ def findings_for(data: ExperimentData, inputs: Inputs) -> list[feeds.Finding]:
     enrolled_on = np.unique(data.sample.cohorts.day)
 
     def is_in_a_window(day: date) -> bool:
-        age = (day - experiment.start).days - enrolled_on
+        age = experiment.day_number(day) - enrolled_on
         return bool(((age >= 0) & (age <= experiment.longest_window)).any())
 
     return [

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +19,7 @@ from liftline.metrics.amounts import Amounts
 from liftline.metrics.measures import Measure
 from liftline.metrics.names import is_mistyped
 from liftline.metrics.unmeasured import Cause, Unmeasured
-from liftline.stats.lag_weights import WEEK
+from liftline.stats.calendar import WEEK
 
 _ENOUGH_USERS = 100
 _WINDOW_HOLDS = 0.95
@@ -79,7 +79,7 @@ class _Inquiry:
             detail += f" The nearest event in the log is '{meant}'."
             if is_mistyped(measure.event[0], meant):
                 return Finding("fail", detail)
-        number = (day - self.data.experiment.start).days
+        number = self.data.experiment.day_number(day)
         is_unheard_of = metric.role == "guardrail" and (not is_logged or measure.where)
         if self._has_matured(metric, number) or (
             is_unheard_of and self._had_a_week(metric, number)
@@ -99,7 +99,7 @@ class _Inquiry:
         return bool(waited >= WEEK and users >= _ENOUGH_USERS)
 
     def _window_needed(self, metric: ReportedMetric, measure: Measure, day: date) -> int | None:
-        if day < self.data.experiment.start + timedelta(metric.window):
+        if day < self.data.experiment.date_of(metric.window):
             return None
         delays = self._delays(measure.event)
         delays = delays[delays["day"] <= pd.Timestamp(day)]

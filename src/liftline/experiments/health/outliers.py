@@ -116,7 +116,7 @@ def _ids(data: ExperimentData, users: Users) -> list[str]:
 
 def _described(data: ExperimentData, ids: list[str], users: Users, day: date) -> str:
     events = _events_of(data, users)
-    number = (day - data.experiment.start).days
+    number = data.experiment.day_number(day)
     events = events[(events["elapsed_days"] >= 0) & (events["day"] + events["lag"] <= number)]
     who = (
         f"The user {ids[0]} has" if len(ids) == 1 else f"The users {listed(ids, _MOST_USERS)} have"

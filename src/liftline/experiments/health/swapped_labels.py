@@ -35,12 +35,12 @@ def _swaps(data: ExperimentData) -> Iterator[tuple[int, Period, str]]:
     rate = next((result for result in results if result.metric.is_rate), None)
     if rate is None:
         return
-    group, start = rate.group, data.experiment.start
+    group, date_of = rate.group, data.experiment.date_of
     noise = rate.estimates.unit_noise
     for place, swap in enumerate(swaps(rate.leading_triangle, group.days, noise)):
         if swap is None:
             continue
-        period = Period(start + timedelta(swap.first), start + timedelta(swap.last))
+        period = Period(date_of(swap.first), date_of(swap.last))
         control, variant = group.variants[[0, swap.arm]]
         detail = (
             f"In clicks on {period}, {control} and {variant} have traded places: "

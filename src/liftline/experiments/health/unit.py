@@ -1,7 +1,7 @@
 """What is analysed as independent must be what was randomised."""
 
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import date
 from functools import cache, partial
 from math import ceil
 
@@ -78,7 +78,7 @@ def _shared_days(data: ExperimentData, last_day: int) -> list[date]:
     """Those on which several variants were meant to be served."""
     served = data.splits[data.splits["share"] > 0].groupby("day").size()
     is_shared = served.reindex(range(last_day + 1)).ffill() != 1
-    return [data.experiment.start + timedelta(int(day)) for day in np.flatnonzero(is_shared)]
+    return [data.experiment.date_of(day) for day in np.flatnonzero(is_shared)]
 
 
 UNIT = HealthCheck(

@@ -43,6 +43,7 @@ def _closes_on(experiment: Experiment) -> date:
 class _Search:
     def __init__(self, experiment: Experiment, inputs: Inputs) -> None:
         self._experiment, self._inputs = experiment, inputs
+        self._number, self._date = experiment.day_number, experiment.date_of
         outcome = experiment.outcome_by(inputs.days[-1])
         self._days = self._number(outcome.day if outcome else inputs.days[-1] + timedelta(1))
         rows = inputs.query("daily_traffic")
@@ -109,12 +110,6 @@ class _Search:
         *_, (_, held, last) = daily_calls(data, Held(), {}, Delays.read(data, self._inputs))
         better = last.primary.group.variants[last.scorecard.better]
         return self._traffic.variants[variant] in (held.variant, *better)
-
-    def _number(self, day: date) -> int:
-        return (day - self._experiment.start).days
-
-    def _date(self, day: int) -> date:
-        return self._experiment.start + timedelta(day)
 
 
 ROLLOUTS: Analysis[Experiment] = Analysis(

@@ -9,7 +9,7 @@ import numpy as np
 from liftline.experiments.rollouts.traffic import LEAST_SHARE, Traffic
 from liftline.experiments.stats.lean import Lean
 from liftline.stats.arrays import divide
-from liftline.stats.lag_weights import WEEK
+from liftline.stats.calendar import WEEK
 
 # What the other variants still get, as a share of their usual traffic:
 _STRAGGLERS = 0.12

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from liftline.stats.lag_weights import WEEK
+from liftline.stats.calendar import WEEK
 
 _FEW_RETURN = 0.02
 _NONE_RETURN = 0.001

@@ -10,7 +10,7 @@ import pandas as pd
 from liftline.experiments.settings import Experiment
 from liftline.experiments.stats.lean import Lean
 from liftline.stats.arrays import Floats, divide
-from liftline.stats.lag_weights import WEEK
+from liftline.stats.calendar import WEEK
 
 LEAST_SHARE = 0.1
 """Of a day's visitors. It picks the few worth following from any number of patterns."""

@@ -10,10 +10,10 @@ from typing import Self
 import numpy as np
 
 from liftline.stats.arrays import Floats, Ints, divide, each_field, stack, sum_by
+from liftline.stats.calendar import WEEK
 from liftline.stats.lag_weights import day_chunks, day_weights, old_enough
 from liftline.stats.triangle import Triangle
 
-_WEEK = 7
 _EARLY_DAYS = (7, 14, 28)
 _RECENT_DAYS = 14
 _FEWEST_OUTCOMES = 10
@@ -58,7 +58,7 @@ def _steepest(triangle: Triangle, as_of: Ints, sign: int, step: int) -> CohortTr
     aged_from = triangle.days + (first - triangle.days - 1) % step
     recent = stop - _RECENT_DAYS - (stop - first) % step
     for cut in (*(np.full(len(as_of), first + days) for days in _EARLY_DAYS), recent):
-        usable = (first + _WEEK <= cut) & (cut <= stop - _WEEK)
+        usable = (first + WEEK <= cut) & (cut <= stop - WEEK)
         if usable.any():
             trend = _at_cut(triangle, as_of, users, aged_from, cut, sign)
             steeper = usable[:, None] & (trend.score > best.score)

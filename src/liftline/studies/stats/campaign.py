@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from liftline.stats.arrays import Floats
+from liftline.stats.calendar import WEEK
 from liftline.studies.stats.diagnostics import Diagnostic, grade
 from liftline.studies.stats.methods import Methods
 from liftline.studies.stats.regressors import Series
@@ -14,7 +15,7 @@ from liftline.studies.stats.units import Units
 from liftline.studies.stats.verdict import Verdict
 
 _WINDOWS = 6
-_WEEK = (7,)
+_SEASONS = (WEEK,)
 
 DailyTotals = Callable[[Floats], Floats]
 """Takes weights, person × group, and gives the weighted outcome, day × group."""
@@ -43,12 +44,12 @@ def campaign_methods(
             treated,
             np.empty((len(treated), 0)),
             pre_days,
-            _WEEK,
+            _SEASONS,
             offset=controls,
             may_multiply=False,
         )
     else:
-        series = Series(treated, controls[:, None], pre_days, _WEEK)
+        series = Series(treated, controls[:, None], pre_days, _SEASONS)
     return Methods(units, series if np.ptp(treated[:pre_days]) else None), matched is not None
 
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from liftline.stats import calendar
 from liftline.stats.arrays import Bools, Floats, Ints
+from liftline.stats.calendar import WEEK, YEAR
 from liftline.studies.stats.block import Block
 
-_WEEK, _FORTNIGHT, _MONTH = 7, 14, 31
+_FORTNIGHT, _MONTH = 14, 31
 _MONTHS = 12
 _PAYDAY_LASTS = 5
 _MOST_STRETCHES = 28
@@ -31,7 +32,7 @@ class Calendar:
     def blocks(self, start: int, known: Bools) -> list[Block]:
         """Those that the `known` periods before `start` can test."""
         found = self._same_dates(start, known)
-        if self._step <= _WEEK:
+        if self._step <= WEEK:
             found += self._paydays(start) + self._holidays()
         return [block for block in found if block.columns[:start][known[:start]].any()]
 
@@ -42,7 +43,7 @@ class Calendar:
         return [
             int(first)
             for first in anchors[anchors < start]
-            if self._step < calendar.YEAR / 2
+            if self._step < YEAR / 2
             and known[max(first, 0) : max(min(first + length, start), 0)].any()
         ]
 
@@ -124,11 +125,11 @@ class Calendar:
 
     def _anchors(self, start: int, months: int, by_weekday: bool) -> Ints:
         """The periods of the start's date every so many months, from before the series to after."""
-        reach = ceil((self.days[-1] - self.days[0]) / (4 * _WEEK * months)) + 1
+        reach = ceil((self.days[-1] - self.days[0]) / (4 * WEEK * months)) + 1
         day = int(self.days[start])
         apart = calendar.months_later(day, months * np.arange(-reach, reach + 1)) - day
         if by_weekday:
-            apart = _WEEK * ((apart + _WEEK // 2) // _WEEK)
+            apart = WEEK * ((apart + WEEK // 2) // WEEK)
         anchors: Ints = start + np.round(apart / np.diff(self.days).mean()).astype(np.int64)
         return anchors
 
@@ -144,6 +145,6 @@ def _day_of_month_terms(days: Ints) -> Floats:
 
 def _fortnight_terms(days: Ints) -> Floats:
     """For wages that are paid every other week."""
-    sign = np.where(days % _FORTNIGHT < _WEEK, 1, -1)
-    terms: Floats = sign[:, None] * np.eye(_WEEK)[days % _WEEK]
+    sign = np.where(days % _FORTNIGHT < WEEK, 1, -1)
+    terms: Floats = sign[:, None] * np.eye(WEEK)[days % WEEK]
     return terms
