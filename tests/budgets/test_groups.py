@@ -3,6 +3,7 @@ import pytest
 
 from benchmarks.budgets.campaigns import GROUPS, score_alone, small_campaigns
 from benchmarks.budgets.carry_over import score_plan
+from liftline.common.errors import InputError
 from tests.budgets.planning import plan, rows, simulate
 
 CAMPAIGNS = small_campaigns(24, seed=0, days=120, daily_spend=30)
@@ -31,6 +32,11 @@ def test_a_campaign_borrows_only_what_it_lacks():
     assert sums["spend"].sum() == pytest.approx(45_000)
     tested = tables.backtests.query("channel != 'search brand'")
     assert tested["model"].sum() == pytest.approx(tested["actual"].sum(), rel=0.25)
+
+
+def test_a_group_that_an_earlier_one_has_emptied_cannot_be_planned_alone():
+    with pytest.raises(InputError, match="channels: every campaign of late is in an earlier group"):
+        plan(*LOGS[:2], groups={"early": "*", "late": "*"}, channels=["late"])
 
 
 def test_many_small_campaigns_form_a_group_unasked():

@@ -18,7 +18,7 @@ from liftline.budgets.stats.history import ChannelHistory
 from liftline.budgets.stats.portfolio import Portfolio
 from liftline.common.errors import InputError
 from liftline.common.settings import nearest
-from liftline.common.wording import amount
+from liftline.common.wording import amount, listed
 from liftline.sources.settings import MARKET_PREFIX
 from liftline.stats.arrays import Ints, stack
 from liftline.stats.calendar import day_number, days_off
@@ -55,6 +55,11 @@ def build_outlook(budget: Budget, logs: Mapping[str, ChannelLog], as_of: date) -
     groups = groups_of(budget, logs)
     chosen = set(budget.channels or logs)
     logs = {name: log for name, log in logs.items() if {name, groups.get(name)} & chosen}
+    if not logs:
+        raise InputError(
+            f"budgets/{budget.name}.yaml: channels: every campaign of {listed(budget.channels)} is "
+            "in an earlier group; a campaign belongs to the first group that matches it"
+        )
     logged_to = min(day_number(as_of), max(log.last_day for log in logs.values()))
     days = np.arange(day_number(budget.start), day_number(budget.end) + 1)
     planned = _planned(budget, logs, logged_to)
