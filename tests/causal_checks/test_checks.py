@@ -4,7 +4,10 @@ from datetime import date, timedelta
 import pandas as pd
 import pytest
 
+from liftline.causal_checks.outcomes import trial_of
 from liftline.demo.simulators.rollouts import RolloutWorld
+from liftline.experiments.roles import reported_metrics
+from liftline.experiments.settings import Experiment
 from tests.support import Site
 
 START = date(2026, 3, 1)
@@ -54,6 +57,19 @@ def test_those_whom_the_test_left_out_do_not_dilute_the_gain_that_held(tmp_path)
 
     assert found.status["gain_held"] == "pass"
     assert found.ci_low["gain_held"] < 0.1 < found.ci_high["gain_held"]
+
+
+def test_a_variant_added_later_is_held_against_the_control_of_its_own_days():
+    added = {"added": {START + timedelta(1): "B"}}
+    experiment = Experiment(start=START, variants=["A", "B"], traffic=added)
+    # Everyone converts on a sale's day, before B is served, and every other user on the next.
+    users = pd.DataFrame(
+        {"variant": list("AAAAAABB"), "day": [0] * 4 + [1] * 4, "outcome": [1] * 4 + [0, 1] * 2}
+    )
+
+    trial = trial_of(experiment, reported_metrics(experiment, {})[0], "B", users)
+
+    assert trial.gain.value == 0
 
 
 def test_a_harmed_segment_and_a_gain_that_vanished_fail(tmp_path):

@@ -54,13 +54,12 @@ def trial_of(
     experiment: Experiment, metric: ReportedMetric, variant: str, users: pd.DataFrame
 ) -> Trial:
     users = users[users["variant"].isin([variant, experiment.control_variant])]
-    # A split that changes would mix the days' differences into the variants'.
-    split_changes = bool(experiment.splits or experiment.traffic.served)
     units = Units(
         outcome=metric.sign * users["outcome"].to_numpy(float),
         treated=(users["variant"] == variant).to_numpy(bool),
         history=np.empty((len(users), 0)),
-        stratum=users["day"].to_numpy(np.int64) * split_changes,
+        # A split that changes would mix the days' differences into the variants'.
+        stratum=users["day"].to_numpy(np.int64) * experiment.split_may_change,
         person=np.arange(len(users)),
     )
     rows = units.comparable(np.ones(len(users), bool))

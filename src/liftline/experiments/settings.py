@@ -417,7 +417,11 @@ class Experiment(Subject):
         return self.primary or ("profit" if self.has_costs else "conversion")
 
     @property
+    def split_may_change(self) -> bool:
+        return bool(self.splits or self.traffic.served or self.traffic.added)
+
+    @property
     def has_one_even_split(self) -> bool:
         """Only then can users seen in two variants be left out without favouring an arm."""
         weights = {variant.weight for variant in self.variants.values()}
-        return len(weights) <= 1 and not (self.splits or self.traffic.served or self.traffic.added)
+        return len(weights) <= 1 and not self.split_may_change
