@@ -15,7 +15,7 @@ def site(tmp_path_factory):
     for number, (name, shares, labels) in enumerate(
         [
             ("no file", EVEN + [1] * 14, {"A": "yes: 1", "B": "Control"}),
-            ("../uneven", [0.1] * 14, {}),
+            ("../uneven", [0.1] * 14, {"B": "control"}),
             ("one_variant", [1] * 14, {}),
         ]
     ):

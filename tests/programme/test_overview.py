@@ -113,4 +113,5 @@ def test_an_experiment_without_a_file_is_listed_and_drafted(site, tmp_path):
     for name, message in refusals.items():
         assert message in str(invoke(tmp_path, "draft", name).exception)
     [(uneven,)] = site.rows("select draft from undeclared_experiments where experiment like '..%'")
-    assert "A: {weight: 90}\n  B: {weight: 10}" in uneven
+    assert "A: {weight: 90}\n  control: {weight: 10}" in uneven
+    assert "control: control\n" in uneven

@@ -19,7 +19,8 @@ _REHEARSAL = 0.02
 """Days with under this share of the best day's visitors come before the start."""
 _UNEVEN = 1.8
 """A split that is less uneven than this may be a broken one, and is left for the check."""
-_CONTROL = re.compile(r"control|ctrl|baseline|original|default|holdout|^(a|0|off|old|false)$", re.I)
+_SIGNS_OF_A_CONTROL = ("control|ctrl", "baseline|original|default|holdout", "^(a|0|off|old|false)$")
+"""The surest first: beside `control`, `A` is a challenger."""
 
 
 def list_undeclared(_: Subject, inputs: Inputs) -> Results:
@@ -58,7 +59,8 @@ def _draft(by_day: pd.DataFrame) -> str:
     start = is_under_way.idxmax()
     first_week = by_day.loc[start:].head(WEEK).sum()
     names, shares = list(by_day.columns), first_week / first_week.sum()
-    control = next(filter(_CONTROL.search, names), names[0])
+    likely = (name for sign in _SIGNS_OF_A_CONTROL for name in names if re.search(sign, name, re.I))
+    control = next(likely, names[0])
     variants: object = names
     if shares.max() >= _UNEVEN * shares.min():
         variants = {name: {"weight": _round_percent(share)} for name, share in shares.items()}
