@@ -104,6 +104,7 @@ def shop(tmp_path_factory):
     good = august + "attribute_by: UTM source\ngroups: {meta: '[*] meta'}\n"
     budgets = {
         "good": good + "event: purchase",
+        "young": good.replace("08-0", "09-0") + "event: purchase\nwindow_days: 60",
         "no_revenue": august,
         "no_event": good,
         "wrong_event": good + "event: Purchase",
@@ -124,7 +125,16 @@ def test_an_order_goes_to_its_last_paid_click_within_the_window(shop):
         ("meta", date(2026, 8, 2), 70),  # Not the newsletter; and less its refund.
         ("google", date(2026, 8, 3), 7),  # A bare date may follow that day's click.
     ]
-    assert shop.rows("select distinct spend from budget_plans where channel = 'meta'") == [(20,)]
+    spend = "select distinct spend from budget_plans where budget = 'good' and channel = 'meta'"
+    assert shop.rows(spend) == [(20,)]
+
+
+def test_logs_that_are_shorter_than_the_window_are_said_to_understate_revenue(shop):
+    [(budget, detail)] = shop.rows(
+        "select budget, detail from budget_warnings where warning = 'short_logs'"
+    )
+    assert budget == "young"
+    assert "more than 50 days of its 60" in detail
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,13 @@
 """The `budget_plans` analysis."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 
 import pandas as pd
 
 from liftline.budgets import tables
-from liftline.budgets.attribution import attribute
+from liftline.budgets.attribution import PaidClicks, attribute
 from liftline.budgets.broken_days import BrokenDays
 from liftline.budgets.cautions import Caution, cautions
 from liftline.budgets.channel_rows import backtest_rows, channel_rows, curve_rows
@@ -24,7 +24,11 @@ from liftline.sources.feeds.findings import SOURCE_DAYS
 
 
 def plan_budget(
-    budget: Budget, logs: Mapping[str, ChannelLog], as_of: date, currency: str | None = None
+    budget: Budget,
+    logs: Mapping[str, ChannelLog],
+    as_of: date,
+    currency: str | None = None,
+    about_logs: Sequence[Caution] = (),
 ) -> Results:
     """Every table of one budget, from the channels' logs up to `as_of`."""
     outlook = build_outlook(budget, logs, as_of)
@@ -39,7 +43,7 @@ def plan_budget(
     return {
         tables.PLANS: pd.concat([daily_rows(outlook, plan) for plan in plans], ignore_index=True),
         tables.STRATEGIES: pd.DataFrame(summaries).assign(currency=currency),
-        tables.WARNINGS: pd.DataFrame(cautions(outlook, plans, as_of)),
+        tables.WARNINGS: pd.DataFrame([*about_logs, *cautions(outlook, plans, as_of)]),
         tables.CHANNELS: pd.DataFrame(channel_rows(outlook)),
         tables.FRONTIER: frontier_rows(outlook, plans),
         tables.CURVES: pd.DataFrame(curve_rows(outlook)),
@@ -74,14 +78,16 @@ def _run(budget: Budget, inputs: Inputs) -> Results:
             "no exchange rate; set `currency` and `sources.exchange_rates` in liftline.yaml"
         )
     logs = channel_logs(spend, broken.of("spend"))
+    about_logs = []
     if logs and budget.attribute_by:
-        logs = attribute(budget, logs, inputs)
+        paid = PaidClicks(budget, inputs)
+        logs, about_logs = attribute(paid, logs), paid.cautions()
     elif logs and spend["revenue"].isna().all():
         raise InputError(
             f"{file}: the spend log has no revenue; give it that column, or set `attribute_by` "
             "to the click attribute that names the channel"
         )
-    return plan_budget(budget, logs, inputs.days[-1], inputs.currency("spend"))
+    return plan_budget(budget, logs, inputs.days[-1], inputs.currency("spend"), about_logs)
 
 
 BUDGET_PLANS = Analysis(

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from liftline.budgets.broken_days import BrokenDays
+from liftline.budgets.cautions import Caution
 from liftline.budgets.grouping import groups_of
 from liftline.budgets.settings import Budget
 from liftline.budgets.spend_log import ATTRIBUTED_DAYS, ChannelLog, days_of, merged
 from liftline.budgets.stats.arrival import completed
 from liftline.common.errors import InputError
 from liftline.common.settings import nearest
-from liftline.common.wording import listed
+from liftline.common.wording import listed, plural
 from liftline.engine.analysis import Inputs
 from liftline.engine.sales import Sales
 from liftline.engine.screened_clicks import kept_clicks
@@ -28,11 +29,9 @@ _CLICKS_NEVER_NONE = 10
 """Spend that should have brought this many clicks, and brought none, had lost its tags."""
 
 
-def attribute(
-    budget: Budget, logs: Mapping[str, ChannelLog], inputs: Inputs
-) -> dict[str, ChannelLog]:
+def attribute(paid: "PaidClicks", logs: Mapping[str, ChannelLog]) -> dict[str, ChannelLog]:
     """The logs with attributed revenue. A group that the clicks name becomes one channel."""
-    paid = PaidClicks(budget, inputs)
+    budget = paid.budget
     labels = paid.by_label["label"].dropna().unique().tolist()
     logs = _with_named_groups_merged(logs, groups_of(budget, logs), labels)
     channel_of = _channels_named(labels, logs)
@@ -108,16 +107,26 @@ class PaidClicks:
             window_days=self.budget.window_days,
         )
         row_of = {label: channels.index(name) for label, name in channel_of.items()}
-        lags = np.arange(self.budget.window_days + 1)
         clicks = np.zeros((len(channels), len(self.days)))
-        revenue, orders = np.zeros((2, *clicks.shape, len(lags)))
+        revenue, orders = np.zeros((2, *clicks.shape, self.budget.window_days + 1))
         paid = self.by_label[self.by_label["label"].isin(channel_of)]
         np.add.at(clicks, self._cells(paid, row_of), paid["clicks"].to_numpy())
         cells = (*self._cells(sums, row_of), sums["lag"].to_numpy(np.int64))
         for name, amounts in (("revenue", revenue), ("orders", orders)):
             np.add.at(amounts, cells, sums[name].to_numpy(np.float64))
-        seen = self._has_clicks[:, None] & self._has_conversions(self.days[:, None] + lags)
-        return clicks, completed(clicks, revenue, orders, seen)
+        return clicks, completed(clicks, revenue, orders, self._seen)
+
+    def cautions(self) -> list[Caution]:
+        """Nothing can stand in for lags that no click has lived through."""
+        longest = int(np.flatnonzero(self._seen.any(axis=0)).max(initial=0))
+        if longest == self.budget.window_days:
+            return []
+        detail = (
+            f"No click has had more than {plural(longest, 'day')} of its {self.budget.window_days} "
+            "to convert, so later orders are unknown. Revenue and returns are too low by that "
+            "much: do not cut spend on them. Older logs of clicks and conversions would mend this."
+        )
+        return [Caution("short_logs", detail)]
 
     def error(self, cause: str) -> InputError:
         return InputError(f"budgets/{self.budget.name}.yaml: attribute_by: {cause}")
@@ -187,6 +196,12 @@ class PaidClicks:
     def _cells(self, rows: pd.DataFrame, row_of: Mapping[str, int]) -> tuple[Ints, Ints]:
         days = days_of(rows["day"])
         return rows["label"].map(row_of).to_numpy(np.int64), days - self.days[0]
+
+    @cached_property
+    def _seen(self) -> Bools:
+        """Days × lags."""
+        lags = np.arange(self.budget.window_days + 1)
+        return self._has_clicks[:, None] & self._has_conversions(self.days[:, None] + lags)
 
     @property
     def _has_clicks(self) -> Bools:
