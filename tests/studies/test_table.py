@@ -34,6 +34,19 @@ def test_each_arm_is_compared_with_the_control_even_one_that_sorts_before_it(sit
     assert best[0] == ("zz", True)
 
 
+def test_an_arm_that_barely_shows_is_no_effect_among_several(site):
+    noise = np.tile([-1.0, 1.0], 100)
+    means = {"none": 0, "lucky": 0.215, "plain": 0, "real": 1}
+    rows = pd.concat(pd.DataFrame({"arm": arm, "y": noise + mean}) for arm, mean in means.items())
+    site.study("kind: table, treatment: arm, control: none, outcome: y", rows)
+
+    assert site.rows("select arm, verdict, ci_low > 0 from study_verdicts order by arm") == [
+        ("lucky", "no_evidence", True),
+        ("plain", "no_evidence", False),
+        ("real", "effect", True),
+    ]
+
+
 def test_a_study_can_be_run_again_with_another_number_of_arms(site):
     site.study(SETTINGS, units({"a": 1, "b": 2}, 300))
     site.study(SETTINGS, units({"a": 1}, 300))

@@ -31,7 +31,7 @@ def study_table(study: TableStudy, root: Path, erased: Container[str]) -> list[F
     levels = sorted(arm.dropna().unique())
     control = _control(study, levels)
     return [
-        _study_arm(study, rows[arm.isin([control, level]) | arm.isna()], level)
+        _study_arm(study, rows[arm.isin([control, level]) | arm.isna()], level, len(levels) - 1)
         for level in levels
         if level != control
     ]
@@ -67,7 +67,7 @@ def _control(study: TableStudy, levels: list[str]) -> str:
     return study.control if study.control in alike else alike[0]
 
 
-def _study_arm(study: TableStudy, given: pd.DataFrame, arm: str) -> Findings:
+def _study_arm(study: TableStudy, given: pd.DataFrame, arm: str, arms: int) -> Findings:
     rows = given.dropna(subset=[study.treatment, study.outcome])
     treated = (rows[study.treatment] == arm).to_numpy(bool)
     traits = rows[[name for name in study.covariates if name not in study.pre_outcomes]]
@@ -90,7 +90,7 @@ def _study_arm(study: TableStudy, given: pd.DataFrame, arm: str) -> Findings:
     return Findings(
         arm=arm,
         unit=f"{study.outcome} per unit",
-        verdict=judge(methods, f"average '{study.outcome}'").given(checks),
+        verdict=judge(methods, f"average '{study.outcome}'").among(arms).given(checks),
         estimates={
             method: estimate
             for method, estimate in methods.estimates.items()

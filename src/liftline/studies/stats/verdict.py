@@ -1,13 +1,15 @@
-"""The one figure to quote, and whether to believe it. docs/studies.md states the rule."""
+"""The one figure to quote, and whether to believe it. docs/study-methods.md states the rule."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from scipy.special import ndtri
+
 from liftline.common.wording import significant
 from liftline.studies.stats.counterfactual import Counterfactual
 from liftline.studies.stats.diagnostics import Diagnostic, diagnose
-from liftline.studies.stats.effect import STRICT_Z, Effect, Method
+from liftline.studies.stats.effect import STRICT_Z, TAIL, Effect, Method
 from liftline.studies.stats.methods import Methods
 from liftline.studies.stats.synthetic import SyntheticControl
 
@@ -58,6 +60,18 @@ class Verdict:
         if self.call != "effect" or self.estimate is None or self.estimate.exceeds(STRICT_Z):
             return self
         reason = f"It is too early to call the effect, which stands at {phrase(self.estimate)}."
+        return replace(self, call="no_evidence", reason=reason)
+
+    def among(self, arms: int) -> "Verdict":
+        """For one of several arms, which share the chance of a false effect (Bonferroni)."""
+        if arms == 1 or self.call != "effect" or self.estimate is None:
+            return self
+        if self.estimate.exceeds(-ndtri(TAIL / arms)):
+            return self
+        reason = (
+            f"The estimate is {phrase(self.estimate)}, but one of {arms} arms could look so by "
+            "chance."
+        )
         return replace(self, call="no_evidence", reason=reason)
 
 
