@@ -79,6 +79,18 @@ def test_the_policy_follows_profit_once_costs_are_given(tmp_path):
     assert shares(site, 0)["A"] > 0.99
 
 
+@pytest.mark.parametrize(("policy", "c", "served"), [("thompson", 200, "C"), ("prune", 100, "A")])
+def test_a_variant_that_loses_money_is_not_served_though_it_converts_best(
+    tmp_path, policy, c, served
+):
+    users = counted_users({"A": (100, 1000), "B": (300, 1000), "C": (c, 1000)})
+    users["revenue"] = users["variant"].map({"A": 50, "B": 5, "C": 50 if served == "C" else 5})
+    site = run_site(tmp_path, users, variants=list("ABC"), traffic={"policy": policy})
+    assert site.rows("select variant from decisions") == [(served,)]
+    assert shares(site, 0)[served] > 0.99
+    assert "losing money: B" in latest(site, "traffic_status")["reason"].item()
+
+
 def test_a_creative_added_later_is_explored_until_it_has_matured(tmp_path):
     users = drawn_users({"A": 0.1, "B": 0.1}, range(6), 300)
     users = pd.concat([users, drawn_users({"C": 0.3}, [3, 4, 5], 300, lags={"C": 2})])

@@ -24,7 +24,7 @@ from liftline.multivariate.stats.likelihood import weigh
 from liftline.multivariate.stats.shrinkage import unshrunk
 from liftline.multivariate.stats.space import Space, Split
 from liftline.sources.feeds.findings import SOURCE_DAYS, verdict_on
-from liftline.traffic.calls import by_call
+from liftline.traffic.calls import Standing, by_call
 from liftline.traffic.drops import drop_row, earlier_drops
 from liftline.traffic.gains import gain_row
 from liftline.traffic.reasons import explain
@@ -60,23 +60,33 @@ class _Allocator:
         if self._policy.prunes:
             first = self._experiment.start + timedelta(days=days[0].day)
             self._dropped = earlier_drops(self._patterns, self._inputs, before=first)
-        calls: Iterable[tuple[Stretch, str | None]] = zip(days, repeat(None))
-        if self._policy.floor_awaits_call(self._patterns.levels):
+        calls: Iterable[tuple[Stretch, Standing]] = zip(days, repeat(Standing()))
+        if self._policy.name != "fixed" and self._experiment.arm_count <= MAX_VARIANTS:
             calls = by_call(days, self._history.data, self._inputs)
-        for stretch, called_for in calls:
-            self._allocate(stretch, called_for)
+        for stretch, standing in calls:
+            self._allocate(stretch, standing)
             self._count_served(stretch.until(0))
         return self._rows.results()
 
-    def _allocate(self, stretch: Stretch, called_for: str | None) -> None:
+    def _allocate(self, stretch: Stretch, standing: Standing) -> None:
         patterns, policy, day = self._patterns, self._policy, stretch.day
         metric = self._conversion if policy.name == "fixed" else self._primary
         broken = verdict_on(self._breaks, self._experiment.start + timedelta(day)).days
         last_whole = (broken[0] - self._experiment.start).days - 1 if broken else day
         sample, space = self._history.sample(metric, last_whole), patterns.offered(day + 1)
+        called_for = standing.called_for if policy.floor_awaits_call(patterns.levels) else None
+        harmful = patterns.numbers(standing.harmful) if standing.harmful else None
         complete, is_called, rng = not broken, called_for is not None, patterns.random(day)
         step = next_split(
-            policy, sample, space, patterns.control, self._dropped, rng, complete, is_called
+            policy,
+            sample,
+            space,
+            patterns.control,
+            self._dropped,
+            rng,
+            complete,
+            is_called,
+            harmful,
         )
         self._dropped += step.drops
         for drop in step.drops:
@@ -90,7 +100,7 @@ class _Allocator:
             "called_for": called_for,
             "patterns_alive": step.alive,
             "patterns_recommended": step.alive if whole else len(step.split.shares),
-            "reason": explain(patterns, step, sample, len(self._dropped), broken),
+            "reason": explain(patterns, step, sample, len(self._dropped), broken, standing.harmful),
         }
         self._rows.add(TRAFFIC_STATUS, testing, status)
         if outcome := self._experiment.outcome:

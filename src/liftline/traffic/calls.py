@@ -1,4 +1,4 @@
-"""The decision as a traffic policy needs it: has a call been made?
+"""The decision as a traffic policy needs it: has a call been made, and is any variant harmful?
 
 The rule is applied again here, since `decisions` comes later: it reads the factorial model, which
 reads the allocations.
@@ -6,11 +6,12 @@ reads the allocations.
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
 from liftline.engine.analysis import Inputs
-from liftline.experiments.decision.analysis import daily_calls
+from liftline.experiments.decision.analysis import DailyCall, daily_calls
 from liftline.experiments.decision.held import Held
 from liftline.experiments.decision.timing import Delays
 from liftline.experiments.experiment_data import ExperimentData
@@ -19,15 +20,26 @@ from liftline.experiments.timeline import Stretch
 from liftline.traffic.tables import TRAFFIC_STATUS
 
 
+class Standing(NamedTuple):
+    called_for: str | None = None
+    harmful: tuple[str, ...] = ()
+    """The variants that are shown to be beyond a guardrail's margin, or to lose money."""
+
+    @classmethod
+    def of(cls, call: DailyCall) -> "Standing":
+        scorecard, names = call.explanation.scorecard, call.explanation.primary.group.variants
+        return cls(call.held.variant, tuple(names[scorecard.in_play & scorecard.harmful]))
+
+
 def by_call(
     stretches: Sequence[Stretch], data: ExperimentData, inputs: Inputs
-) -> Iterator[tuple[Stretch, str | None]]:
-    """The stretches, cut wherever the call changes, each with the variant called for."""
+) -> Iterator[tuple[Stretch, Standing]]:
+    """The stretches, cut wherever the standing changes."""
     calls = daily_calls(data, _held(data, inputs), failures(inputs), Delays.read(data, inputs))
-    called_for = dict(zip(data.timeline.asked, (call.held.variant for call in calls), strict=True))
+    by_day = dict(zip(data.timeline.asked, map(Standing.of, calls), strict=True))
     for stretch in stretches:
-        for variant, days in groupby(stretch.asked, called_for.get):
-            yield Stretch(stretch.day, np.array(list(days))), variant
+        for standing, days in groupby(stretch.asked, by_day.__getitem__):
+            yield Stretch(stretch.day, np.array(list(days))), standing
 
 
 def _held(data: ExperimentData, inputs: Inputs) -> Held:

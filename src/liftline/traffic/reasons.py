@@ -3,13 +3,19 @@
 from collections.abc import Sequence
 from datetime import date
 
+from liftline.common.wording import listed
 from liftline.multivariate.patterns import Patterns
 from liftline.multivariate.stats.sample import PatternSample
 from liftline.traffic.stats.policies import Step
 
 
 def explain(
-    patterns: Patterns, step: Step, sample: PatternSample, drops: int, broken: Sequence[date]
+    patterns: Patterns,
+    step: Step,
+    sample: PatternSample,
+    drops: int,
+    broken: Sequence[date],
+    harmful: Sequence[str],
 ) -> str:
     traffic = patterns.experiment.traffic
     if traffic.policy == "fixed":
@@ -23,6 +29,10 @@ def explain(
         sentences = _thompson(patterns, step, sample)
     else:
         sentences = _pruning(step, sample, drops)
+    if harmful:
+        sentences.append(
+            f"Not served, for breaking a guardrail or losing money: {listed(harmful, 5)}."
+        )
     if step.floor:
         until = "" if traffic.control_floor else " until the call is made"
         sentences.append(f"Control keeps at least {100 * step.floor:g}%{until}.")

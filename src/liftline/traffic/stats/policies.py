@@ -1,7 +1,7 @@
 """One day's step of each policy: a sample in, the next day's split out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import prod
 from typing import Literal
 
@@ -80,13 +80,19 @@ def next_split(
     rng: np.random.Generator,
     may_drop: bool = True,
     is_called: bool = False,
+    harmful: Ints | None = None,
 ) -> Step:
     """`space` is what could be served on the next day, and `dropped` all earlier days' drops."""
+
+    def harmless(space: Space) -> Space:
+        return space if harmful is None else _without(space, harmful, control, rng)
+
     drops: list[Drop] = []
     if policy.prunes:
         if may_drop and sample.horizon == sample.window:
-            drops = _prune(policy, sample, survivors(space, dropped, rng), rng)
+            drops = _prune(policy, sample, harmless(survivors(space, dropped, rng)), rng)
         space = survivors(space, dropped + drops, rng)
+    space = harmless(space)
     patterns, weights = space.spread(rng, SAMPLED_PATTERNS)
     alive = len(patterns) if space.is_listed else prod(map(len, space.choices))
     floor = policy.control_floor or 0
@@ -95,6 +101,16 @@ def next_split(
     if policy.name == "thompson":
         patterns, weights = _thompson(policy, sample, space, patterns, weights, rng)
     return Step(_with_floor(patterns, weights, control, floor), alive, floor, drops)
+
+
+def _without(space: Space, barred: Ints, control: Ints, rng: np.random.Generator) -> Space:
+    """If nothing else is left, the control is served, even one that was pruned."""
+    patterns, weights = space.spread(rng, SAMPLED_PATTERNS)
+    kept = ~(patterns[:, None] == barred).all(axis=2).any(axis=1)
+    if not kept.any():
+        reopened = Space.full(tuple(map(len, space.open_levels)))
+        return replace(reopened, declared=Split(control[None], np.ones(1)))
+    return replace(space, declared=Split.of(patterns[kept], weights[kept]))
 
 
 def _prune(
