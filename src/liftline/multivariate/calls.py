@@ -98,7 +98,8 @@ class Caller:
         if call.decision == "ship":
             opening, words = f"Ship {name}.", [*words, says[leader].remarks]
             if not np.isnan(expected):
-                words.append(f"Allowing for luck, expect {expected:+.1%}.")
+                doubt = ", or less if part of the lead is only speed" * (day < firm_on)
+                words.append(f"Allowing for luck, expect {expected:+.1%}{doubt}.")
                 if gain := self._prospects.gain(verdict, expected * control, day):
                     words.append(f"{gain_in_words('revenue', gain, self._currency)}.")
         elif call.decision == "keep_control":
