@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from itertools import chain
 from shutil import get_terminal_size
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING
 
 from liftline.cli.options import Format
 from liftline.common.spreadsheet import as_text
@@ -38,7 +38,8 @@ def print_rows(
     else:
         cells = [[_cell(value, digits) for value in row] for row in rows]
         # A pipe has no width to fit, and folded cells would defeat grep.
-        width = get_terminal_size().columns if _has_width(sys.stdout) else _BOUNDLESS
+        has_width = sys.stdout.isatty() or "COLUMNS" in os.environ
+        width = get_terminal_size().columns if has_width else _BOUNDLESS
         _print_cells(title, columns, cells, width)
 
 
@@ -58,18 +59,12 @@ def print_paragraph(heading: str, *paragraphs: str) -> None:
 def print_message(level: str, text: str) -> None:
     """On standard error. In a log it stays one line."""
     message = f"{level}: {printable(text)}"
-    print(
-        *(_folded(message, "") if _has_width(sys.stderr) else [message]), sep="\n", file=sys.stderr
-    )
+    print(*(_folded(message, "") if sys.stderr.isatty() else [message]), sep="\n", file=sys.stderr)
 
 
 def printable(text: str) -> str:
     """Text from a log must not drive the terminal."""
     return "".join(char if char.isprintable() or char.isspace() else "�" for char in text)
-
-
-def _has_width(stream: TextIO) -> bool:
-    return stream.isatty() or "COLUMNS" in os.environ
 
 
 def _text_width() -> int:
