@@ -41,10 +41,11 @@ def test_a_winner_that_helps_everyone_and_lasts_passes(tmp_path):
 
     assert found.status.to_dict() == {"gain_held": "pass", "harmed_segments": "pass"}
     assert found.ci_low["gain_held"] < 0.1 < found.ci_high["gain_held"]
-    [(difference,)] = Site(tmp_path).rows(
-        "select diff from comparisons where metric = 'conversion' order by as_of desc limit 1"
+    [(control,), (winner,)] = Site(tmp_path).rows(
+        "select avg(value) from user_metrics where metric = 'conversion' and is_matured "
+        "group by variant order by variant"
     )
-    assert found.tested["gain_held"] == pytest.approx(difference)
+    assert found.tested["gain_held"] == pytest.approx(winner - control)
 
 
 def test_those_whom_the_test_left_out_do_not_dilute_the_gain_that_held(tmp_path):
