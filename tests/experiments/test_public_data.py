@@ -86,11 +86,11 @@ def assert_agrees_with_tea_tasting(rows, users, variant, control, columns):
 def test_cookie_cats(tmp_path):
     users = pd.read_csv(public_data("cookie_cats/cookie_cats.csv"))
     site = Scenes(tmp_path, "metrics: {day_7: {kind: retention, after_days: 7}}")
-    settings = "end: 2026-03-05\nwindow_days: 7\nvariants: [gate_30, gate_40]\nprimary: day_7"
+    settings = "end: 2026-03-05\nwindow_days: 8\nvariants: [gate_30, gate_40]\nprimary: day_7"
     site.add(
         "gate", settings, *as_logs(users, "gate", "version", {"retention_1": 1, "retention_7": 7})
     )
-    site.run(day(11))
+    site.run(day(12))
     rows = site.last("comparisons", "gate", "metric = 'day_7'")
     assert rows["p_value"].tolist() == pytest.approx([0.00155], abs=1e-5)
     assert_agrees_with_tea_tasting(rows, users, "version", "gate_30", {"day_7": "retention_7"})
@@ -99,7 +99,8 @@ def test_cookie_cats(tmp_path):
 
 def test_hillstrom(tmp_path):
     users = pd.read_csv(public_data("hillstrom/hillstrom.csv"))
-    site = Scenes(tmp_path, "metrics: {revenue: {kind: sum, event: spend}}")
+    metrics = "metrics: {conversion: {event: visit}, revenue: {kind: sum, event: spend}}"
+    site = Scenes(tmp_path, metrics)
     clicks, conversions = as_logs(users, "mail", "treatment", {"visit": 1, "spend": 2})
     settings = "window_days: 7\nvariants: [No E-Mail, Mens E-Mail, Womens E-Mail]\nsegments: womens"
     site.add("mail", settings, clicks.assign(womens=users["womens"]), conversions)
