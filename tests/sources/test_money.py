@@ -73,6 +73,23 @@ def test_a_rate_near_one_that_reverses_the_usual_order_is_named(tmp_path, ours, 
     assert ("probably upside down" in Logs(tmp_path, settings, files).notes) == is_doubted
 
 
+def test_an_order_in_two_currencies_is_added_up_in_one_once_it_has_the_rates(tmp_path):
+    orders = """
+        timestamp,user_id,conversion_id,event,revenue,currency,sku
+        2026-03-01 10:00,items,1,purchase,10,USD,hat
+        2026-03-01 10:00,items,1,purchase,3000,jpy,cap
+        2026-03-01 10:00,rest,2,purchase,1000,JPY,
+        2026-03-02 10:00,rest,2,refund,4,USD,
+        2026-03-03 10:00,rest,2,refund,,,
+    """
+    files = {"orders.csv": orders, "fx.csv": RATES}
+    logs = Logs(tmp_path, WITH_RATES % "conversions: {path: orders.csv}", files)
+    assert pd.isna(logs.revenue("items")).tolist() == [True]
+    assert "no exchange rate turns JPY" in logs.notes
+    logs.update(files={"fx.csv": RATES + "2026-03-01,JPY,0.01\n"})
+    assert logs.revenue("items") + logs.revenue("rest") == pytest.approx([40, 10, -4, -6])
+
+
 def test_rates_need_the_currency_that_they_give(tmp_path):
     with pytest.raises(UsageError, match="exchange_rates needs `currency`"):
         Logs(tmp_path, "sources: {exchange_rates: {path: fx.csv}}", {})

@@ -100,6 +100,37 @@ def shop(tmp_path_factory):
         "2026-03-03 10:00,back one by one,35,purchase,10,hat,refunded,\n"
         "2026-03-01 10:00,upsell,36,purchase,25,coat,,\n"
         "2026-03-01 10:05,upsell,36,purchase,10,hat,,\n"
+        "2026-03-01 10:00,paid after all,40,purchase,40,,cancelled,\n"
+        "2026-03-02 10:00,paid after all,40,purchase,55,,paid,\n"
+        "2026-03-01 10:00,reinstated,41,purchase,40,,pending,\n"
+        "2026-03-02 10:00,reinstated,41,purchase,40,,cancelled,\n"
+        "2026-03-03 10:00,reinstated,41,purchase,40,,processing,\n"
+        "2026-03-01 10:00,paid in place,42,purchase,40,,cancelled,\n"
+        "2026-03-01 10:00,declined,43,purchase,40,,failed,\n"
+        "2026-03-01 10:00,declined later,44,purchase,40,,pending,\n"
+        "2026-03-02 10:00,declined later,44,purchase,40,,failed,\n"
+        "2026-03-01 10:00,spare attempt,45,purchase,40,,paid,\n"
+        "2026-03-01 10:05,spare attempt,45,purchase,40,,failed,\n"
+        "2026-03-01 10:00,called off,46,purchase,40,,,\n"
+        "2026-03-02 10:00,called off,46,Order Cancelled,40,,,\n"
+        "2026-03-03 10:00,called off,46,refund,30,,,\n"
+        "2026-03-02 10:00,never bought,47,order_cancelled,40,,,\n"
+        "2026-03-01 10:00,refund withdrawn,48,purchase,40,,paid,\n"
+        "2026-03-02 10:00,refund withdrawn,48,refund,15,,pending,\n"
+        "2026-03-03 10:00,refund withdrawn,48,refund,15,,canceled,\n"
+        "2026-03-01 10:00,refund retried,49,purchase,40,,,\n"
+        "2026-03-02 10:00,refund retried,49,refund.created,15,,,\n"
+        "2026-03-03 10:00,refund retried,49,refund.failed,15,,,\n"
+        "2026-03-04 10:00,refund retried,49,refund.created,15,,,\n"
+        "2026-03-01 10:00,orders status,50,purchase,40,,cancelled,\n"
+        "2026-03-02 10:00,orders status,50,refund,40,,cancelled,\n"
+        "2026-03-02 10:00,failed without id,,refund,15,,failed,\n"
+        "2026-03-01 10:00,by order alone,51,purchase,40,,,\n"
+        "2026-03-02 10:00,undefined,51,refund,15,,,\n"
+        "2026-03-03 10:00,,51,refund,5,,,\n"
+        "2026-03-01 10:00,1008,52,purchase,40,,,\n"
+        "2026-03-02 10:00,1008.0,52.0,refund,,,,\n"
+        "2026-03-01 10:00,1008.00,53,purchase,7,,,\n"
         "2026-03-01 10:00,device,11,purchase,30,,,\n"
         "2026-03-01 10:01,logged in,11,purchase,30,,,\n"
         "2026-03-01 10:00,no id,,purchase,5,,,\n"
@@ -112,6 +143,7 @@ def shop(tmp_path_factory):
         "2026-03-04 10:00,priced later,22,purchase,30,,,\n"
         "2026-03-04 10:00,by status,23,purchase,40,,refunded,\n"
         "2026-03-01 10:00,in place,24,purchase,40,,refunded,\n"
+        "2026-03-01 10:00,paid in place,42,purchase,40,,paid,\n"
         "2026-03-01 10:00,restated,31,purchase,70,,,\n"
         "2026-03-04 10:00,edited,9,purchase,25,,,\n"
         "2026-03-04 10:00,items,5,purchase,0.1,hat,arrived,\n"
@@ -187,6 +219,20 @@ def shop(tmp_path_factory):
         ("no amounts", [-40, 0, 40]),
         ("back one by one", [-25, -10, 35]),
         ("upsell", [35]),
+        ("paid after all", [55]),
+        ("reinstated", [40]),
+        ("paid in place", [40]),
+        ("declined", [0]),
+        ("declined later", [-40, 40]),
+        ("spare attempt", [40]),
+        ("called off", [-30, -10, 40]),
+        ("never bought", [0]),
+        ("refund withdrawn", [0, 40]),
+        ("refund retried", [-15, 0, 40]),
+        ("orders status", [-40, 40]),
+        ("failed without id", [0]),
+        ("by order alone", [-15, -5, 40]),
+        ("1008", [-40, 7, 40]),
         ("device", [30]),
         ("logged in", []),
         ("buyer 0", [9, 9]),
@@ -199,7 +245,10 @@ def test_which_conversions_count(shop, user, amounts):
 
 def test_a_repeat_with_another_amount_is_never_dropped_in_silence(shop):
     overruled = {name: row["rows_overruled"] for name, row in shop.files.items()}
-    assert {name: rows for name, rows in overruled.items() if rows} == {"orders/2.csv": 1}
+    assert {name: rows for name, rows in overruled.items() if rows} == {
+        "orders/1.csv": 1,
+        "orders/2.csv": 1,
+    }
     assert "rows_overruled" in shop.notes
     assert not shop.problems
 
@@ -416,10 +465,11 @@ def test_files_that_come_one_by_one_give_the_rows_of_all_at_once(tmp_path):
 
     def orders(day, prices):
         rows = (
-            f"2026-03-0{random.integers(1, day + 1)} 10:00,u{order % 9 + (random.random() < 0.1)},"
+            f"2026-03-0{random.integers(1, day + 1)} 10:00,"
+            f"{f'u{order % 9 + (random.random() < 0.1)}' if random.random() < 0.9 else 'null'},"
             f"{order or ''},{random.choice(['purchase'] * 4 + ['refund'])},"
             f"{random.choice(prices)},{random.choice(['hat', 'cap'])},"
-            f"{random.choice([''] * 5 + ['refunded'])},\n"
+            f"{random.choice([''] * 5 + ['refunded', 'cancelled', 'failed', 'paid'])},\n"
             for order in random.integers(0, 8 * day, 60)
         )
         return ORDERS + "".join(rows)

@@ -78,6 +78,9 @@ _BOOKKEEPING = {"_file": "BIGINT", "_line": "BIGINT", "_date_only": "BOOLEAN", "
 EXPORTS_OWN = {"_converted": "DOUBLE", "_converted_to": "VARCHAR"}
 """The revenue as the export has converted it, and to which currency."""
 
+NO_USER = ""
+"""The stored user id of a refund that names only its order."""
+
 _EVENT = {
     "timestamp": instant("When it happened. A bare date is that day's first instant."),
     "day": day("The day in the project's time zone."),

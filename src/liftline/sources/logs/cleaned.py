@@ -15,7 +15,7 @@ from liftline.sources.gaps import Gaps
 from liftline.sources.logs.lateness import incomplete_days, note_arrivals
 from liftline.sources.logs.money import Money, misquoted_logs
 from liftline.sources.logs.pieces import pieces_of_day
-from liftline.sources.logs.placeholders import placeholder_ids, without_placeholders
+from liftline.sources.logs.placeholders import nobodys_ids, without_placeholders
 from liftline.sources.logs.readings import Reader
 from liftline.sources.logs.repeats.orders import amended
 from liftline.sources.logs.repeats.spend import renamed
@@ -67,7 +67,7 @@ class CleanedLog:
 
     @cached_property
     def _placeholders(self) -> list[str]:
-        return placeholder_ids(self._workspace.manifest) if self._kind in EVENT_KINDS else []
+        return nobodys_ids(self._workspace.manifest, self._kind)
 
     @cached_property
     def money(self) -> Money:

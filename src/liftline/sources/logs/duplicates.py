@@ -11,15 +11,16 @@ from liftline.common.fingerprint import code_fingerprint, fingerprint
 from liftline.engine.compute import rows_in_memory
 from liftline.engine.workspace import Workspace
 from liftline.project.project import Problem
+from liftline.sources.logs.cleaned import CleanedLog
 from liftline.sources.logs.contents import describe
-from liftline.sources.logs.placeholders import is_nobodys, placeholder_ids
+from liftline.sources.logs.placeholders import is_nobodys, nobodys_ids, placeholder_ids
 from liftline.sources.logs.repeats import judge, spend
 from liftline.sources.logs.repeats.doubts import review_orders
 from liftline.sources.logs.repeats.id_hashes import IdHashes
 from liftline.sources.logs.repeats.origins import Origin, origins, with_origins
 from liftline.sources.logs.repeats.search import find_candidates
 from liftline.sources.logs.stored import event_logs, stored_rows
-from liftline.sources.schema import EVENT_KINDS, KINDS, Grain, SourceKind, stored_types
+from liftline.sources.schema import EVENT_KINDS, KINDS, NO_USER, Grain, SourceKind, stored_types
 from liftline.store.manifest import DayRows, Duplicates, StoredLog
 from liftline.store.relation import batches
 
@@ -32,8 +33,8 @@ def update_duplicates(workspace: Workspace, kind: SourceKind) -> list[Problem]:
     rules = fingerprint(code_fingerprint(Path(judge.__file__).parent), duckdb.__version__)
     if state.duplicates.rules != rules:
         state.duplicates = Duplicates()
-    logins = [log.file for log in event_logs(workspace.manifest) if KINDS[kind].holds_orders]
-    basis = f"{_standing(workspace, known)} {fingerprint(logins)}"
+    others = _bearing_on_orders(workspace) if KINDS[kind].holds_orders else ""
+    basis = f"{_standing(workspace, known)} {others}"
     if state.duplicates.basis != basis:
         settled = Duplicates(ranking=[origin.log.id for origin in known], rules=rules, basis=basis)
         if known and KINDS[kind].grain is Grain.DAILY_TOTAL:
@@ -43,6 +44,16 @@ def update_duplicates(workspace: Workspace, kind: SourceKind) -> list[Problem]:
         state.duplicates = settled
     doubt = state.duplicates.doubt
     return [Problem(kind, "amounts", doubt)] if doubt else []
+
+
+def _bearing_on_orders(workspace: Workspace) -> str:
+    """A fingerprint of the logins, and of the rates that an order in two currencies needs."""
+    update_duplicates(workspace, "exchange_rates")
+    return fingerprint(
+        [log.file for log in event_logs(workspace.manifest)],
+        workspace.manifest.sources["exchange_rates"].duplicates.basis,
+        workspace.project.settings.currency,
+    )
 
 
 def _describe_older_logs(workspace: Workspace) -> None:
@@ -82,20 +93,42 @@ def _settle(
     settled.id_hashes = hashes.files
     is_extended = before.basis.startswith(_standing(workspace, old))
     if kind in EVENT_KINDS:
-        standing = before.nobodys if is_extended else {}
-        settled.nobodys = standing | _count_nobodys(workspace, new if is_extended else seen)
+        standing, uncounted = (before.nobodys, new) if is_extended else ({}, seen)
+        settled.nobodys = standing | _count_nobodys(workspace, kind, uncounted)
     if not found and not before.file:
         return
-    settled.file = judge.Judge(workspace, kind, known).store(found, before.file, is_extended)
+    money = CleanedLog(workspace, kind).money
+    settled.file = judge.Judge(workspace, kind, known, money).store(found, before.file, is_extended)
     _count_fates(workspace, settled.file, settled)
     if KINDS[kind].holds_orders:
         judged = workspace.data.scan([settled.file])
         review_orders(workspace.db, judged, sum(log.rows for log in seen), settled)
+        if before.file and is_extended:
+            _add_adopted(workspace, kind, before.file, settled, 1)
+        _add_adopted(workspace, kind, settled.file, settled, -1)
 
 
-def _count_nobodys(workspace: Workspace, logs: Sequence[StoredLog]) -> dict[int, dict[date, int]]:
+def _add_adopted(
+    workspace: Workspace, kind: SourceKind, judged: str, settled: Duplicates, sign: int
+) -> None:
+    """A refund that has gone to its order's buyer has a fate, and is not left out as nobody's."""
+    for log_id, day, count in workspace.db.execute(
+        f"""select _file, day, count(*) from {workspace.data.scan([judged])}
+        where fate is not null and {is_nobodys(nobodys_ids(workspace.manifest, kind))}
+        group by all order by all"""
+    ).fetchall():
+        days = settled.nobodys.get(log_id, {})
+        settled.nobodys[log_id] = days | {day: days.get(day, 0) + sign * count}
+
+
+def _count_nobodys(
+    workspace: Workspace, kind: SourceKind, logs: Sequence[StoredLog]
+) -> dict[int, dict[date, int]]:
     counts: dict[int, dict[date, int]] = {}
-    if logs and (placeholders := placeholder_ids(workspace.manifest)):
+    placeholders = nobodys_ids(workspace.manifest, kind)
+    if placeholders == [NO_USER]:
+        logs = [log for log in logs if log.contents.has_refunds]
+    if logs and placeholders:
         rows = stored_rows(workspace.data, logs, {"_file": "BIGINT"}, is_nobodys(placeholders))
         query = f"select _file, day, count(*) from ({rows}) group by all order by all"
         for log_id, day, count in workspace.db.execute(query).fetchall():

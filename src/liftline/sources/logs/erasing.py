@@ -2,6 +2,7 @@
 
 from liftline.common.sql import Connection, identifier
 from liftline.sources.logs.contents import rewritten
+from liftline.sources.reading.mapping import NO_FRACTION
 from liftline.sources.schema import PERSONAL_KINDS, SourceKind, stored_types
 from liftline.store.erasure import SHORTEST_TELLING_ID, Erased
 from liftline.store.folder import DataFolder
@@ -19,10 +20,10 @@ def without_erased(
         rejections = f"select line, {erased.redact('reason')} as reason"
         query = f"{rejections} from {data.scan([log.rejections_file])}"
         changes["rejections_file"], _ = data.write(db, "rejections", query)
-    scan, is_theirs = data.scan([log.file]), erased.matches("user_id")
+    scan, is_theirs = data.scan([log.file]), _matches(erased, "user_id")
     attributes = [name for name in log.contents.columns if name not in stored_types(kind)]
     devices = [name for name in stored_types(kind) if name == "anonymous_id"]
-    mentions = {name: erased.matches(name) for name in devices} | {
+    mentions = {name: _matches(erased, name) for name in devices} | {
         column: f"length({column}) >= {SHORTEST_TELLING_ID} and {erased.matches(column)}"
         for column in map(identifier, attributes)
     }
@@ -49,3 +50,10 @@ def without_erased(
         query = f"select * replace ({blanked}) from {scan} where not {is_theirs}"
         log = rewritten(db, data, kind, log, query)
     return log.model_copy(update=changes)
+
+
+def _matches(erased: Erased, column: str) -> str:
+    """An id that was erased as its file spells it, `1008.0`, is stored as `1008`."""
+    spelt = " or ".join(erased.matches(f"{column} || '{zeros}'") for zeros in NO_FRACTION)
+    is_number = f"coalesce(regexp_full_match({column}, '-?[0-9]+'), false)"
+    return f"({erased.matches(column)} or ({is_number} and ({spelt})))"

@@ -72,7 +72,7 @@ class Money:
         return self._stated or (first if is_single else exports or first)
 
     @cached_property
-    def _converts(self) -> bool:
+    def converts(self) -> bool:
         return any(
             self._codes[seen.written] != self.currency
             if seen.written
@@ -80,9 +80,16 @@ class Money:
             for seen in self._seen
         )
 
+    @property
+    def code(self) -> str:
+        """SQL for the code of a row's currency, however it is written."""
+        codes = {self.currency: self.currency} | self._codes
+        cases = " ".join(f"when {literal(a)} then {literal(b)}" for a, b in codes.items())
+        return f"case currency {cases} end"
+
     def version(self, day: date) -> str:
         """Changes when the day's amounts may have, though its rows have not."""
-        if not self._converts:
+        if not self.converts:
             return ""
         rates = [
             [rows.digest for since, rows in log.contents.days.items() if since <= day]
@@ -92,11 +99,9 @@ class Money:
 
     def converted(self, rows: str, amounts: Sequence[str]) -> str:
         """Adds `_unconverted`: the currency of a row whose amounts have become NULL."""
-        if not self._converts:
+        if not self.converts:
             return f"select *, null::varchar as _unconverted from ({rows})"
         ours, names = literal(self.currency), list(map(identifier, amounts))
-        codes = " ".join(f"when {literal(a)} then {literal(b)}" for a, b in self._codes.items())
-        code = f"case currency {codes} end" if codes else "null::varchar"
         is_money = " or ".join(f"{name} <> 0" for name in names)
         values = ", ".join(f"{name} * _rate as {name}" for name in names)
         return f"""
@@ -110,7 +115,7 @@ class Money:
                     when _code is null then 1
                     else coalesce(own.rate, abs(_converted / revenue) * exports.rate)
                 end as _rate
-                from (select *, {code} as _code from ({rows})) as money
+                from (select *, {self.code} as _code from ({rows})) as money
                 asof left join {self._rates} as own
                     on money._code = own.currency and money.day >= own.day
                 asof left join {self._rates} as exports
@@ -119,7 +124,7 @@ class Money:
 
     def notes(self, db: Connection, rows: str, amounts: Sequence[str]) -> Iterator[str]:
         """Why some amounts of these rows are NULL, or not in the currency that one might expect."""
-        if not self._converts:
+        if not self.converts:
             return
         yield from self._unlikely_rates(db)
         lacking = []

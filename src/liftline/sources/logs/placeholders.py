@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 from liftline.common.sql import Connection, identifier, literals
 from liftline.sources.logs.stored import event_logs
+from liftline.sources.schema import EVENT_KINDS, KINDS, NO_USER, SourceKind
 from liftline.store.manifest import Manifest
 
 _CROWD = 30
@@ -101,6 +102,12 @@ def placeholder_ids(manifest: Manifest) -> list[str]:
             devices[user_id].update(digests)
     sizes = clicks | Counter({user_id: len(seen) for user_id, seen in devices.items()})
     return sorted(user_id for user_id, size in sizes.items() if size >= _CROWD)
+
+
+def nobodys_ids(manifest: Manifest, kind: SourceKind) -> list[str]:
+    """The placeholders that this kind's stored rows may have."""
+    known = placeholder_ids(manifest) if kind in EVENT_KINDS else []
+    return [NO_USER, *known] if KINDS[kind].holds_orders else known
 
 
 def may_mean_nobody(column: str) -> str:

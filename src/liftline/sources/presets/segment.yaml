@@ -21,7 +21,7 @@ sources:
       revenue: [properties.revenue, revenue, properties.total, total, properties.value, value]
       currency: [properties.currency, currency]
     # `Completed Order` and `Refunded Order` are the names in the first version of the e-commerce spec.
-    events: [Order Completed, order_completed, Completed Order, completed_order, Order Refunded, order_refunded, Refunded Order, refunded_order]
+    events: [Order Completed, order_completed, Completed Order, completed_order, Order Refunded, order_refunded, Refunded Order, refunded_order, Order Cancelled, order_cancelled]
   identities:
     columns: *person
     computed:

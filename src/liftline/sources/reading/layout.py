@@ -23,6 +23,7 @@ from liftline.sources.reading.rows import (
     mentioned,
     plain_name,
 )
+from liftline.sources.refunds import is_refund
 from liftline.sources.schema import (
     COLUMNS,
     EXPORTS_OWN,
@@ -222,7 +223,11 @@ class _Designer:
             yield f"{as_id(value) if name.endswith('_id') else value} is not null"
         if self.shape.needs_user:
             ids = (as_id(values.get(name, ABSENT).text) for name in ("user_id", "anonymous_id"))
-            yield f"coalesce({', '.join(ids)}) is not null"
+            # A shop's server may send a refund with nothing but its order's id.
+            refund = is_refund(values.get("event", ABSENT).text, "null::double")
+            is_spared = refund if self.traits.holds_orders else "false"
+            order = as_id(values.get("conversion_id", ABSENT).text)
+            yield f"coalesce({', '.join(ids)}, if({is_spared}, {order}, null)) is not null"
         event = values.get("event") or self.mapper.column("event")
         if self.source.events and not event:
             raise self.mapper.missing(["event"], "the key `events` needs it")

@@ -14,7 +14,8 @@ from liftline.sources.reading.mapping import INSTANT, as_id
 from liftline.sources.reading.reasons import not_a_date, quoting
 from liftline.sources.reading.rows import TEXT, Request, Rows
 from liftline.sources.reading.totals import hints_at_total, holds_units, is_sum, is_total_label
-from liftline.sources.schema import COLUMNS, KINDS, Grain, SourceKind
+from liftline.sources.refunds import is_refund
+from liftline.sources.schema import COLUMNS, KINDS, NO_USER, Grain, SourceKind
 from liftline.sources.settings import MARKET_PREFIX, Source
 
 UNWANTED = "fate in ('unwanted', 'anonymous')"
@@ -224,7 +225,12 @@ class EventQuery(LogQuery):
         return f"{self._person()} is null and coalesce({', '.join(ids)}) is not null"
 
     def _person(self) -> str:
-        return f"coalesce({self._cell('user_id')}, {self._cell('anonymous_id')})"
+        ids = [self._cell("user_id"), self._cell("anonymous_id")]
+        if KINDS[self.layout.kind].holds_orders and "conversion_id" in self.layout.ours:
+            refund = is_refund(self._cell("event"), self._cell("revenue"))
+            names_order = f"{self._cell('conversion_id')} is not null"
+            ids.append(f"if({names_order} and {refund}, '{NO_USER}', null)")
+        return f"coalesce({', '.join(ids)})"
 
 
 class ProfileQuery(EventQuery):

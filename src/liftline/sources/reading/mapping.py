@@ -32,6 +32,7 @@ _NO_IDS = (
     *("[object Object]", "00000000-0000-0000-0000-000000000000"),
 )
 """What programs write for a missing id. Other placeholders are known by how they behave."""
+NO_FRACTION = (".0", ".00")
 
 
 class Value(NamedTuple):
@@ -71,7 +72,12 @@ ABSENT = Value("null::varchar")
 
 
 def as_id(text: str) -> str:
-    return f"case when {text} not in {literals(_NO_IDS)} then {text} end"
+    """`1008.0` is `1008`: a table of numbers writes it so once its column has a blank."""
+    has_zeros = " or ".join(f"ends_with({text}, '{zeros}')" for zeros in NO_FRACTION)
+    return rf"""case
+        when {has_zeros} then regexp_replace({text}, '^(-?\d+)\.0+$', '\1')
+        when {text} not in {literals(_NO_IDS)} then {text}
+    end"""
 
 
 def first_filled(values: Sequence[Value]) -> Value:

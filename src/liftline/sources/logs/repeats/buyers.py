@@ -1,6 +1,7 @@
 """Whose order a conversion is, where rows with one order id have several user ids."""
 
 from liftline.sources.refunds import IS_REFUND
+from liftline.sources.schema import NO_USER
 
 _PEOPLE_OF_A_PLACEHOLDER = 3
 """An id that so many people share names no order."""
@@ -11,7 +12,8 @@ AT_ONCE, EVER, NEVER = "at once", "ever", "never"
 """When two users' rows with one order id and amount are one order."""
 
 CONTESTING_USERS = f"""
-    select distinct unnest(list(distinct user_id)) from candidates where conversion_id is not null
+    select distinct unnest(list(distinct user_id)) from candidates
+    where conversion_id is not null and user_id <> '{NO_USER}'
     group by conversion_id having count(distinct user_id) between 2 and {_PEOPLE_OF_A_PLACEHOLDER}
 """
 """The few users whose logins decide whether two rows are one order."""
@@ -42,8 +44,8 @@ def with_buyers(joins: str) -> str:
     is_one = {EVER: "agrees", AT_ONCE: "agrees and is_at_once", NEVER: "false"}[joins]
     return f"""
     with counted as (
-        select *, count(distinct user_id) over (partition by conversion_id) as ids,
-            {IS_REFUND} as is_refund
+        select *, {IS_REFUND} as is_refund,
+            count(distinct nullif(user_id, '{NO_USER}')) over (partition by conversion_id) as ids
         from candidates where conversion_id is not null
     ),
     linked as (
@@ -84,7 +86,7 @@ def with_buyers(joins: str) -> str:
         from linked left join pairs on linked.conversion_id = pairs.conversion_id
             and linked.event is not distinct from pairs.event and not is_refund
     ),
-    -- A refund that the shop sends under an id of its own is still its order's one buyer's.
+    -- A refund that the shop sends under an id of its own, or none, is its order's one buyer's.
     buyers as (
         select conversion_id, min(person) as buyer, min(timestamp) as bought_at,
             arg_min(coalesce(account, user_id), (timestamp, user_id)) as buyers_id
@@ -103,5 +105,5 @@ def with_buyers(joins: str) -> str:
             when count(distinct person) over (partition by conversion_id)
                 >= {_PEOPLE_OF_A_PLACEHOLDER} then timestamp
         end) as order_key
-    from adopted
+    from adopted where person <> '{NO_USER}'
     """

@@ -2,16 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from liftline.common.sql import identifier, literals
 from liftline.engine.workspace import Workspace
-from liftline.sources.logs.placeholders import placeholder_ids, without_placeholders
-from liftline.sources.logs.repeats import buyers, events, orders, taken_back
+from liftline.sources.logs.money import Money
+from liftline.sources.logs.placeholders import (
+    is_nobodys,
+    nobodys_ids,
+    without_placeholders,
+)
+from liftline.sources.logs.repeats import buyers, events, orders, taken_back, withdrawn
 from liftline.sources.logs.repeats.origins import Origin, with_origins
 from liftline.sources.logs.repeats.search import candidate_types
 from liftline.sources.logs.stored import event_logs, stored_rows
 from liftline.sources.refunds import IS_REFUND, REFUNDED
-from liftline.sources.schema import EVENT_KINDS, KINDS, Grain, SourceKind, stored_types
+from liftline.sources.schema import EVENT_KINDS, KINDS, NO_USER, Grain, SourceKind, stored_types
 
 
 @dataclass(frozen=True)
@@ -19,12 +25,14 @@ class Judge:
     workspace: Workspace
     kind: SourceKind
     origins: Sequence[Origin]
+    money: Money
 
     def store(self, found: Sequence[str], earlier: str | None, is_extended: bool) -> str:
         """`found` holds whole groups of candidates, and `earlier` those judged before.
 
         If the logs are only `is_extended`, the earlier fates stand, but for the groups that were
-        found again, those whose users a new login may have joined, and those with money paid back.
+        found again, those whose users a new login may have joined, and those with money paid back
+        or in several currencies.
         """
         scan = self.workspace.data.scan
         sources = [f"from {scan([file])}" for file in found]
@@ -34,7 +42,7 @@ class Judge:
             groups = [f"select _group from {scan([file])}" for file in found]
             is_open = "is_contested"
             if KINDS[self.kind].holds_orders:
-                is_open += f" or _reversal = '{REFUNDED}' or {IS_REFUND}"
+                is_open += f" or is_mixed or _reversal = '{REFUNDED}' or {IS_REFUND}"
             groups.append(f"select _group from {scan([earlier])} where {is_open}")
             is_touched = f"_group in ({' union '.join(groups)})"
             sources.append(f"from {scan([earlier])} where {is_touched}")
@@ -51,9 +59,15 @@ class Judge:
         rows = " union all ".join(f"select {columns} from ({source})" for source in sources)
         stored = with_origins(f"select distinct on (_file, _line) * from ({rows})", self.origins)
         people = self._people("from stored") if self.kind in EVENT_KINDS else "from stored"
-        tables = f"stored as materialized ({stored}), candidates as materialized ({people})"
+        tables = f"stored as materialized ({stored})"
         if KINDS[self.kind].holds_orders:
+            marked = withdrawn.marked(f"({people}) union all by name ({self._nobodys_refunds()})")
+            tables += f""", claimed as materialized ({marked}),
+                candidates as (from claimed where not is_withdrawn)
+            """
             tables += f", links as ({self._links(tables)})"
+        else:
+            tables += f", candidates as materialized ({people})"
         fates = " union all by name ".join(f"({rule})" for rule in self._rules(habits))
         # A row that is nobody's gets no fate. It stays, in case its id proves to be a person's.
         query = f"""
@@ -70,11 +84,22 @@ class Judge:
         kind = KINDS[self.kind]
         if kind.grain is Grain.STANDING_VALUE:
             return [events.same_value(kind)]
-        with_ids = orders.same_order(habits) if kind.holds_orders else events.same_event(kind)
-        return [events.alike_in_two_files(kind), with_ids]
+        without_ids = events.alike_in_two_files(kind)
+        if not kind.holds_orders:
+            return [without_ids, events.same_event(kind)]
+        return [without_ids, orders.same_order(habits, self.money), withdrawn.fates("from claimed")]
 
     def _people(self, rows: str) -> str:
-        return without_placeholders(rows, placeholder_ids(self.workspace.manifest))
+        return without_placeholders(rows, self._placeholders)
+
+    @cached_property
+    def _placeholders(self) -> list[str]:
+        return nobodys_ids(self.workspace.manifest, self.kind)
+
+    def _nobodys_refunds(self) -> str:
+        """Their order's id may yet say whose they are."""
+        return f"""select * replace ('{NO_USER}' as user_id) from stored
+            where {is_nobodys(self._placeholders)} and conversion_id is not null and {IS_REFUND}"""
 
     def _links(self, tables: str) -> str:
         """The logins that bear on an order. The logs are searched only if there can be any."""

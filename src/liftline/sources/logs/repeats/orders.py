@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 from liftline.common.sql import Connection
+from liftline.sources.logs.money import Money
 from liftline.sources.logs.repeats import buyers, taken_back
 from liftline.sources.logs.repeats.bursts import gathered
-from liftline.sources.refunds import CANCELLED, PARTLY_REFUNDED, REFUNDED
+from liftline.sources.logs.repeats.mixed_currencies import in_one_currency
+from liftline.sources.refunds import CANCELLED, IS_CANCELLATION, PARTLY_REFUNDED, REFUNDED
 from liftline.sources.schema import EXPORTS_OWN
 
 _ITEMISED_SHARE = 0.25
@@ -13,7 +15,9 @@ _ITEMISED_SHARE = 0.25
 _RETRIED_WITHIN = "interval 1 hour"
 _PLACE = "(timestamp, coalesce(event, ''))"
 _ALIKE = """partition by order_key,
-    if(is_refund, (is_reversal, coalesce(event, '') ilike '%chargeback%'), null),
+    if(
+        is_refund, (is_reversal, is_cancellation, coalesce(event, '') ilike '%chargeback%'), null
+    ),
     if(is_refund, null, event), if(is_refund, (abs(current_total), current_content), null)"""
 """One refund may be sent under several names, such as `refund.created` and `charge.refunded`."""
 
@@ -48,24 +52,28 @@ def orders_with_alike_items(judged: str) -> str:
     )"""
 
 
-def same_order(known: Habits) -> str:
+def same_order(known: Habits, money: Money) -> str:
     rows = f"""select *, block in {list(known.itemised)}::integer[] as is_itemised
-        from ({buyers.with_buyers(known.twins_join)})"""
+        from ({in_one_currency(buyers.with_buyers(known.twins_join), money)})"""
     return taken_back.with_amendments(_with_fates(gathered(_with_reversals(rows))), known.net)
 
 
 def _with_reversals(rows: str) -> str:
-    """A row that is sent again as refunded or cancelled is a refund, of an event of its own."""
+    """A row that is sent again as refunded or cancelled is a refund, of an event of its own.
+
+    A cancellation that is logged as an event keeps its name.
+    """
     is_live = f"not is_refund and coalesce(_reversal, '') not in ('{REFUNDED}', '{CANCELLED}')"
     return f"""
     with compared as (
         select *, bool_or(is_refund) over (partition by order_key) as has_refunds,
+            {IS_CANCELLATION} as is_cancellation,
             not is_refund and _reversal is not null and coalesce(
                 timestamp > min(timestamp) filter ({is_live}) over item
                     or timestamp = min(timestamp) filter ({is_live}) over same_amount,
                 false
             ) as is_resent,
-            is_resent and _reversal <> '{PARTLY_REFUNDED}' as is_reversal
+            is_cancellation or (is_resent and _reversal <> '{PARTLY_REFUNDED}') as is_reversal
         from ({rows})
         window item as (partition by order_key, event, _item),
             same_amount as (partition by order_key, event, _item, revenue)
@@ -76,8 +84,10 @@ def _with_reversals(rows: str) -> str:
         ) = 1 as is_items_first
         from compared
     )
-    select * replace (is_refund or is_reversal as is_refund, if(is_reversal, '', event) as event),
-        if(is_reversal and event is not null, 'refund', null) as new_event,
+    select * replace (
+            is_refund or is_reversal as is_refund, if(is_reversal and is_resent, '', event) as event
+        ),
+        if(is_reversal and is_resent and event is not null, 'refund', null) as new_event,
         sum(revenue) filter (is_items_first) over (partition by order_key order by timestamp)
             as items_reversed,
         _reversal = '{PARTLY_REFUNDED}' and not has_refunds
@@ -205,7 +215,7 @@ def _with_fates(rows: str) -> str:
 def amended(rows: str, judged: str) -> str:
     """An order's row gets the sum of its items, and a refund what it lacks of its order.
 
-    `_is_void` marks the orders that only their status says were refunded.
+    `_is_void` marks the rows that their status makes worth nothing.
     """
     names = ("user_id", "event", "revenue", "currency", *EXPORTS_OWN)
     values = ", ".join(f"coalesce(_amendment.{name}, {name}) as {name}" for name in names)

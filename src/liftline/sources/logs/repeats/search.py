@@ -8,7 +8,14 @@ from liftline.common.sql import identifier, literal
 from liftline.engine.workspace import Workspace
 from liftline.sources.logs.repeats.id_hashes import IdHashes
 from liftline.sources.logs.stored import by_shape
-from liftline.sources.refunds import IS_REFUND, REFUNDED, reversal, status_columns
+from liftline.sources.refunds import (
+    FAILED,
+    IS_REFUND,
+    REFUNDED,
+    outcome,
+    reversal,
+    status_columns,
+)
 from liftline.sources.schema import EVENT_KINDS, KINDS, SourceKind, stored_types
 from liftline.store.manifest import StoredLog
 from liftline.store.relation import no_rows, on_days
@@ -18,7 +25,9 @@ _ARRIVAL = re.compile(
     r"|^(_.*|d[st]|date|uuid_ts|column_\d+|unnamed.*)$"
 )
 """Attributes that tell how a row got here, and nothing of the event."""
-_STATUS = re.compile(r"status|(^|_)state$|updated|modified|revision|shipped|delivered|fulfil")
+_STATUS = re.compile(
+    r"status|(^|_)state$|updated|modified|revision|shipped|delivered|fulfil|cancel|fail|decline"
+)
 """Attributes that change while an order stays the same."""
 _ITEM = re.compile(r"(^|_)(sku|item|product|article|line|asin|ean|isbn|upc)(_|s?$|id$)")
 _SHOP = re.compile(r"^(store|shop|merchant|seller|tenant|brand|site)(_?(id|name|code))?$")
@@ -29,7 +38,7 @@ _TIME_AND_USER = "hash(timestamp, user_id)"
 def candidate_types(kind: SourceKind) -> dict[str, str]:
     """Only rows of one `_group` can repeat each other."""
     digests = dict.fromkeys(("_group", "_content", "_status", "_item", "_shop"), "UBIGINT")
-    return stored_types(kind) | digests | {"_reversal": "VARCHAR"}
+    return stored_types(kind) | digests | {"_reversal": "VARCHAR", "_outcome": "VARCHAR"}
 
 
 def find_candidates(
@@ -95,13 +104,13 @@ def _in_two_files(
 
 
 def _taken_back(workspace: Workspace, kind: SourceKind, new: list[StoredLog]) -> str | None:
-    """Refunds, and orders whose status says refunded: the two may tell of the same money."""
+    """Refunds, and orders whose status says refunded or failed: they may be worth nothing."""
     logs = [log for log in new if log.contents.has_refunds or status_columns(log.contents.columns)]
     if not logs or not KINDS[kind].holds_orders:
         return None
     key = f"if({KINDS[kind].row_id} is null, {_TIME_AND_USER}, hash({KINDS[kind].repeat_key}))"
     rows = _candidates(workspace, kind, logs, "true", key)
-    return f"from ({rows}) where _reversal = '{REFUNDED}' or {IS_REFUND}"
+    return f"from ({rows}) where _reversal = '{REFUNDED}' or _outcome = '{FAILED}' or {IS_REFUND}"
 
 
 def _candidates(
@@ -121,6 +130,8 @@ def _candidates(
             f"nullif({_digest([*filter(_SHOP.search, attributes)])}, {_digest([])}) as _shop",
             f"{reversal(attributes)} as _reversal",
         ]
+        if KINDS[kind].holds_orders:
+            cells.append(f"{outcome(attributes)} as _outcome")
         scans.append(
             f"select {', '.join(cells)} from {workspace.data.scan(files)} where {condition}"
         )

@@ -1,6 +1,6 @@
 """Money that is paid back comes off once, whether a row, a status or a lower total tells of it."""
 
-from liftline.sources.refunds import IS_REFUND, REFUNDED
+from liftline.sources.refunds import FAILED, IS_REFUND, REFUNDED
 
 _FEWEST_EMPTIED, _TIMES_AS_MANY = 3, 3
 _FAR_MORE = 1.5
@@ -32,8 +32,8 @@ def with_amendments(rows: str, net: tuple[int, ...]) -> str:
             sum(coalesce(abs(total), price)) filter ({_IS_PAID_BACK}) over before as paid_back,
             sum(coalesce(abs(total), price)) filter ({_IS_PAID_BACK}) over whole as ever_paid_back,
             if(
-                is_reversal and fate = 'kept',
-                least(greatest(coalesce(nullif(total, 0), price), items_reversed), price),
+                is_reversal and fate = 'kept' and not (is_cancellation and price is null),
+                least(greatest(coalesce(abs(nullif(total, 0)), price), items_reversed), price),
                 null
             ) - coalesce(ever_paid_back, 0) as reversed
         from judged left join purchases
@@ -49,17 +49,20 @@ def with_amendments(rows: str, net: tuple[int, ...]) -> str:
             else if(is_order, price, total)
         end as amount,
         case
-            when is_reversal and fate = 'kept' and amount > -1e-9 then 'repeat'
+            when is_reversal and not is_cancellation and fate = 'kept' and amount > -1e-9
+                then 'repeat'
             when fate = 'overruled' and netted > 0 and abs(total - price) < 0.005 then 'repeat'
             else fate
         end as final_fate,
         is_order and netted > 0 as is_restored,
         is_refund and price is not null as is_priced
         from priced window earlier as (
-            partition by order_key order by timestamp range unbounded preceding exclude group
+            partition by order_key order by timestamp, not is_cancellation
+            range unbounded preceding exclude group
         )
     )
     select _file, _line, final_fate as fate, is_contested, pair, is_reversal, is_restored,
+        is_mixed,
         case
             when is_doubtful and fate = 'kept' then 'totals'
             when may_be_item then 'seconds'
@@ -72,7 +75,7 @@ def with_amendments(rows: str, net: tuple[int, ...]) -> str:
         if(is_head and is_uneven, is_unlabelled, null) as is_unlabelled,
         case when final_fate = 'kept' and (
             has_items or is_filled or is_partly_undone or is_priced or is_restored
-            or buyers_id is not null
+            or is_cancellation or is_mixed or buyers_id is not null
         ) then {{
             user_id: buyers_id,
             anonymous_id: device,
@@ -132,22 +135,30 @@ def with_voids(judged: str) -> str:
     """An order whose status says refunded is worth nothing, unless a refund's row sees to that.
 
     A refund that has an id of its own, or none, is taken to be for such an order of its user's.
+    A refund that failed is worth nothing too, as is an order whose every payment did.
     """
     return f"""
-    with marked as materialized (select *, {IS_REFUND} as is_refund from ({judged})),
+    with rated as materialized (select *, {IS_REFUND} as is_refund from ({judged})),
+    marked as (from rated where is_withdrawn is null),
     loose as (
         select user_id from marked as refund where is_refund and not exists (
             from marked where not is_refund and conversion_id = refund.conversion_id
         )
     )
     select * exclude (is_refund), coalesce(
-        fate = 'kept' and _reversal = '{REFUNDED}' and not is_refund
-            and user_id not in (from loose)
-            and not exists (
-                from marked as other where other.conversion_id = marked.conversion_id
+        fate = 'kept' and (is_withdrawn or (not is_refund and case
+            when _reversal = '{REFUNDED}' then user_id not in (from loose) and not exists (
+                from marked as other where other.conversion_id = rated.conversion_id
                     and (other.is_refund or (other.fate = 'kept' and other.is_reversal))
-            ),
+            )
+            when _outcome = '{FAILED}' then not exists (
+                from marked as other where other.conversion_id = rated.conversion_id
+                    and other.user_id = rated.user_id
+                    and (other.is_refund or coalesce(other._outcome, '') <> '{FAILED}')
+                    and (other.is_refund or other._reversal is null)
+            )
+        end)),
         false
     ) as is_void
-    from marked
+    from rated
     """
