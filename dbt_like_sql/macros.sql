@@ -224,7 +224,8 @@
                 coalesce(chain[1].user_id, user_id) as user_id,
                 coalesce(chain[1].day, day) as day,
                 coalesce(chain[1].first_seen, first_seen) as first_seen,
-                chain is not null as is_chained
+                chain is not null as is_chained,
+                chain
             from {{ ref('user_links') }}
         )
 
@@ -233,6 +234,7 @@
             coalesce(coalesce(person._seen, links.first_seen) <= clicked.timestamp, false)
                 as _is_linked,
             if(_is_linked, null, coalesce(person._day, links.day)) as _logged_in_on,
+            links.chain as _logins,
             own.user_id is not null or (_is_linked and person.user_id is not null) as _has_row,
             {% for name in people.attributes -%}
                 {% set on_click = 'clicked.' ~ people.on_click(name) -%}

@@ -25,8 +25,9 @@ estimated as (
 counted as (
     select distinct
         estimated.experiment,
-        coalesce(rollouts.counted_through, estimated.as_of) as through
+        least(coalesce(rollouts.counted_through, estimated.as_of), settled.day) as through
     from estimated
+    left join {{ ref('_settled_experiments') }} as settled on estimated.experiment = settled.subject
     left join rollouts
         on estimated.experiment = rollouts.experiment and estimated.as_of = rollouts.as_of
 ),

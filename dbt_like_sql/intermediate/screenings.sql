@@ -16,7 +16,7 @@ select
         when rules.has_activation then 'waiting'
         else 'enrolled'
     end as outcome,
-    if({{ people.is_excluded_later() }}, clicked._logged_in_on, null) as excluded_on,
+    {{ people.excluded_on() }} as excluded_on,
     {{ people.unreadable() }} as unreadable
 from {{ ref('first_clicks') }} as clicked
 inner join {{ ref('screening_rules') }} as rules on clicked.experiment = rules.experiment

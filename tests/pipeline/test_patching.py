@@ -18,7 +18,7 @@ from liftline.engine.run import open_engine
 from liftline.metrics.summed import SummedObservations
 from liftline.project.loading import load_project
 from liftline.sources.logs.repeats import id_hashes
-from tests.pipeline.sites import START, day
+from tests.pipeline.sites import CLICKS, CONVERSIONS, START, day, empty_site
 from tests.support import Site, assert_same_tables
 
 DAYS = 6
@@ -237,6 +237,35 @@ def test_a_late_refund_under_the_shops_id_reaches_its_buyer(tmp_path):
     state(shop.site.root, day(3))
     shop.site.write("conversions/refund.csv", f"{header}{day(2)} 10:00,shop,1,refund,20")
     assert_as_from_nothing(shop.site, day(3))
+
+
+def test_rows_that_stay_are_read_under_a_new_zone_and_beside_a_new_column(tmp_path):
+    site = empty_site(tmp_path / "site", experiment="unit: day\nsecondary: early")
+    settings = (site.root / "liftline.yaml").read_text()
+    settings += "metrics: {early: {where: hour(timestamp) < 12}}\n"
+    site.write("liftline.yaml", settings)
+    site.write("clicks/one.csv", f"{CLICKS}{day(1)}T09:00:00Z,a,lp,A")
+    site.write("conversions/one.csv", f"{CONVERSIONS}{day(1)}T11:30:00Z,a,1,5")
+    state(site.root, day(1))
+    site.write("clicks/two.csv", f"day,{CLICKS}{day(2)},{day(2)}T09:00:00Z,b,lp,B")
+    assert_as_from_nothing(site, day(2))
+    site.write("liftline.yaml", f"{settings}timezone: Europe/Berlin")
+    assert_as_from_nothing(site, day(2))
+
+
+def test_each_login_of_a_chain_excludes_from_its_own_day(tmp_path):
+    site = empty_site(tmp_path, settings="exclude: user_id in ('a2', 'b3') or plan = 'staff'")
+    with (site.root / "liftline.yaml").open("a") as file:
+        file.write("  users: {path: users.csv}\n  identities: {path: logins.csv}\n")
+    site.write("users.csv", "user_id,plan\na3,pro\nc3,staff\nd2,pro\nd3,staff")
+    logins = (f"{day(n)},{who}{n - 1},{who}{n}\n" for who in "abcd" for n in (2, 3))
+    site.write("logins.csv", "timestamp,anonymous_id,user_id\n" + "".join(logins))
+    site.write("clicks/one.csv", CLICKS + "".join(f"{day(1)},{who}1,lp,A\n" for who in "abcd"))
+    with open_engine(load_project(site.root), day(3)) as engine:
+        engine.run("screenings")
+        rows = engine.workspace.db.sql(engine.models.relation("screenings").select())
+        excluded_on = dict(rows.select("user_id, excluded_on").fetchall())
+    assert excluded_on == {"a1": day(2), "b1": day(3), "c1": day(3), "d1": None}
 
 
 def test_an_erased_id_does_not_stay_among_retracted_rows(tmp_path):

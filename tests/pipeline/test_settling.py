@@ -49,3 +49,21 @@ def test_a_click_or_an_old_file_unsettles_it(tmp_path):
     site.write("conversions/old.csv", f"{CONVERSIONS}{day(4)} 10:00,user-1,x,5\n")
     assert subjects_computed(site, last_day) == 1
     assert_same_tables(site.tables(), from_scratch(site, last_day))
+
+
+def test_a_settled_experiment_outlasts_a_late_login_and_an_outage(tmp_path):
+    site, last_day = ended_site(tmp_path), day(SETTLES + 5)
+    one, other = daily_logs(6)[f"clicks/{day(1)}.csv"]["user_id"][:2]
+    rows = f"{day(SETTLES)},anyone,\n{day(SETTLES + 1)},anyone,\n{last_day},{one},{other}\n"
+    site.write("conversions/later.csv", f"timestamp,user_id,anonymous_id\n{rows}")
+    site.run(last_day)
+    analysed = f"select users_analysed from user_reconciliation where as_of = '{last_day}'"
+    assert site.rows("select count(distinct user_id) from user_metrics") == site.rows(analysed)
+
+    def results():
+        return {name: rows for name, rows in site.tables().items() if "as_of" in rows}
+
+    before = results()
+    (site.root / "clicks").rename(site.root / "away")
+    assert site.run(day(SETTLES + 6)).problems
+    assert_same_tables(results(), before)

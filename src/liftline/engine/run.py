@@ -18,7 +18,7 @@ from liftline.engine.models.graph import ModelGraph
 from liftline.engine.results.inputs import SharedInputs
 from liftline.engine.results.runner import Runner
 from liftline.engine.results.running_sums import RunningSums
-from liftline.engine.results.stored import ResultTable
+from liftline.engine.results.stored import ResultTable, SettledDays
 from liftline.engine.stages.graph import build_stages, team_models, with_upstream
 from liftline.engine.stages.logs import LOG_FILES
 from liftline.engine.stages.stage import Stage
@@ -62,7 +62,8 @@ class Engine:
     @cached_property
     def models(self) -> ModelGraph:
         results = {n: ResultTable(self.workspace, table) for n, table in RESULT_TABLES.items()}
-        return ModelGraph(self.workspace, self.logs, results)
+        settled = SettledDays(self.workspace, RESULT_TABLES["variant_estimates"])
+        return ModelGraph(self.workspace, self.logs, {**results, "_settled_experiments": settled})
 
     @cached_property
     def runner(self) -> Runner:

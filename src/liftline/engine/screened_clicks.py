@@ -33,7 +33,7 @@ def screened_clicks(inputs: Inputs, experiment: Experiment | None = None) -> str
     context = TemplateContext(click_columns=columns, shown_attributes=sorted(names))
     people, tests = context.people, []
     if exclude:
-        tests.append(f"not ({people.holds(exclude)} or {people.holds_later(exclude)})")
+        tests.append(f"(not {people.holds(exclude)} and {people.met_on(exclude)} is null)")
     if experiment and where:
         is_another = f"clicked.experiment is distinct from {literal(experiment.name)}"
         tests.append(f"({is_another} or {people.holds(where)})")

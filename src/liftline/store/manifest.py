@@ -195,6 +195,12 @@ class AnalysisState(BaseModel):
     log_versions: dict[date, str] = {}
     """The logs that the subjects' results were computed from."""
 
+    @property
+    def settled(self) -> dict[str, date]:
+        """Each settled subject's last day with rows of its own."""
+        subjects = self.subjects.items()
+        return {name: done.through for name, done in subjects if done and done.is_settled}
+
 
 class Change(NamedTuple):
     """A cause of restatement whose effect has not been published yet."""
@@ -223,6 +229,10 @@ class Publication(BaseModel):
     """The signature of the project's files when the publishing run began."""
     results: dict[str, dict[str, str]] = {}
     """Each analysis's tables, which a subject that fails falls back to."""
+    settled: dict[str, dict[str, date]] = {}
+    """Each analysis's settled subjects, whose last rows in those tables were repeated."""
+    through: date = date.min
+    """The day up to which they were."""
     settings: dict[str, str] = {}
     """A fingerprint of each settings file, and of each file that a subject names."""
     viewed_until: dict[str, float | None] = {}

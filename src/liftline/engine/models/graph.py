@@ -24,7 +24,8 @@ class ModelGraph:
     ) -> None:
         self._workspace = workspace
         experiments, clicks = workspace.project.experiments, logs["clicks"]
-        self._context = TemplateContext(experiments, clicks.columns)
+        timezone = workspace.project.settings.timezone
+        self._context = TemplateContext(experiments, clicks.columns, timezone=timezone)
         self._days = sorted({d for kind in EVENT_KINDS for d in logs[kind].versions})
         self._relations: dict[str, Relation] = {
             **{LOGS[kind].name: log for kind, log in logs.items()},

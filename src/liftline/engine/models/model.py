@@ -80,6 +80,8 @@ class TemplateContext:
     click_columns: Collection[str] = ()
     shown_attributes: Sequence[str] | None = None
     """For `first_clicks` to give of everyone, in place of those that the settings need."""
+    timezone: str = ""
+    """A metric's `where` reads times in it, so the same rows may say something else in another."""
 
     @property
     def people(self) -> People:
@@ -98,8 +100,9 @@ class TemplateContext:
         }
 
     def _unit(self, name: str) -> str:
-        is_our_day = key(name) == "day" and attribute_column(name) not in self.click_columns
-        return "clicks.day::varchar" if is_our_day else as_unit(self._attribute(name))
+        logged = as_unit(self._attribute(name))
+        # Row by row, so that one file with such a column changes nothing for the others.
+        return f"coalesce({logged}, clicks.day::varchar)" if key(name) == "day" else logged
 
     def _attribute(self, name: str) -> str:
         column = attribute_column(name)

@@ -107,8 +107,8 @@ class People:
     def is_excluded(self) -> str:
         return self._by_experiment(lambda e: e.exclude and self.holds(e.exclude), "false")
 
-    def is_excluded_later(self) -> str:
-        return self._by_experiment(lambda e: e.exclude and self.holds_later(e.exclude), "false")
+    def excluded_on(self) -> str:
+        return self._by_experiment(lambda e: e.exclude and self.met_on(e.exclude), "null::date")
 
     def is_in_population(self) -> str:
         return self._by_experiment(lambda e: e.where and self.holds(e.where), "true")
@@ -129,15 +129,28 @@ class People:
     def holds(self, text: str) -> str:
         return Condition(text).sql(self._at_click)
 
-    def holds_later(self, text: str) -> str:
-        """By what a later login shows."""
-        return Condition(text).sql(self._after_login)
+    def met_on(self, text: str) -> str:
+        """The day of the first login that shows the condition to hold, or NULL.
+
+        Each login of a chain is judged by what was known then, so a later one moves no past day.
+        """
+        direct, in_chain = map(Condition(text).sql, (self._after_login, self._along_chain))
+        return f"""if(
+            _logins is null,
+            if({direct}, _logged_in_on, null),
+            list_min([_login.day for _login in _logins if {in_chain}])
+        )"""
 
     def _at_click(self, name: str) -> str:
         return OWN_COLUMNS[key(name)][0] if key(name) in OWN_COLUMNS else self.now(name)
 
     def _after_login(self, name: str) -> str:
         return OWN_COLUMNS[key(name)][1] if key(name) in OWN_COLUMNS else self.later(name)
+
+    def _along_chain(self, name: str) -> str:
+        if key(name) in OWN_COLUMNS:
+            return "_login.user_id" if key(name) == "user_id" else self._at_click(name)
+        return f"if(_login.day >= _logged_in_on, {self.later(name)}, {self.now(name)})"
 
     def _by_experiment(
         self,

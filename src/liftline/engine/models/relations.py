@@ -37,7 +37,9 @@ class Query:
         views = [each.code for each in self._inputs.values() if isinstance(each, Query)]
         # A model may store DuckDB's hash of a value, which can change between its releases.
         self.code: str = fingerprint(
-            model.text, model.declared.model_dump(), MACROS, duckdb.__version__, views
+            [model.text, model.declared.model_dump(), MACROS, duckdb.__version__],
+            context.timezone,
+            views,
         )
         self.version = cache(self._version)
 

@@ -45,6 +45,7 @@ class Runner:
         self._thread_pools = ThreadpoolController()
         self._workspace = inputs.workspace
         self._failed: dict[str | None, set[str]] = defaultdict(set)
+        self._withdrawn: dict[str | None, set[str]] = defaultdict(set)
         for problem in self._workspace.project.problems:
             self._failed[problem.kind].add(problem.name)
         sources = self._workspace.manifest.sources
@@ -78,8 +79,8 @@ class Runner:
             name: target for name, target in targets.items() if name not in failed
         }
         stored.state.log_versions = staleness.log_versions
-        if failed:
-            self._withdraw(analysis.folder, failed)
+        if newly_failed := failed - self._withdrawn[analysis.folder]:
+            self._withdraw(analysis.folder, newly_failed)
         first_day = min((days.first for _, days in stale.values()), default=None)
         return AnalysisRun(len(stale) - len(problems), first_day, problems)
 
@@ -118,6 +119,7 @@ class Runner:
         for analysis in ANALYSES:
             if analysis.folder == folder:
                 StoredResults(self._workspace, analysis).restore(subjects)
+        self._withdrawn[folder] |= subjects
 
 
 def _problem(analysis: Analysis[Any], subject: Subject, error: Exception) -> Problem:

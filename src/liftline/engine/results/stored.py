@@ -14,7 +14,7 @@ from liftline.engine.catalog import writers
 from liftline.engine.results.arrow import schema
 from liftline.engine.workspace import Workspace
 from liftline.store.manifest import AnalysisState
-from liftline.store.relation import no_rows
+from liftline.store.relation import listed_rows, no_rows
 
 
 class StoredResults:
@@ -28,10 +28,13 @@ class StoredResults:
 
     def select(self, table: Table) -> str:
         """A subject that has settled repeats its last rows, up to the run's day."""
-        if not (settled := self._settled()):
-            return self.computed(table)
-        name, through = identifier(table.subject_column), f"date '{self._workspace.through}'"
-        last_days = ", ".join(f"({literal(subject)}, date '{day}')" for subject, day in settled)
+        rows = self.computed(table)
+        return self._repeated(table, rows, self.state.settled, self._workspace.through)
+
+    def _repeated(self, table: Table, rows: str, settled: Mapping[str, date], until: date) -> str:
+        if not settled:
+            return rows
+        name, through = identifier(table.subject_column), f"date '{until}'"
         days = f"range(0, {through} - as_of + 1)" if self._analysis.every_day else "[0]"
         return f"""
             select * exclude (_days_back) replace (
@@ -39,19 +42,15 @@ class StoredResults:
             )
             from (
                 select stored.*, unnest(if(last.day is null, [null], {days})) as _days_back
-                from ({self.computed(table)}) as stored
-                left join (values {last_days}) as last (subject, day)
+                from ({rows}) as stored
+                left join ({_last_days(settled)}) as last
                     on stored.{name} = last.subject and stored.as_of = last.day
             )
         """
 
     def version(self, table: Table) -> object:
-        settled = self._settled()
+        settled = self.state.settled
         return self.state.tables.get(table.name), settled, settled and self._workspace.through
-
-    def _settled(self) -> list[tuple[str, date]]:
-        subjects = self.state.subjects.items()
-        return [(name, done.through) for name, done in subjects if done and done.is_settled]
 
     def _select(self, table: Table, files: Mapping[str, str]) -> str:
         """Rows that an older release stored take today's shape, by column name."""
@@ -81,12 +80,18 @@ class StoredResults:
 
     def restore(self, subjects: Collection[str]) -> None:
         """Puts back the subjects' rows as they were last published."""
-        published = self._workspace.manifest.published.results.get(self._analysis.name, {})
+        published = self._workspace.manifest.published
+        files = published.results.get(self._analysis.name, {})
+        settled = published.settled.get(self._analysis.name, {})
+        settled = {name: day for name, day in settled.items() if name in subjects}
         for table in self._analysis.tables:
-            if published.get(table.name) != self.state.tables.get(table.name):
+            if settled or files.get(table.name) != self.state.tables.get(table.name):
                 named = f"{identifier(table.subject_column)} in {literals(sorted(subjects))}"
                 others = f"{self.computed(table)} where not {named}"
-                self._write(table, others, f"from ({self._select(table, published)}) where {named}")
+                theirs = f"from ({self._select(table, files)}) where {named}"
+                self._write(
+                    table, others, self._repeated(table, theirs, settled, published.through)
+                )
         for subject in subjects & self.state.subjects.keys():
             self.state.subjects[subject] = None
 
@@ -111,6 +116,26 @@ class ResultTable:
 
     def rows(self, day: date) -> int:
         return 0
+
+
+class SettledDays:
+    """As a relation, the day on which each settled subject's results stopped."""
+
+    def __init__(self, workspace: Workspace, table: Table) -> None:
+        self._parts = [StoredResults(workspace, analysis) for analysis in writers(table.name)]
+
+    def select(self, days: Collection[date] | None = None) -> str:
+        return _last_days({n: d for part in self._parts for n, d in part.state.settled.items()})
+
+    def version(self, day: date | None = None) -> str:
+        return fingerprint(self.select())
+
+    def rows(self, day: date) -> int:
+        return 0
+
+
+def _last_days(settled: Mapping[str, date]) -> str:
+    return listed_rows({"subject": "VARCHAR", "day": "DATE"}, sorted(settled.items()))
 
 
 def _finite(table: Table) -> str:

@@ -44,6 +44,8 @@ class WarehouseStage(Stage):
             del manifest.models[name]
         for name in manifest.analyses.keys() - {analysis.name for analysis in ANALYSES}:
             del manifest.analyses[name]
+        manifest.published.settled = {name: a.settled for name, a in manifest.analyses.items()}
+        manifest.published.through = workspace.through
         found = {name: engine.models.last_good(engine.team.models[name]) for name in own}
         tables = {name: table for name, table in found.items() if table}
         publishing = partial(
