@@ -239,7 +239,7 @@ def test_a_late_refund_under_the_shops_id_reaches_its_buyer(tmp_path):
     assert_as_from_nothing(shop.site, day(3))
 
 
-def test_rows_that_stay_are_read_under_a_new_zone_and_beside_a_new_column(tmp_path):
+def test_rows_that_stay_follow_a_new_column_a_new_zone_and_the_loss_of_a_unit(tmp_path):
     site = empty_site(tmp_path / "site", experiment="unit: day\nsecondary: early")
     settings = (site.root / "liftline.yaml").read_text()
     settings += "metrics: {early: {where: hour(timestamp) < 12}}\n"
@@ -251,6 +251,8 @@ def test_rows_that_stay_are_read_under_a_new_zone_and_beside_a_new_column(tmp_pa
     assert_as_from_nothing(site, day(2))
     site.write("liftline.yaml", f"{settings}timezone: Europe/Berlin")
     assert_as_from_nothing(site, day(2))
+    site.write("experiments/lp.yaml", f"start: {START}\nvariants: [A, B]")
+    assert state(site.root, day(2))[0]["user_records"], "it no longer reads the clicks"
 
 
 def test_each_login_of_a_chain_excludes_from_its_own_day(tmp_path):

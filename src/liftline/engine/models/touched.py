@@ -59,7 +59,8 @@ def find_touched(
     last = max((max(wanted or [date.max]) for wanted in read.values()), default=date.max)
     changes = _changes(old, new, last)
     most -= sum(piece.rows for change in changes.values() for piece in change.pieces)
-    if old.code != new.code or most < 0:
+    # Settings decide which inputs a model has, as the last `unit` does when it is removed.
+    if old.code != new.code or most < 0 or changes.keys() - query.leaves.keys():
         return None
     # Under other rules, a row that went may have mattered in a way that today's cannot tell.
     pickers = query.model.declared.touched_by if old.rules == new.rules else {}
