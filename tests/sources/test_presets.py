@@ -187,6 +187,11 @@ def test_ga4_leaves_out_visitors_who_gave_no_id(read):
         assert (len(log.line), log.filtered, log.rejected) == (1, 3, {})
 
 
+def test_ga4_keeps_a_refund_that_names_only_its_order(read):
+    refund = ga4("refund", value=5, transaction_id="T1") | {"user_pseudo_id": None}
+    assert read(json_lines(refund), preset="ga4").conversion_id == ["T1"]
+
+
 def test_ga4_variant_names_may_hold_hyphens(read):
     pairs = [
         ("77(A-list (new))", "81(Sign-up - blue)"),

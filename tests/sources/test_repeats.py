@@ -5,8 +5,12 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
+from liftline.engine.run import open_engine
+from liftline.engine.scrubbing import scrub
+from liftline.project.loading import load_project
 from liftline.store.manifest import Duplicates
 from liftline.store.store import Store
+from tests.pipeline.sites import day
 from tests.sources.cleaned import Logs
 
 ORDERS = "timestamp,user_id,conversion_id,event,revenue,sku,status,received_at\n"
@@ -362,13 +366,15 @@ def test_a_placeholder_with_no_anonymous_id_is_known_by_its_clicks(tmp_path):
 
     busy = {"logged_out": "AB" * 8, "unknown": "A" * 16, "bot": "B" * 16}
     orders = "2026-03-01 10:00,logged_out,1,purchase,5,,,\n" * 2 + "2026-03-01 10:00,3,2,,7,,,\n"
+    orders += "2026-03-02 10:00,logged_out,2,,-4,,,\n2026-03-02 10:00,,unknown,,-4,,,\n"
     files = {"clicks/1.csv": clicks(1, **busy), "orders.csv": ORDERS + orders}
     settings = "sources: {clicks: {path: clicks}, conversions: {path: orders.csv}}"
     logs = Logs(tmp_path, settings, files).update(files={"clicks/2.csv": clicks(2, **busy)})
     assert set(logs.rows["clicks"]["user_id"]) == {*map(str, range(20)), "guest", "bot"}
     assert "left out 64 rows whose only id is a placeholder" in logs.notes
     fates = ("rows_kept", "rows_duplicate", "rows_filtered")
-    assert [logs.files["orders.csv"][fate] for fate in fates] == [1, 0, 2]
+    assert [logs.files["orders.csv"][fate] for fate in fates] == [2, 0, 3]
+    assert logs.revenue("3") == [7, -4]
 
     (tmp_path / "clicks/2.csv").write_text(clicks(2))
     assert logs.update().revenue("logged_out") == [5]
@@ -488,3 +494,12 @@ def test_files_that_come_one_by_one_give_the_rows_of_all_at_once(tmp_path):
     at_once = Logs(tmp_path / "at_once", settings, first | arrivals)
     pd.testing.assert_frame_equal(stepwise.rows["conversions"], at_once.rows["conversions"])
     assert (stepwise.files, stepwise.notes) == (at_once.files, at_once.notes)
+
+
+def test_an_id_is_erased_as_its_file_spells_it(tmp_path):
+    orders = ORDERS + "".join(f"2026-03-01 10:00,{user},,,5,,,\n" for user in ("7.0", "8.0", "x"))
+    logs = Logs(tmp_path, "sources: {conversions: {path: orders.csv}}", {"orders.csv": orders})
+    with open_engine(load_project(tmp_path), day(9)) as engine:
+        scrub(engine.workspace, [*map(engine.workspace.manifest.erased_ids.hash, ("7.0", "x.0"))])
+        engine.workspace.store.commit()
+    assert sorted(logs.update().rows["conversions"]["user_id"]) == ["8", "x"]

@@ -188,7 +188,7 @@ class Ingest:
         if files and files[0].is_delta_table:
             return self._extract(block, files[0].name, scratch)
         if not files and not source.is_pattern:
-            raise InputError(f"{source.path}: no such file")
+            raise InputError(f"{source.path}: no such file, or a missing or empty folder")
         if not files and any(file.log and not file.gone for file in known.values()):
             raise InputError(f"{source.path}: all its files {_VANISHED}")
         if not files and not known:

@@ -10,7 +10,7 @@ from liftline.engine.workspace import Workspace
 from liftline.sources.gaps import Gaps
 from liftline.sources.logs.cleaned import CleanedLog
 from liftline.sources.logs.users.history import attribute_names
-from liftline.sources.schema import LOGS, SourceKind
+from liftline.sources.schema import KINDS, LOGS, Grain, SourceKind
 from liftline.store.partitions import Piece
 from liftline.store.relation import no_rows
 
@@ -90,4 +90,5 @@ class CleanedUsers(CleanedLog):
 
 
 def cleaned_log(workspace: Workspace, kind: SourceKind) -> CleanedLog:
-    return CleanedUsers(workspace) if kind == "users" else CleanedLog(workspace, kind)
+    is_profile = KINDS[kind].grain is Grain.PROFILE
+    return CleanedUsers(workspace) if is_profile else CleanedLog(workspace, kind)
