@@ -1,6 +1,7 @@
 import shutil
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
@@ -9,6 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, rule
 
 from liftline.common.days import Period
 from liftline.engine.forget import forget
+from liftline.engine.models import building
 from liftline.engine.run import open_engine
 from liftline.project.loading import load_project
 from liftline.store.store import Store
@@ -262,7 +264,14 @@ class AnyRoute(RuleBasedStateMachine):
         shutil.rmtree(self.site.root)
 
 
-TestAnyRoute = AnyRoute.TestCase
+@pytest.fixture(scope="class")
+def _always_patched():
+    """Logs this small change so much at once that most models would be built afresh."""
+    with patch.object(building, "_MOST_CHANGED", 100):
+        yield
+
+
+TestAnyRoute = pytest.mark.usefixtures("_always_patched")(AnyRoute.TestCase)
 TestAnyRoute.settings = settings(
     max_examples=10, stateful_step_count=20, deadline=None, derandomize=True, database=None
 )
@@ -326,7 +335,7 @@ class AnyRouteOfUsers(RuleBasedStateMachine):
         shutil.rmtree(self.site.root)
 
 
-TestAnyRouteOfUsers = AnyRouteOfUsers.TestCase
+TestAnyRouteOfUsers = pytest.mark.usefixtures("_always_patched")(AnyRouteOfUsers.TestCase)
 TestAnyRouteOfUsers.settings = settings(
     TestAnyRoute.settings, max_examples=3, stateful_step_count=6
 )

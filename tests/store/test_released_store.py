@@ -42,7 +42,10 @@ class Killed(BaseException):
 
 
 def kill_again_and_again(site):
-    """Each run dies with files written for a commit that it never makes."""
+    """Each run dies with files written for a commit that it never makes.
+
+    The last has committed its results and its decisions, but not replaced the warehouse.
+    """
     commit, manifest = Store.commit, site.root / ".liftline/manifest.json"
     for commits in (0, 1, 5, 5, 5, 5, 5):
         states = {manifest.read_text()}
@@ -56,6 +59,15 @@ def kill_again_and_again(site):
         with patch.object(Store, "commit", commit_or_die), pytest.raises(Killed):
             site.run(LAST_DAY)
         yield snapshot(site)
+
+    def die_before_the_swap(store):
+        commit(store)
+        if store.manifest.published.through == LAST_DAY:
+            raise Killed
+
+    with patch.object(Store, "commit", die_before_the_swap), pytest.raises(Killed):
+        site.run(LAST_DAY)
+    yield snapshot(site)
 
 
 @pytest.fixture(scope="module", params=["run", "backfill", "killed"])
