@@ -1,10 +1,13 @@
 """The system's Firefox, over WebDriver BiDi. Playwright drives only a Firefox of its own."""
 
 import json
+import os
 import re
 import shutil
+import signal
 import subprocess
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from itertools import count
 
 import pytest
@@ -57,13 +60,20 @@ def firefox(profile):
     if executable is None:
         pytest.skip("firefox is not on PATH; install it to run this test")
     options = ["--headless", "--offline", "--profile", profile, "--remote-debugging-port", "0"]
-    with subprocess.Popen(
-        [executable, *options], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    ) as process:
+    log = profile / "output.log"
+    with (
+        log.open("w") as output,
+        subprocess.Popen(
+            [executable, *options], stdout=output, stderr=output, start_new_session=True
+        ) as process,
+    ):
         try:
-            lines = (re.search(r"ws://127\.0\.0\.1:\d+", line) for line in process.stdout)
-            address = next(filter(None, lines))[0]
-            with connect(f"{address}/session", proxy=None, max_size=None) as socket:
+            while not (address := re.search(r"ws://127\.0\.0\.1:\d+(?=\s)", log.read_text())):
+                assert process.poll() is None, log.read_text()
+                time.sleep(0.1)
+            with connect(f"{address[0]}/session", proxy=None, max_size=None) as socket:
                 yield Tab(socket)
         finally:
-            process.terminate()
+            # Asked politely, it sometimes never ends.
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
