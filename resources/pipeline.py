@@ -81,7 +81,10 @@ class Pipeline(dg.ConfigurableResource["Pipeline"]):
 
     def _lasting_cause(self, error: Exception) -> str | None:
         """Words for a fault that a retry cannot mend."""
-        if isinstance(error, LiftlineError | duckdb.OutOfMemoryException):
+        if isinstance(error.__cause__ or error, duckdb.OutOfMemoryException):
+            # DuckDB goes on to advise SET commands, which a user cannot give.
+            return f"{str(error).splitlines()[0]}. Raise compute.memory_limit in {SETTINGS_FILE}."
+        if isinstance(error, LiftlineError):
             return str(error)
         if isinstance(error, OSError | duckdb.IOException | duckdb.TransactionException):
             return f"{self.project_dir}: the store could not be read or written: {error}"

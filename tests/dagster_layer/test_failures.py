@@ -51,13 +51,15 @@ def test_running_out_of_memory_names_the_table_that_was_read(
 ):
     def too_large(rows):
         if "revenue" in rows.column_names:
-            raise duckdb.OutOfMemoryException("Out of Memory")
+            raise duckdb.OutOfMemoryException("Out of Memory\n\nSET threads=X")
         return split(rows)
 
     split = observations.split_by_first_column
     monkeypatch.setattr(observations, "split_by_first_column", too_large)
     failure = failure_of(execute(busy_site(tmp_path, days=1), instance, 1, 1, raise_on_error=False))
-    assert failure.description == "converter_events failed: Out of Memory"
+    assert failure.description == (
+        "converter_events failed: Out of Memory. Raise compute.memory_limit in liftline.yaml."
+    )
     assert failure.metadata["asset"].value == key("converter_events")
     assert alerts == ["converter_events"]
 
