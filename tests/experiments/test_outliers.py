@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from liftline.engine.results import running_sums
 from tests.experiments.scenes import Scenes, day, exact_logs
 
 PAIR = "variants: [A, B]\nwindow_days: 1\n"
@@ -37,6 +38,14 @@ def test_no_call_rests_on_a_bot(site):
     assert decision.decision == "invalid"
     assert "'bot-0-A-7' has 3,001 conversions" in decision.reason
     assert "Without them the call is to ship B" in decision.reason
+
+
+def test_a_test_that_is_kept_as_sums_finds_the_same_bot(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(running_sums, "_LARGE", 1)
+    large = Scenes(tmp_path, METRICS)
+    add(large, "bot", "", 400, 3000, 50)
+    assert not large.run(day(2)).problems
+    assert check(large, "bot").detail == check(site, "bot").detail
 
 
 @pytest.mark.parametrize(("name", "status"), [("undecided", "warn"), ("regular", "pass")])

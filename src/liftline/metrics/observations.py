@@ -55,6 +55,10 @@ class Observations:
         cohorts = self.cohorts if cohorts is None else cohorts
         return Observations(cohorts, events, self.silent_days, self.late_by)
 
+    def enough_for(self, day: int) -> "Observations":
+        """With at least the events that can count by this day."""
+        return self
+
     @property
     def no_events(self) -> pd.DataFrame:
         return self.events.iloc[:0]

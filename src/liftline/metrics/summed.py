@@ -12,7 +12,7 @@ import pandas as pd
 
 from liftline.common.fingerprint import fingerprint
 from liftline.metrics.metric import Metric
-from liftline.metrics.observations import Observations
+from liftline.metrics.observations import NEVER, Observations
 from liftline.metrics.sample import Sample, cohorts_of, places
 from liftline.metrics.tally import Counts, Tally
 from liftline.stats.arrays import Floats, Ints, pick
@@ -55,14 +55,21 @@ class SummedObservations(Observations):
     """Its events are loaded only if something needs them."""
 
     def __init__(
-        self, eventless: Observations, sums: Mapping[str, Sums], load: Callable[[], pd.DataFrame]
+        self,
+        eventless: Observations,
+        sums: Mapping[str, Sums],
+        load: Callable[[int], pd.DataFrame],
     ) -> None:
+        """`load` gives the events of the users who had enrolled by a day."""
         self.sums, self._eventless, self._load = sums, eventless, load
         vars(self).update({name: v for name, v in vars(eventless).items() if name != "events"})
 
     @property
     def events(self) -> pd.DataFrame:
-        return self._load()
+        return self._load(NEVER)
+
+    def enough_for(self, day: int) -> Observations:
+        return self.instead(self._load(day))
 
     @property
     def no_events(self) -> pd.DataFrame:

@@ -23,7 +23,7 @@ from liftline.engine.results.running_sums import RunningSums
 from liftline.engine.results.stored import StoredResults
 from liftline.engine.workspace import Workspace
 from liftline.experiments.settings import FOLLOWED_DAYS, Experiment
-from liftline.metrics.observations import Observations
+from liftline.metrics.observations import NEVER, Observations
 from liftline.metrics.summed import SummedObservations
 from liftline.project.project import Project
 from liftline.sources.feeds.findings import SOURCE_DAYS, Feeds
@@ -72,13 +72,18 @@ class SharedInputs:
         loader = next(loader for loader in loaders if experiment in loader)
         sums, late_by = self._sums.of(experiment), self.logs["conversions"].late_by
         observations = replace(
-            loader.load(experiment, with_events=sums is None),
+            loader.load(experiment, date.max if sums is None else date.min),
             silent_days=experiment.day_numbers(self.silent_days),
             late_by={(day - experiment.start).days: days for day, days in late_by.items()},
         )
         if sums is None:
             return observations
-        return SummedObservations(observations, sums, lambda: loader.load(experiment).events)
+
+        def events(enrolled_by: int) -> pd.DataFrame:
+            day = date.max if enrolled_by == NEVER else experiment.date_of(enrolled_by)
+            return loader.load(experiment, day).events
+
+        return SummedObservations(observations, sums, events)
 
     @cached_property
     def silent_days(self) -> list[date]:

@@ -1,12 +1,11 @@
 """One user, or a handful, who outweigh all the rest: a bot, a test account or a mistyped order."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import date
 
 import numpy as np
-import pandas as pd
 
 from liftline.common.wording import amount, gain, listed, plural
 from liftline.engine.analysis import Inputs
@@ -15,8 +14,10 @@ from liftline.experiments.decision.held import Held
 from liftline.experiments.decision.reasons import Explanation
 from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.health.check import Finding, HealthCheck
-from liftline.experiments.heavy_users import KINDS, largest_share, watched_totals
+from liftline.experiments.heavy_users import KINDS, Totals, largest_share, watched_totals
+from liftline.experiments.roles import ReportedMetric
 from liftline.metrics.observations import Observations
+from liftline.metrics.sample import Sample
 from liftline.stats.arrays import Floats, Ints
 
 _MOST_USERS = 10
@@ -26,16 +27,14 @@ _LEAST_SHARE = 0.05
 """…and the outliers together have this share of everyone's."""
 _FEWEST_CONVERTERS = 20
 
-Users = tuple[int, ...]
-"""Their numbers in the observations' events."""
+Users = tuple[str, ...]
+"""Their ids."""
 
 
 def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
-    found: dict[int, set[int]] = defaultdict(set)
-    for places, amounts in _suspects(data):
-        totals = _totals(data, amounts, data.timeline.computed[places])
-        for place, of_day in zip(places.tolist(), totals, strict=True):
-            found[place].update(_outliers(of_day))
+    found: dict[int, set[str]] = defaultdict(set)
+    for place, ids in _search(data):
+        found[place].update(ids)
     days_of: dict[Users, list[date]] = defaultdict(list)
     for day, source in zip(data.days, data.timeline.sources, strict=True):
         if found[source]:
@@ -45,34 +44,46 @@ def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
     for users, days in days_of.items():
         span = [day for day in data.days if days[0] <= day <= days[-1]]
         rest = _calls(replace(data, observations=_without(data.observations, users), days=span))
-        ids = _ids(data, users)
         for day in days:
-            findings[day] = _finding(_described(data, ids, users, day), calls[day], rest[day])
+            findings[day] = _finding(_described(data, users, day), calls[day], rest[day])
     for day in data.days:
         yield findings.get(day, Finding("pass", "No user outweighs the others."))
 
 
-def _suspects(data: ExperimentData) -> Iterator[tuple[Ints, Floats]]:
-    """Places among the computed days, and what each event adds to a total that is in doubt there.
+def _search(data: ExperimentData) -> Iterator[tuple[int, Iterable[str]]]:
+    """Places among the computed days, each with the ids that outweigh the rest in some total."""
+    if not (doubts := list(_doubts(data))):
+        return
+    days = data.timeline.computed
+    # A large test is in doubt only on its first days, whose rows are few.
+    rows = data.observations.enough_for(max(int(days[places[-1]]) for *_, places in doubts))
+    sample = (data if rows is data.observations else replace(data, observations=rows)).sample
+    for metric, totals, kind, places in doubts:
+        amounts = totals.added(metric.narrowed(sample))[kind]
+        for place, sizes in zip(
+            places.tolist(), _sizes(sample, amounts, days[places]), strict=True
+        ):
+            if users := _outliers(sizes):
+                yield place, rows.events["user_id"][rows.events["user"].isin(users)]
 
-    Once a total dwarfs all that any user ever adds, nobody need be sought.
-    """
+
+def _doubts(data: ExperimentData) -> Iterator[tuple[ReportedMetric, Totals, str, Ints]]:
+    """Once a total dwarfs all that any user ever adds, nobody need be sought."""
     for metric, totals in watched_totals(data.metrics):
-        sample = metric.narrowed(data.sample)
-        counts = sample.count(totals)
+        counts = metric.narrowed(data.sample).count(totals)
         for kind in KINDS:
             share = largest_share(counts, kind, data.timeline.computed, _MOST_USERS)
             if len(places := np.flatnonzero(share >= _LEAST_SHARE)):
-                yield places, totals.added(sample)[kind]
+                yield metric, totals, kind, places
 
 
-def _totals(data: ExperimentData, amounts: Floats, days: Ints) -> Iterator[Floats]:
+def _sizes(sample: Sample, amounts: Floats, days: Ints) -> Iterator[Floats]:
     """The size of each user's total on each of these days, kept as a running sum."""
-    cells = data.sample.cells
+    cells = sample.cells
     counted = (cells.known_on <= days[-1]) & (cells.known_on < cells.left_on)
     leaves = counted & (cells.left_on <= days[-1])
     changed_on = np.append(cells.known_on[counted], cells.left_on[leaves])
-    users = np.append(data.sample.events.user[counted], data.sample.events.user[leaves])
+    users = np.append(sample.events.user[counted], sample.events.user[leaves])
     changes = np.append(amounts[counted], -amounts[leaves])
     order = np.argsort(changed_on, kind="stable")
     totals = np.zeros(users.max(initial=0) + 1)
@@ -96,7 +107,7 @@ def _outliers(totals: Floats) -> list[int]:
 def _without(observations: Observations, users: Users) -> Observations:
     """They stay enrolled, as users who did not convert: a few more of those change nothing."""
     events = observations.events
-    return observations.instead(events[~events["user"].isin(users)])
+    return observations.instead(events[~events["user_id"].isin(users)])
 
 
 def _calls(data: ExperimentData) -> dict[date, Explanation]:
@@ -105,19 +116,12 @@ def _calls(data: ExperimentData) -> dict[date, Explanation]:
     return {call.day: call.explanation for call in calls}
 
 
-def _events_of(data: ExperimentData, users: Users) -> pd.DataFrame:
-    events = data.observations.events
-    return events[events["user"].isin(users)]
-
-
-def _ids(data: ExperimentData, users: Users) -> list[str]:
-    return [f"'{user_id}'" for user_id in sorted(set(_events_of(data, users)["user_id"]))]
-
-
-def _described(data: ExperimentData, ids: list[str], users: Users, day: date) -> str:
-    events = _events_of(data, users)
-    number = data.experiment.day_number(day)
-    events = events[(events["elapsed_days"] >= 0) & (events["day"] + events["lag"] <= number)]
+def _described(data: ExperimentData, users: Users, day: date) -> str:
+    events, number = data.observations.events, data.experiment.day_number(day)
+    events = events[events["user_id"].isin(users)].query(
+        f"elapsed_days >= 0 and day + lag <= {number} and valid_from <= {number} < left_on"
+    )
+    ids = [f"'{user_id}'" for user_id in users]
     who = (
         f"The user {ids[0]} has" if len(ids) == 1 else f"The users {listed(ids, _MOST_USERS)} have"
     )
