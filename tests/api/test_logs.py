@@ -37,6 +37,16 @@ def test_a_faster_variant_is_not_taken_for_a_better_one(split):
         assert results[name].provisional_until is None
 
 
+def test_the_days_after_the_logs_end_are_not_days_without_a_conversion():
+    clicks, conversions = simulate(users=4_000)
+    exported = conversions[conversions["timestamp"] < "2026-03-11"]
+    on_the_day, later = (
+        liftline.analyze_logs(clicks, exported, as_of=day, window_days=7)["conversion"]
+        for day in ("2026-03-10", "2026-04-01")
+    )
+    assert later == on_the_day
+
+
 def test_a_ramp_under_drift_makes_no_winner_by_default():
     logs = simulate(20, lambda day: np.where(day < 10, 0.1, 0.7), lambda day: 0.1 + day / 100)
     pooled, default = (
@@ -120,7 +130,10 @@ def test_no_conversions_is_a_result():
         (CLICKS.rename(columns={"user_id": "uid"}), {}, "user_id"),
         (CLICKS.assign(user_id=None), {}, "8 of the clicks"),
         (CLICKS.assign(timestamp="03/04/2026"), {}, "03/04/2026"),
-        (CLICKS, {"as_of": "2026-02-01"}, "no user"),
+        (CLICKS, {"as_of": "2026-02-01"}, "no user with a variant by as_of"),
+        (CLICKS.assign(Experiment=[*"xy"] * 4), {}, "several experiments: 'x' and 'y'"),
+        (CLICKS.assign(timestamp=1_772_355_600), {}, "clicks' timestamps are numbers"),
+        (__file__, {}, "not a whole Parquet file"),
         (CLICKS, {"as_of": "soon"}, "not a day"),
         (CLICKS, {"timezone": "Tokio"}, "Tokio"),
         (CLICKS, {"split": "evn"}, "nearest is 'even'"),

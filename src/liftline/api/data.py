@@ -26,12 +26,21 @@ def opened(**tables: Data) -> Iterator[Connection]:
         with connect() as db:
             for name, data in tables.items():
                 if isinstance(data, str | PathLike):
-                    db.read_parquet(fspath(data)).create_view(name)
+                    _parquet(db, fspath(data)).create_view(name)
                 else:
                     db.register(name, data)
             yield db
     except duckdb.Error as error:
         raise InputError(f"the data cannot be used: {str(error).splitlines()[0]}") from error
+
+
+def _parquet(db: Connection, path: str) -> duckdb.DuckDBPyRelation:
+    try:
+        return db.read_parquet(path)
+    except duckdb.InvalidInputException as error:
+        raise InputError(
+            f"{path} is not a whole Parquet file; read any other kind into a data frame first"
+        ) from error
 
 
 def column(db: Connection, table: str, name: str) -> str:

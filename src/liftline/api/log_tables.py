@@ -6,6 +6,7 @@ from datetime import date
 from liftline.api.data import column
 from liftline.common.errors import InputError
 from liftline.common.sql import Connection, identifier, literal
+from liftline.common.wording import listed
 from liftline.engine.models.units import as_unit
 from liftline.metrics.metric import Metric
 from liftline.sources.logs.readings import Reader
@@ -17,10 +18,12 @@ from liftline.sources.refunds import IS_REFUND
 EXPERIMENT = "test"
 
 _OPTIONAL_TEXT = ("event", "currency", "conversion_id", "anonymous_id")
+_NAMES_AN_EXPERIMENT = ("experiment", "experiment_id", "experiment_key", "experiment_name")
 
 
 def clicks_sql(db: Connection, as_of: date, unit: str | None, timezone: str) -> str:
     variant = f"{column(db, 'clicks', 'variant')}::varchar"
+    _refuse_several_experiments(db)
     cells = [f"'{EXPERIMENT}' as experiment", f"{variant} as variant"]
     cells += [f"{as_unit(column(db, 'clicks', unit))} as unit"] if unit else []
     rows = f"{_events(db, 'clicks', as_of, cells, timezone)} and {variant} <> ''"
@@ -66,12 +69,39 @@ def ids_never_match(db: Connection, clicks: str, conversions: str) -> bool:
     return db.execute(matched).fetchall()[0][0] is False
 
 
+def last_logged_day(db: Connection) -> date | None:
+    """Of either table, even if that is after `as_of`."""
+    times = "select timestamp::timestamptz as time from {}".format
+    query = f"select max(time)::date from ({times('clicks')} union all {times('conversions')})"
+    last: date | None = db.execute(query).fetchall()[0][0]
+    return last
+
+
+def _refuse_several_experiments(db: Connection) -> None:
+    """Pooled, one test's `A` would be taken for another's."""
+    for name in db.table("clicks").columns:
+        if key(name) in _NAMES_AN_EXPERIMENT:
+            values = f"select distinct nullif(trim({identifier(name)}::varchar), '') from clicks"
+            found = sorted(f"'{value}'" for (value,) in db.execute(values).fetchall() if value)
+            if len(found) > 1:
+                raise InputError(
+                    f"the clicks are of several experiments: {listed(found)}. Pass the rows of "
+                    f"one, or drop the column `{name}` if they are one test"
+                )
+
+
 def _events(db: Connection, table: str, as_of: date, cells: Sequence[str], timezone: str) -> str:
     """The connection's time zone defines a day."""
     user, time = column(db, table, "user_id"), column(db, table, "timestamp")
     blank = f"select count(*) from {table} where {user} is null or {time} is null"
     if count := db.execute(blank).fetchall()[0][0]:
         raise InputError(f"{count:,} of the {table} have no user_id or no timestamp")
+    is_number = f"select can_cast_implicitly({time}, 0::double) from {table} limit 1"
+    if db.execute(is_number).fetchone() == (True,):
+        raise InputError(
+            f"the {table}' timestamps are numbers; make them times, as "
+            "`pandas.to_datetime(column, unit='s', utc=True)` does for epoch seconds"
+        )
     user_id = "user_id::varchar"
     if db.table(table).select(user).types[0] in ("DOUBLE", "FLOAT"):
         # pandas turns whole numbers into these once their column has had a blank.

@@ -16,6 +16,7 @@ from liftline.api.log_tables import (
     conversion_columns,
     conversions_sql,
     ids_never_match,
+    last_logged_day,
 )
 from liftline.api.result import Result
 from liftline.api.summary import Sides, summarise
@@ -24,6 +25,7 @@ from liftline.common.errors import UsageError
 from liftline.common.settings import nearest
 from liftline.common.sql import literal
 from liftline.engine.models.in_memory import Rules, observe
+from liftline.experiments.logs_end import silences
 from liftline.experiments.metric_result import MetricResult
 from liftline.experiments.roles import ReportedMetric, reported_metrics
 from liftline.experiments.tails import TailBound
@@ -66,7 +68,8 @@ def analyze_logs(
         clicks: With `timestamp`, `user_id` and `variant`. A user's first click enrols them.
         conversions: With `timestamp` and `user_id`; optionally `event`, `revenue` and whatever
             columns the metrics use.
-        as_of: The last day for which both logs are complete. Later events are left out.
+        as_of: The last day for which both logs are complete. Later events are left out. If both
+            end before it while conversions were still due, their last day takes its place.
         metrics: By name, definitions as they stand under `metrics` in liftline.yaml.
         window_days: How long after the first click a conversion counts, unless a metric says.
         cuped_days: Days of activity before the first click that reduce variance.
@@ -103,10 +106,14 @@ def analyze_logs(
         )
         [observations] = observe(db, [EXPERIMENT], rules, *logs)
         is_unmatched = observations.events.empty and ids_never_match(db, *logs)
+        last_logged = ((last_logged_day(db) or day) - _EPOCH).days
     today, cohorts = (day - _EPOCH).days, observations.cohorts
     names = cohorts["variant"][cohorts["left_on"] > today].unique().tolist()
+    if not names:
+        raise UsageError(f"the clicks hold no user with a variant by as_of, {day}")
     names = arguments.control_first(names, control)
     sample = Sample.of(observations, names, test.measuring(rules.metrics).longest_window)
+    today = _last_known_day(sample, last_logged, today)
     group = ArmGroup(
         sample.merged(len(names), np.append(np.arange(len(names)), -1)),
         np.array(names, dtype=object),
@@ -126,6 +133,13 @@ def _day(value: date | str) -> date:
         return date.fromisoformat(str(value)[:10])
     except ValueError as error:
         raise UsageError(f"as_of: '{value}' is not a day such as 2026-03-01") from error
+
+
+def _last_known_day(sample: Sample, last_logged: int, today: int) -> int:
+    """As in the pipeline, the days after the logs end are not days without a conversion."""
+    silent = np.arange(last_logged + 1, today + 1)
+    found = silences(sample, silent, today, int(sample.cohorts.day.max()))
+    return last_logged if any(silence.cuts_short for silence in found) else today
 
 
 def _declared(metrics: Mapping[str, Mapping[str, object]]) -> dict[str, Metric]:
