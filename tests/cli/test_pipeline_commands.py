@@ -7,6 +7,7 @@ import dagster as dg
 import pytest
 
 from liftline.assets.specs import key
+from liftline.cli.run import summarise
 from liftline.project.loading import load_project
 from tests.pipeline.sites import CLICKS, busy_site, day
 from tests.support import COMMAND, Site, assert_same_tables
@@ -93,12 +94,19 @@ def test_bad_usage_is_status_2_and_writes_nothing(tmp_path, settings, arguments,
 def test_a_new_project_and_its_examples_are_valid(tmp_path):
     site = Site(tmp_path)
     assert site.command("init").returncode == 0
-    assert site.command("check").returncode == 0
+    checked = site.command("check")
+    assert (checked.returncode, "no clicks yet" in checked.stdout) == (0, True)
     examples = list(tmp_path.glob("*/*.example"))
     for example in examples:
         example.rename(example.with_suffix(""))
     project = load_project(tmp_path)
     assert (project.problems, sum(map(len, project.subjects.values()))) == ((), 3)
+
+
+@pytest.mark.parametrize(("asked", "is_said"), [(2, True), (6, False)])
+def test_a_run_says_if_its_results_are_of_a_later_day_than_asked(published, capsys, asked, is_said):
+    summarise(published.root, day(asked))
+    assert (f"liftline show --day {day(asked)}" in capsys.readouterr().out) == is_said
 
 
 def test_show_prints_decisions_a_subject_or_a_table(published):

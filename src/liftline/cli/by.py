@@ -1,6 +1,7 @@
 """`show --by`: an experiment's results by an attribute."""
 
 from datetime import date
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from liftline.experiments.roles import ReportedMetric, reported_metrics
 from liftline.experiments.settings import Experiment
 from liftline.project.loading import load_project
 from liftline.project.project import Project
+from liftline.store.warehouse import open_warehouse
 
 Row = dict[str, Any]
 
@@ -29,11 +31,15 @@ def print_cut(root: Path, name: str | None, attribute: str, day: date, form: For
     elif not rows:
         print(f"{name} has no users yet.")
     else:
+        control = experiment.control_variant
+        rows.sort(key=lambda row: (row["metric"], row["segment"], row["variant"] != control))
         print_paragraph(f"{name} by {attribute}, as of {rows[0]['as_of']}")
         by_metric = {key: list(own) for key, own in groupby(rows, lambda row: row["metric"])}
+        with open_warehouse(root) as db:
+            [(currency,)] = db.execute("select currency from warehouse_info").fetchall()
         for metric in reported_metrics(experiment, project.settings.metrics):
             if metric.name in by_metric:
-                _print_metric(metric, by_metric[metric.name], attribute)
+                _print_metric(metric, by_metric[metric.name], attribute, currency)
 
 
 def _experiment(project: Project, name: str | None) -> Experiment:
@@ -47,11 +53,14 @@ def _experiment(project: Project, name: str | None) -> Experiment:
     return known[name]
 
 
-def _print_metric(metric: ReportedMetric, rows: list[Row], attribute: str) -> None:
+def _print_metric(
+    metric: ReportedMetric, rows: list[Row], attribute: str, currency: str | None
+) -> None:
     if all(row["estimate"] is None for row in rows):
         print_paragraph(metric.name, rows[0]["reason"] or "")
         return
-    level = wording.rate if metric.is_share else wording.amount
+    amount = partial(wording.amount, currency=currency if metric.is_money else None)
+    level = wording.rate if metric.is_share else amount
     cells = [
         [
             *(row["segment"], row["variant"], wording.count(row["users"]), level(row["estimate"])),

@@ -45,6 +45,15 @@ def check(
     if errors:
         raise typer.Exit(InputError.exit_status)
     print("\nNo errors.")
+    if not any(loaded.subjects.values()):
+        print(_next_step(loaded))
+
+
+def _next_step(project: "Project") -> str:
+    """For a project that has nothing to decide yet."""
+    if project.settings.sources.clicks:
+        return "No experiment has a file yet. `liftline run` lists those that are in the clicks."
+    return "There are no clicks yet. For an experiment, name them under `sources` in liftline.yaml."
 
 
 def _subject_faults(project: "Project") -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from liftline.cli.options import HERE, ProjectOption, day_option
-from liftline.cli.output import print_message
+from liftline.cli.output import print_message, print_paragraph
 from liftline.common.errors import InputError, UsageError
 from liftline.common.folders import REPORTS_FOLDER, REPORTS_INDEX
 
@@ -26,7 +26,7 @@ def run(
     from liftline.pipelines.launch import run_through
 
     run_through(project.resolve(), day)
-    summarise(project)
+    summarise(project, day)
 
 
 def backfill(
@@ -50,7 +50,7 @@ def backfill(
     summarise(project)
 
 
-def summarise(project: Path) -> None:
+def summarise(project: Path, asked: date = date.max) -> None:
     """Prints the outcome, and exits with 1 if anything failed."""
     from liftline.cli.show import print_latest
     from liftline.publish.alerts import standing_warnings
@@ -60,6 +60,12 @@ def summarise(project: Path) -> None:
         print_latest(db, project)
         warnings = standing_warnings(db)
         problems = db.execute("select message from problems").fetchall()
+        [(through,)] = db.execute("select through from warehouse_info").fetchall()
+    if through and asked < through:
+        print_paragraph(
+            f"These results go on to {through}, as an earlier run did.",
+            f"For {asked}, use `liftline show --day {asked}`.",
+        )
     print(f"Report: {project / REPORTS_FOLDER / REPORTS_INDEX}")
     for warning in warnings:
         print_message("warning", warning)
