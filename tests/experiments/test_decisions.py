@@ -59,6 +59,9 @@ def site(tmp_path_factory):
         "harmful": (50, 300),
     }.items():
         add(site, name, guarded, *CLEAR, complaints=[(0, "A", ours, 2000), (0, "B", theirs, 2000)])
+    three = guarded.replace("[A, B]", "[A, B, C]")
+    complaints = [(0, "A", 300, 2000), (0, "B", 300, 2000), (0, "C", 900, 2000)]
+    add(site, "runner_up", three, *CLEAR, (0, "C", 600, 2000), complaints=complaints)
     assert not site.run(day(5)).problems
     return site
 
@@ -80,6 +83,7 @@ def site(tmp_path_factory):
         ("safe", "..SSSS", "Ship B."),
         ("unsure", "......", "Harm to complaints beyond the margin is not ruled out"),
         ("harmful", "..KKKK", "harms complaints"),
+        ("runner_up", "..SSSS", "C is further ahead on conversion, but is passed over. It harms"),
     ],
 )
 def test_calls_by_day(site, name, calls, words):

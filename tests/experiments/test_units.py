@@ -174,6 +174,11 @@ def test_health_checks(scenes, name, check_name, status, words):
     assert words in detail
 
 
+def test_a_forgotten_unit_is_named_before_the_sample_ratio_that_it_upsets(scenes):
+    reason = scenes.last("decisions", "undeclared").reason[0]
+    assert reason.index("unit: account_id") < reason.index("not split as declared")
+
+
 def test_sessions_and_columns_that_restate_the_variant_are_no_unit(scenes):
     assert set(scenes.daily("health_checks", "status", "healthy", "check_name = 'unit'")) == {
         "pass"

@@ -87,6 +87,7 @@ class Explanation:
             self._faded(self.leader),
             self._harm(self.leader) or self._doubts(self.leader),
             self._worth(),
+            self._passed_over(self.leader),
         )
         return " ".join(filter(None, parts))
 
@@ -181,6 +182,19 @@ class Explanation:
         if not self.primary.lasting.faded[self.place, arm]:
             return ""
         return fading(self.data, self.primary, self.place, arm)
+
+    def _passed_over(self, arm: int) -> str:
+        """A reader who sees a greater lift than the leader's will ask why it was not chosen."""
+        scorecard = self.scorecard
+        ahead = scorecard.in_play & scorecard.better & (scorecard.gain > scorecard.gain[arm])
+        barred = ahead & (scorecard.harmful | ~scorecard.safe)
+        if self.call.decision != "ship" or not barred.any():
+            return ""
+        rival = int(np.where(barred, scorecard.gain, -np.inf).argmax())
+        unproven = [v.result.metric.name for v in self.vetoes if not v.safe[self.place, rival]]
+        why = self._harm(rival) or f"It is not shown to be safe on {listed(unproven)}."
+        name = self.primary.group.variants[rival]
+        return f"{name} is further ahead on {self.primary.metric.name}, but is passed over. {why}"
 
     def _harm(self, arm: int) -> str:
         at = (self.place, arm)
