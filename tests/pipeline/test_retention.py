@@ -131,6 +131,26 @@ def test_reprocessing_may_drop_most_rows_and_a_late_file_drops_none(feed):
     assert feed.read() == {1: 9, 2: 25, 3: 24}
 
 
+def test_another_regions_history_replaces_no_kept_row(tmp_path):
+    days = range(1, 5)
+    feed = Feed(tmp_path, {f"jp_{day(n)}": orders(n, buyer="jp") for n in days})
+    feed.delete(f"jp_{day(1)}")
+    feed.read()
+    feed.delete(f"jp_{day(2)}")
+    feed.put({f"us_{day(n)}": orders(n, buyer="us") for n in days})
+    feed.put({f"app_{day(n)}": orders(n, buyer="jp").replace(":30", ":20") for n in days})
+    assert feed.read() == dict.fromkeys(days, 72)
+
+
+@pytest.mark.parametrize("change", [(",u", ",hashed"), (":30:07", ":15:07")], ids=["ids", "times"])
+def test_the_same_users_or_exact_times_show_reprocessing_under_any_name(tmp_path, change):
+    rows = orders(1).replace(":30", ":30:07")
+    feed = Feed(tmp_path, {"day1": rows, "day2": orders(2)})
+    feed.delete("day1")
+    feed.put({"other": rows.replace(*change)})
+    assert feed.read() == {1: 24, 2: 24}
+
+
 def test_hourly_files_that_expire_one_by_one_are_all_kept(tmp_path):
     hours = {f"{n}-{h:02}": orders(n, range(h, h + 6)) for n in (1, 2) for h in (0, 6, 12, 18)}
     feed = Feed(tmp_path, hours)
@@ -168,6 +188,26 @@ def test_an_export_that_overwrites_itself_keeps_what_it_has_moved_past(tmp_path)
         assert feed.read() == revenue
     forget(load_project(feed.root), ["log/export.csv"])
     assert feed.read() == {4: 1, 5: 24}
+
+
+@pytest.mark.parametrize("name", ["export1", "export2"])
+def test_an_export_that_moves_on_with_new_ids_keeps_what_it_has_passed(tmp_path, name):
+    feed = Feed(tmp_path, {"export1": window(0, 72)})
+    feed.delete("export1")
+    feed.put({name: window(30, 96, amount=2).replace(",u", ",new")})
+    assert feed.read() == {1: 24, 2: 6 + 36, 3: 48, 4: 48}
+
+
+@pytest.mark.parametrize("name", ["export1", "export2"])
+def test_an_export_that_numbers_its_rows_anew_repeats_no_kept_row(tmp_path, name):
+    def export(first):
+        hours = enumerate(range(first, first + 72))
+        return "".join(f"{day(1 + h // 24)} {h % 24:02}:30,u{h % 24},{n},1\n" for n, h in hours)
+
+    feed = Feed(tmp_path, {"export1": export(0)})
+    feed.delete("export1")
+    feed.put({name: export(24)})
+    assert feed.read() == WHOLE | {4: 24}
 
 
 def test_a_file_that_is_corrected_in_place_keeps_nothing(tmp_path):

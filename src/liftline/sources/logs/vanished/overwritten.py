@@ -24,7 +24,8 @@ _MOVEMENT = """
     now as (select min(moment) as since, max(moment) as until from new where day >= $new_day),
     late as (select count(*) as size from new, was where moment <= until),
     overlap as (
-        select count(*) as size, count(*) filter (key in (select key from new)) as repeated
+        select count(*) as size, count(*) filter (key in (select key from new)) as repeated,
+            count(*) filter (moment in (select moment from new)) as same_times
         from old, now where moment >= since
     )
     select now.since::varchar, overlap.size, repeated,
@@ -33,6 +34,11 @@ _MOVEMENT = """
         now.until > was.until and (
             $new_day > $old_day
             or 2 * (epoch(now.since) - epoch(was.since)) >= epoch(now.until) - epoch(was.until)
+        ),
+        -- A corrected time zone moves both ends alike, and by less than a day.
+        epoch(now.since) - epoch(was.since) >= 86400 or (
+            2 * same_times >= overlap.size
+            and epoch(now.since) - epoch(was.since) <> epoch(now.until) - epoch(was.until)
         )
     from was, now, late, overlap
 """
@@ -90,7 +96,7 @@ class Overwritten:
             return old.log if has_rolled else None
         if not (condition := self._passed_rows(before, after, has_rolled)):
             return None
-        part = store_part(self._workspace, self._kind, old.log, condition)
+        part = store_part(self._workspace, self._kind, old.log, condition, [after])
         return part if self._stored[part].rows else None
 
     def _is_only_name(self, file: TrackedFile) -> bool:
@@ -111,7 +117,7 @@ class Overwritten:
             f"from ({stored_rows(self._workspace.data, [log], stored_types(self._kind))})"
             for log in (before, after)
         )
-        [(start, overlap, repeated, is_next, has_moved)] = self._workspace.db.execute(
+        [(start, overlap, repeated, is_next, has_moved, keeps_times)] = self._workspace.db.execute(
             f"with old as ({old}), new as ({new}) from ({_MOVEMENT})",
             {"old_day": old_day, "new_day": new_day},
         ).fetchall()
@@ -120,8 +126,10 @@ class Overwritten:
         if not is_history:
             return None
         if 2 * repeated < overlap:
-            # Either the next batch, with a few late rows, or the same time with other ids.
-            return is_absent if is_next else None
+            if is_next:  # The next batch, with a few late rows.
+                return is_absent
+            if not keeps_times:
+                return None
         return f"{moment} < {literal(start)} and {is_absent}" if has_moved or has_rolled else None
 
     def _is_most_of(self, log: StoredLog, day: date) -> bool:

@@ -1,7 +1,7 @@
 """Decides which vanished files keep their rows, as those that a retention policy deletes must."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import cached_property
 from posixpath import basename, dirname
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from liftline.engine.workspace import Workspace
 from liftline.sources.logs.vanished.parts import store_part
 from liftline.sources.logs.vanished.replaced import replaced_rows
-from liftline.sources.logs.vanished.series import undated, unnumbered
+from liftline.sources.logs.vanished.series import undated, unnumbered, unversioned
 from liftline.sources.schema import SourceKind
 from liftline.store.manifest import StoredLog, TrackedFile
 
@@ -59,7 +59,7 @@ class Retention:
         self._stored = workspace.manifest.sources[kind].logs
         self._present = [file for file in present if file.log]
         self._arrived = self._logs(arrived)
-        self._rewrites = self._logs(rewrites)
+        self._rewrites = [file for file in rewrites if file.log]
 
     def judge(self, absent: Mapping[str, TrackedFile]) -> Vanished:
         """A file is judged when it vanishes, and again when a new one replaces some of it."""
@@ -71,7 +71,7 @@ class Retention:
             if file.log and not (file.log in still_held and self._log(file).rows)
         }
         remains = self._without_replaced(
-            file for file in gone.values() if not file.gone or new_days & {*self._days(file)}
+            [file for file in gone.values() if not file.gone or new_days & {*self._days(file)}]
         )
         left = {
             key: file.model_copy(update={"log": remains.get(str(file.log), file.log)})
@@ -89,17 +89,34 @@ class Retention:
         unmounted = {key: gone[key] for key in self._in_unmounted_folders(left)}
         return Vanished({key: kept[key] for key in kept if key not in unmounted}, unmounted)
 
-    def _without_replaced(self, files: Iterable[TrackedFile]) -> dict[str, str]:
+    def _without_replaced(self, files: Sequence[TrackedFile]) -> dict[str, str]:
         """Stores what is left of each log that is partly replaced, and gives its new key."""
         workspace, kind = self._workspace, self._kind
         logs = {str(file.log): self._log(file) for file in files}
-        present = self._logs(self._present)
-        replaced = replaced_rows(workspace, kind, [*logs.values()], present, self._rewrites)
+        present, rewrites = self._logs(self._present), self._logs(self._rewrites)
+        successors = self._successors(files)
+        replaced = replaced_rows(workspace, kind, [*logs.values()], present, rewrites, successors)
         return {
-            key: store_part(workspace, kind, key, f"not {replaced[log.id]}")
+            key: store_part(workspace, kind, key, f"not {replaced[log.id]}", rewrites)
             for key, log in logs.items()
             if log.id in replaced
         }
+
+    def _successors(self, files: Sequence[TrackedFile]) -> Iterator[tuple[StoredLog, StoredLog]]:
+        """`jp_v2.csv` is a version of `jp.csv`, and `us.csv` is not.
+
+        Another number may be another server's, unless it comes as the last of the old name goes.
+        """
+        feeds = {unversioned(file.name) for file in self._present}
+        by_feed, by_series = defaultdict(list), defaultdict(list)
+        for new in self._rewrites:
+            by_feed[unversioned(new.name)].append(new)
+            by_series[unnumbered(new.name)].append(new)
+        for old in files:
+            feed = unversioned(old.name)
+            is_swapped = not old.gone and feed not in feeds
+            for log in self._logs(by_series[unnumbered(old.name)] if is_swapped else by_feed[feed]):
+                yield self._log(old), log
 
     def _in_unmounted_folders(self, left: Files) -> list[str]:
         """Such a folder fed the same days as the others do, as one region's does."""
