@@ -8,6 +8,4 @@ def as_unit(value: str) -> str:
 
     A table of numbers writes them so on the days when its column has a blank.
     """
-    text = f"nullif(trim({value}::varchar), '')"
-    is_whole = f"{text} like '%.0' and regexp_full_match({text}, '[0-9]+[.]0')"
-    return f"if({is_whole}, {text}[:-3], {as_id(text)})"
+    return as_id(f"nullif(trim({value}::varchar), '')")
