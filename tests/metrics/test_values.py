@@ -84,6 +84,17 @@ def shop(tmp_path_factory):
         """,
     )
     shop.add_rows(
+        "mixed",
+        "window_days: 7\nsecondary: [shoes, shoe_margin]",
+        """
+        user,hours,conversion_id,event,revenue,currency,category,margin,status
+        a0,2,m1,purchase,10,USD,socks,5,paid
+        a0,2,m1,purchase,3000,JPY,shoes,700,paid
+        a1,2,m2,purchase,15,USD,socks,6,paid
+        a1,2,m2,purchase,80,USD,shoes,30,cancelled
+        """,
+    )
+    shop.add_rows(
         "speed",
         "window_days: 7\nsecondary: [load, slow, slow_share, same_day, one_day, late]",
         """
@@ -156,6 +167,8 @@ def shop(tmp_path_factory):
         ("itemised", "shoes", 140),
         ("itemised", "shoe_margin", 50),
         ("itemised", "items", 8),
+        ("mixed", "shoes", 30),
+        ("mixed", "shoe_margin", 7),
         ("speed", "same_day", 1),
         ("speed", "one_day", 2),
         ("speed", "late", 4),

@@ -75,11 +75,12 @@ def test_segment(read):
         call(1, event="Experiment Viewed", properties=seen),
         login,
         call(3, event="Order Completed", properties={"order_id": 5, "total": 12, "revenue": 10}),
-        call(4, event="Order Completed", userId="u", properties={"total": 3}),
+        call(4, event="Order Completed", userId="u", properties={"total": 3, "status": "failed"}),
     )
     clicks, orders = read(text, "clicks", preset="segment"), read(text, preset="segment")
     assert (clicks.click_id, clicks.user_id, clicks.variant) == (["m1"], ["a"], ["B"])
     assert (orders.conversion_id, orders.revenue) == (["5", "m4"], [10, 3])
+    assert orders.status == [None, "failed"]
     assert read(text, "identities", preset="segment").line == [2, 4]
     for kind in ("clicks", "conversions"):
         assert read(json_lines(login), kind, preset="segment").filtered == 1

@@ -113,6 +113,18 @@ def shop(tmp_path_factory):
         "2026-03-01 10:00,declined,43,purchase,40,,failed,\n"
         "2026-03-01 10:00,declined later,44,purchase,40,,pending,\n"
         "2026-03-02 10:00,declined later,44,purchase,40,,failed,\n"
+        "2026-03-01 10:00,declined without id,,purchase,40,,declined,\n"
+        "2026-03-01 10:00,declined and dropped,60,purchase,40,,failed,\n"
+        "2026-03-02 10:00,declined and dropped,60,purchase,40,,cancelled,\n"
+        "2026-03-01 10:00,tried again,61,purchase,40,,failed,\n"
+        "2026-03-02 10:00,tried again,61,purchase,40,,pending,\n"
+        "2026-03-01 10:00,failure event,62,payment_failed,40,,failed,\n"
+        "2026-03-01 10:00,only cancelled,63,purchase,40,,cancelled,\n"
+        "2026-03-01 10:00,cancelled without id,,purchase,40,,Canceled,\n"
+        "2026-03-01 10:00,one item cancelled,64,purchase,10,hat,cancelled,\n"
+        "2026-03-01 10:00,one item cancelled,64,purchase,25,coat,paid,\n"
+        "2026-03-01 10:00,one item declined,65,purchase,10,hat,failed,\n"
+        "2026-03-01 10:00,one item declined,65,purchase,25,coat,paid,\n"
         "2026-03-01 10:00,spare attempt,45,purchase,40,,paid,\n"
         "2026-03-01 10:05,spare attempt,45,purchase,40,,failed,\n"
         "2026-03-01 10:00,called off,46,purchase,40,,,\n"
@@ -226,8 +238,16 @@ def shop(tmp_path_factory):
         ("paid after all", [55]),
         ("reinstated", [40]),
         ("paid in place", [40]),
-        ("declined", [0]),
-        ("declined later", [-40, 40]),
+        ("declined", []),
+        ("declined later", []),
+        ("declined without id", []),
+        ("declined and dropped", []),
+        ("tried again", [40]),
+        ("failure event", [0]),
+        ("only cancelled", [0]),
+        ("cancelled without id", [0]),
+        ("one item cancelled", [25]),
+        ("one item declined", [25]),
         ("spare attempt", [40]),
         ("called off", [-30, -10, 40]),
         ("never bought", [0]),
@@ -494,6 +514,16 @@ def test_files_that_come_one_by_one_give_the_rows_of_all_at_once(tmp_path):
     at_once = Logs(tmp_path / "at_once", settings, first | arrivals)
     pd.testing.assert_frame_equal(stepwise.rows["conversions"], at_once.rows["conversions"])
     assert (stepwise.files, stepwise.notes) == (at_once.files, at_once.notes)
+
+
+def test_a_channel_whose_revenue_is_always_blank_has_an_unknown_one(tmp_path):
+    rows = "2026-03-01,radio,5,\n2026-03-01,dud,5,0\n2026-03-01,search,5,\n2026-03-02,search,5,9\n"
+    logs = Logs(tmp_path, "sources: {spend: {path: spend}}", {"spend/1.csv": SPEND + rows})
+    assert logs.rows["spend"]["revenue"].fillna(-1).tolist() == [0, -1, 0, 9]
+    before = logs.versions["spend"][day(1)]
+    logs.update(files={"spend/2.csv": SPEND + "2026-03-03,radio,5,7\n"})
+    assert logs.rows["spend"]["revenue"].tolist() == [0, 0, 0, 9, 7]
+    assert logs.versions["spend"][day(1)] != before
 
 
 def test_an_id_is_erased_as_its_file_spells_it(tmp_path):

@@ -78,7 +78,7 @@ def test_a_lone_channel_may_be_called_total(read):
 def test_markets_add_up_to_revenue(read):
     text = "date,channel,cost,revenue_jp,Revenue_KR,jitter\n2026-04-06,a,5,7,2,-0.1\n"
     spend = read(text, "spend")
-    assert spend.names[3:-1] == ["channel", "cost", "revenue", "revenue_jp", "revenue_kr", "jitter"]
+    assert spend.names[3:-2] == ["channel", "cost", "revenue", "revenue_jp", "revenue_kr", "jitter"]
     assert (spend.revenue, spend.jitter) == ([9], [-0.1])
 
 

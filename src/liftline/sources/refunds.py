@@ -31,6 +31,8 @@ IS_REFUND = is_refund("event", "revenue")
 """SQL over a conversion as it was logged."""
 IS_CANCELLATION = _is_named(_CANCELLATION)
 """A refund of whatever is left of its order."""
+TELLS_OF_FAILURE = _is_named(".*(fail|declin|denied|reject|error).*")
+"""An event such as `payment_failed`, which is logged to be counted."""
 
 REFUNDED, PARTLY_REFUNDED, CANCELLED = "refunded", "partly refunded", "cancelled"
 _STATUSES = {

@@ -175,7 +175,9 @@ KINDS: Mapping[SourceKind, Kind] = {
         amounts=("cost", "revenue"),
         money="cost",
         # The columns, such as the ad group, that split a channel's day, and their values.
-        hidden={"currency": "VARCHAR", "_split_by": "VARCHAR", "_detail": "VARCHAR"} | EXPORTS_OWN,
+        hidden={"currency": "VARCHAR", "_split_by": "VARCHAR", "_detail": "VARCHAR"}
+        | {"_revenue_is_blank": "BOOLEAN"}
+        | EXPORTS_OWN,
         summary="""select concat_ws(', ',
             if(count(cost) = count(*), format('{}: cost {:,.2f}', channel, sum(cost)), channel),
             format('revenue {:,.2f}', sum(revenue))) from log group by channel order by channel""",

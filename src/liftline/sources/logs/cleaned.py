@@ -18,7 +18,7 @@ from liftline.sources.logs.pieces import pieces_of_day
 from liftline.sources.logs.placeholders import nobodys_ids, without_placeholders
 from liftline.sources.logs.readings import Reader
 from liftline.sources.logs.repeats.orders import amended
-from liftline.sources.logs.repeats.spend import renamed
+from liftline.sources.logs.repeats.spend import renamed, untracked_rows
 from liftline.sources.logs.stored import stored_rows
 from liftline.sources.reading.numbers import Decimal
 from liftline.sources.refunds import IS_REFUND
@@ -201,7 +201,7 @@ class CleanedLog:
     def _select(self, logs: Collection[StoredLog], condition: str) -> str:
         rows = self._counted(logs, condition)
         if self._traits.grain is Grain.DAILY_TOTAL:
-            return self._as_totals(rows)
+            return self._as_totals(self._without_untracked(rows))
         if self._traits.grain is Grain.STANDING_VALUE:
             values = ", ".join(map(identifier, self._traits.columns[1:]))
             return f"select day as date, {values} from ({rows})"
@@ -215,7 +215,8 @@ class CleanedLog:
         if not (duplicates.file and any(log.id in duplicates.lost for log in logs)):
             return None
         judged = f"(from {data.scan([duplicates.file])} where {condition})"
-        parts = f"select _file, _line, fate as _fate from {judged} where fate in ('item', 'kept')"
+        parts = f"""select _file, _line, fate as _fate, item_price as _price
+            from {judged} where fate in ('item', 'kept')"""
         rows = stored_rows(data, logs, self._types, condition)
         return f"select * from ({rows}) join ({parts}) using (_file, _line)"
 
@@ -244,6 +245,15 @@ class CleanedLog:
         first, rest = ", ".join(map(identifier, ours)), ", ".join([*ours, *EXPORTS_OWN])
         rows = self.money.converted(rows, ["revenue"])
         return f"select {first}, * exclude ({rest}) from ({rows})"
+
+    def _without_untracked(self, rows: str) -> str:
+        """A channel that never states a revenue has an unknown one."""
+        if not (file := self._state.duplicates.file):
+            return rows
+        names = [identifier(name) for name in self._types if name.startswith("revenue")]
+        values = ", ".join(f"if(_is_untracked, null, {name}) as {name}" for name in names)
+        marks = untracked_rows(self._workspace.data.scan([file]))
+        return f"select * replace ({values}) from ({rows}) left join ({marks}) using (_file, _line)"
 
     def _as_totals(self, rows: str) -> str:
         """A sum that lacks a part is NULL, not too small."""

@@ -143,7 +143,7 @@ def _settle_totals(
     logs = [origin.log for origin in known]
     rows = with_origins(stored_rows(workspace.data, logs, stored_types(kind)), known)
     settled.channels = spend.channels_apart(workspace.db, rows, known)
-    query = f"with candidates as ({spend.renamed(rows, settled.channels)}) from ({spend.REPLACED})"
+    query = f"with candidates as ({spend.renamed(rows, settled.channels)}) from ({spend.FATES})"
     settled.file, _ = workspace.data.write(workspace.db, "duplicates", query)
     _count_fates(workspace, settled.file, settled)
 

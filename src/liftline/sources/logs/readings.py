@@ -38,12 +38,17 @@ class Reader:
         if not has_items:
             return f"select *, {{{fields}}} as _readings from ({rows})"
         cells = ", ".join(f"{name} := {name}" for name in map(identifier, attributes))
+        # `_price` is given where an item is in another currency than its order, or was taken back.
+        price, scale = "coalesce(_price, revenue)", "coalesce(_price / nullif(revenue, 0), 1)"
         return f"""
             select orders.*, {{{fields}}} as _readings from ({rows}) as orders
             left join (
                 select (conversion_id, user_id, event, timestamp) as _order,
-                    list(struct_pack(_price := revenue, {cells}) order by _file, _line) as _items,
-                    sum(try_cast(revenue as decimal(28, 9))) as _total
+                    list(
+                        struct_pack(_price := {price}, _scale := {scale}, {cells})
+                        order by _file, _line
+                    ) as _items,
+                    sum(try_cast({price} as decimal(28, 9))) as _total
                 from ({items}) group by _order having bool_or(_fate = 'item')
             ) on (conversion_id, user_id, event, timestamp) is not distinct from _order"""
 
@@ -80,7 +85,7 @@ class Reader:
         if not has_items or not self._attributes(reading):
             return whole
         share = "coalesce(_item._price / nullif(_total, 0), 1 / len(_items))"
-        item = self._of_row(reading, partial(self._column, owner="_item."), share)
+        item = self._of_row(reading, partial(self._column, owner="_item."), share, "_item._scale")
         totals = {"matches": "bool_or", "is_undecided": "bool_or", "amount": "sum", "note": "max"}
         fields = ", ".join(
             f"{name}: list_{total}([_part.{name} for _part in _parts])"
@@ -89,7 +94,7 @@ class Reader:
         itemised = with_value(f"[{item} for _item in _items]", "_parts", f"{{{fields}}}")
         return f"if(_items is null, {whole}, {itemised})"
 
-    def _of_row(self, reading: Reading, column: Column, share: str) -> str:
+    def _of_row(self, reading: Reading, column: Column, share: str, scale: str = "1") -> str:
         matches, is_undecided = "true", "false"
         if reading.where:
             condition = Condition(reading.where)
@@ -99,7 +104,7 @@ class Reader:
                 matches += " or coalesce(revenue is null and original_revenue <> 0, false)"
             lacks = (_is_not_the_orders(name, column) for name in condition.names)
             is_undecided = f"_is_refund and ({' or '.join(lacks) or 'false'})"
-        amount, note = self._amount(reading, column) if reading.column else (share, "0")
+        amount, note = self._amount(reading, column, scale) if reading.column else (share, "0")
         return with_value(
             f"[{matches}, {is_undecided}]",
             "_verdicts",
@@ -108,8 +113,8 @@ class Reader:
                 note: if(list_bool_or(_verdicts), {note}, 0)::utinyint}}""",
         )
 
-    def _amount(self, reading: Reading, column: Column) -> tuple[str, str]:
-        """With its `Note`."""
+    def _amount(self, reading: Reading, column: Column, scale: str) -> tuple[str, str]:
+        """With its `Note`. `scale` turns an item's money into its order's."""
         assert reading.column
         if key(reading.column) == TIME:
             return "epoch(timestamp)", f"if(_date_only, {Note.BARE_DATE:d}, 0)"
@@ -120,9 +125,9 @@ class Reader:
         notes = {f"{numbers.is_missing(text)}": Note.NONE, f"{number} is null": Note.NOT_A_NUMBER}
         if reading.is_money:
             notes[f"{self._rate} is null"] = Note.UNCONVERTED
-            number = with_value(
-                number, "_number", f"if(_is_refund, -abs(_number), _number) * {self._rate}"
-            )
+            rate = f"{self._rate} * {scale}" if is_written else self._rate
+            signed = "if(_is_refund, -abs(_number), _number)"
+            number = with_value(number, "_number", f"{signed} * {rate}")
         elif reading.is_money is None and self.currency:
             notes[f"coalesce({self._rate} not in (0, 1), true)"] = Note.FOREIGN
         if not decimal:

@@ -20,6 +20,7 @@ sources:
       conversion_id: [properties.order_id, order_id, properties.orderId, messageId, message_id, id]
       revenue: [properties.revenue, revenue, properties.total, total, properties.value, value]
       currency: [properties.currency, currency]
+      status: [properties.status, status]
     # `Completed Order` and `Refunded Order` are the names in the first version of the e-commerce spec.
     events: [Order Completed, order_completed, Completed Order, completed_order, Order Refunded, order_refunded, Refunded Order, refunded_order, Order Cancelled, order_cancelled]
   identities:

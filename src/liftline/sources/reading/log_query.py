@@ -335,14 +335,15 @@ class DailyTotalQuery(DailyQuery):
         revenue = amounts.get("revenue") or " + ".join(markets) or "null::double"
         cells = {"channel": _text("channel"), "cost": amounts["cost"], "revenue": revenue}
         details = {name: _text(name) for name in self.layout.ours if name.startswith("_")}
+        if blanks := [_is_blank(name) for name in amounts if name.startswith("revenue")]:
+            details["_revenue_is_blank"] = " and ".join(blanks)
         return cells | amounts | {"currency": self._currency("cost")} | details
 
     def _reported(self, name: str) -> str:
         """Reports leave an amount blank, or write `--`, where there was none. `n/a` is unknown."""
         if name == "jitter":
             return name
-        text = _text(name)
-        return f"if({text} is null or {numbers.is_dash(text)}, 0, {identifier(name)})"
+        return f"if({_is_blank(name)}, 0, {identifier(name)})"
 
 
 _QUERIES: Mapping[Grain, type[EventQuery | DailyTotalQuery | StandingValueQuery]] = {
@@ -358,6 +359,10 @@ def log_query(
 ) -> LogQuery:
     layout = lay_out(request, rows, source, kind, start)
     return _QUERIES[KINDS[kind].grain](rows, layout, timezone, source.timezone or timezone, start)
+
+
+def _is_blank(name: str) -> str:
+    return f"({_text(name)} is null or {numbers.is_dash(_text(name))})"
 
 
 def _text(name: str) -> str:

@@ -16,7 +16,7 @@ from liftline.sources.logs.repeats import buyers, events, orders, taken_back, wi
 from liftline.sources.logs.repeats.origins import Origin, with_origins
 from liftline.sources.logs.repeats.search import candidate_types
 from liftline.sources.logs.stored import event_logs, stored_rows
-from liftline.sources.refunds import IS_REFUND, REFUNDED
+from liftline.sources.refunds import CANCELLED, IS_REFUND, REFUNDED
 from liftline.sources.schema import EVENT_KINDS, KINDS, NO_USER, Grain, SourceKind, stored_types
 
 
@@ -42,7 +42,8 @@ class Judge:
             groups = [f"select _group from {scan([file])}" for file in found]
             is_open = "is_contested"
             if KINDS[self.kind].holds_orders:
-                is_open += f" or is_mixed or _reversal = '{REFUNDED}' or {IS_REFUND}"
+                is_open += f" or is_mixed or {IS_REFUND}"
+                is_open += f" or _reversal in ('{REFUNDED}', '{CANCELLED}')"
             groups.append(f"select _group from {scan([earlier])} where {is_open}")
             is_touched = f"_group in ({' union '.join(groups)})"
             sources.append(f"from {scan([earlier])} where {is_touched}")

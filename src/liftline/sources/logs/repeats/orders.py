@@ -135,8 +135,8 @@ def _with_fates(rows: str) -> str:
             min(_content) as first_content, min(_status) as first_status,
             min(_content) = max(_content) as is_unlabelled,
             min(amounts) = '' and min(copies) > 1 and count(revenue) > 0 as has_copies,
-            count(*) filter (_reversal = '{REFUNDED}') > 0 and bool_or(_reversal is null)
-                and not bool_or(has_refunds) as is_partly_undone,
+            count(*) filter (_reversal in ('{REFUNDED}', '{CANCELLED}')) > 0
+                and bool_or(_reversal is null) and not bool_or(has_refunds) as is_partly_undone,
             count(revenue) > 1 as has_items, min(revenue) < max(revenue) as is_uneven
         from versions where is_item group by sending
     ),

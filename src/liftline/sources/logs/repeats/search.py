@@ -9,6 +9,7 @@ from liftline.engine.workspace import Workspace
 from liftline.sources.logs.repeats.id_hashes import IdHashes
 from liftline.sources.logs.stored import by_shape
 from liftline.sources.refunds import (
+    CANCELLED,
     FAILED,
     IS_REFUND,
     REFUNDED,
@@ -104,13 +105,14 @@ def _in_two_files(
 
 
 def _taken_back(workspace: Workspace, kind: SourceKind, new: list[StoredLog]) -> str | None:
-    """Refunds, and orders whose status says refunded or failed: they may be worth nothing."""
+    """Refunds, and orders whose status says that they may be worth nothing."""
     logs = [log for log in new if log.contents.has_refunds or status_columns(log.contents.columns)]
     if not logs or not KINDS[kind].holds_orders:
         return None
     key = f"if({KINDS[kind].row_id} is null, {_TIME_AND_USER}, hash({KINDS[kind].repeat_key}))"
     rows = _candidates(workspace, kind, logs, "true", key)
-    return f"from ({rows}) where _reversal = '{REFUNDED}' or _outcome = '{FAILED}' or {IS_REFUND}"
+    is_undone = f"_reversal in ('{REFUNDED}', '{CANCELLED}') or _outcome = '{FAILED}'"
+    return f"from ({rows}) where {is_undone} or {IS_REFUND}"
 
 
 def _candidates(

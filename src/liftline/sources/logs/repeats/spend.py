@@ -16,7 +16,7 @@ Feed = tuple[int, str]
 _RESTATED_SHARE = 0.1
 """A platform restates a day's cost by less than this."""
 
-REPLACED = f"""
+FATES = f"""
     with cells as (
         select day, channel, export, min(_split_by) as split_by, list(distinct _detail) as details,
             sum(cost) as cost
@@ -32,10 +32,20 @@ REPLACED = f"""
             and (old.split_by = new.split_by and not list_has_any(old.details, new.details))
                 is not true
         group by all
-    )
-    select _file, _line, day, if(is_far, 'overruled', 'repeat') as fate
+    ),
+    counted as (from candidates anti join replaced using (day, channel, export)),
+    tracked as (from counted where revenue is not null and _revenue_is_blank is not true)
+    select _file, _line, day, if(is_far, 'overruled', 'repeat') as fate, false as is_void
     from candidates join replaced using (day, channel, export)
+    union all
+    select _file, _line, day, 'kept', true
+    from counted anti join tracked using (channel) where _revenue_is_blank
 """
+"""Of the rows that are replaced, and of those whose channel's revenue is blank throughout."""
+
+
+def untracked_rows(judged: str) -> str:
+    return f"select _file, _line, true as _is_untracked from {judged} where fate = 'kept'"
 
 
 def channels_apart(

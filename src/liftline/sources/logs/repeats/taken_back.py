@@ -1,6 +1,6 @@
 """Money that is paid back comes off once, whether a row, a status or a lower total tells of it."""
 
-from liftline.sources.refunds import FAILED, IS_REFUND, REFUNDED
+from liftline.sources.refunds import CANCELLED, FAILED, IS_REFUND, REFUNDED
 
 _FEWEST_EMPTIED, _TIMES_AS_MANY = 3, 3
 _FAR_MORE = 1.5
@@ -63,6 +63,8 @@ def with_amendments(rows: str, net: tuple[int, ...]) -> str:
     )
     select _file, _line, final_fate as fate, is_contested, pair, is_reversal, is_restored,
         is_mixed,
+        case when is_partly_undone and _reversal is not null then 0 when is_mixed then revenue end
+            as item_price,
         case
             when is_doubtful and fate = 'kept' then 'totals'
             when may_be_item then 'seconds'
@@ -132,10 +134,10 @@ def _purchases(net: tuple[int, ...]) -> str:
 
 
 def with_voids(judged: str) -> str:
-    """An order whose status says refunded is worth nothing, unless a refund's row sees to that.
+    """An order whose status says refunded or cancelled is worth nothing, unless a refund says so.
 
     A refund that has an id of its own, or none, is taken to be for such an order of its user's.
-    A refund that failed is worth nothing too, as is an order whose every payment did.
+    A refund that failed is worth nothing too, as is an event that tells of a failed payment.
     """
     return f"""
     with rated as materialized (select *, {IS_REFUND} as is_refund from ({judged})),
@@ -147,10 +149,11 @@ def with_voids(judged: str) -> str:
     )
     select * exclude (is_refund), coalesce(
         fate = 'kept' and (is_withdrawn or (not is_refund and case
-            when _reversal = '{REFUNDED}' then user_id not in (from loose) and not exists (
-                from marked as other where other.conversion_id = rated.conversion_id
-                    and (other.is_refund or (other.fate = 'kept' and other.is_reversal))
-            )
+            when _reversal in ('{REFUNDED}', '{CANCELLED}')
+                then user_id not in (from loose) and not exists (
+                    from marked as other where other.conversion_id = rated.conversion_id
+                        and (other.is_refund or (other.fate = 'kept' and other.is_reversal))
+                )
             when _outcome = '{FAILED}' then not exists (
                 from marked as other where other.conversion_id = rated.conversion_id
                     and other.user_id = rated.user_id
