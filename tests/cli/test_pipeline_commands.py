@@ -7,6 +7,7 @@ import dagster as dg
 import pytest
 
 from liftline.assets.specs import key
+from liftline.cli.check import check
 from liftline.cli.run import summarise
 from liftline.project.loading import load_project
 from tests.pipeline.sites import CLICKS, busy_site, day
@@ -89,6 +90,20 @@ def test_bad_usage_is_status_2_and_writes_nothing(tmp_path, settings, arguments,
     done = site.command(*arguments)
     assert (done.returncode, words in done.stderr) == (2, True), done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["liftline.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("column", "mapping", "warns"),
+    [("Row Type", "", True), ("Row Type", "event: row_type", False), ("status", "", False)],
+)
+def test_check_finds_an_event_column_that_is_not_mapped(tmp_path, capsys, column, mapping, warns):
+    site = Site(tmp_path)
+    rows = "2026-03-01 10:00,u,9,Purchase\n2026-03-01 11:00,u,9,Refund\n"
+    site.write("orders.csv", f"timestamp,user_id,revenue,{column}\n{rows}")
+    source = f"{{path: orders.csv, columns: {{{mapping}}}}}"
+    site.write("liftline.yaml", f"start: 2026-03-01\nsources: {{conversions: {source}}}")
+    check(project=tmp_path)
+    assert ("count as sales" in capsys.readouterr().err) == warns
 
 
 def test_a_new_project_and_its_examples_are_valid(tmp_path):

@@ -70,8 +70,11 @@ def _subject_faults(project: "Project") -> Iterator[str]:
 def _click_faults(engine: "Engine") -> Iterator[str]:
     from liftline.engine.models.attributes import absent_attributes
     from liftline.experiments.click_check import click_faults, click_warning
+    from liftline.experiments.unnamed_events import unnamed_events
 
     clicks, conversions = engine.logs["clicks"], engine.logs["conversions"]
+    if warning := unnamed_events(engine.workspace.db, conversions):
+        print_message("warning", f"conversions: {warning}")
     for experiment in engine.workspace.project.experiments:
         place = f"experiments/{experiment.name}"
         if warning := click_warning(experiment, clicks):
