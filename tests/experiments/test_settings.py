@@ -24,6 +24,10 @@ GRID = {"factors": {"x": ["a", "b"], "y": ["c", "d"]}}
         (PAIR | {"splits": {"2026-03-05": {"A": 0}}}, "above zero"),
         (PAIR | {"segments": ["device", "Device"]}, "listed 2 times"),
         (PAIR | {"guardrails": ["conversion"]}, "primary metric"),
+        (PAIR | {"guardrails": {"revenue": {"margin": "10"}}}, "write 10% if that is meant"),
+        (PAIR | {"decision": {"min_lift": "2"}}, "write 2% if"),
+        (PAIR | {"decision": {"target_lift": "-5%"}}, "greater than 0"),
+        (PAIR | {"outcome": "B"}, "with keys such as .*day"),
         (PAIR | {"prior": {"low": 0.1}}, "both low and high"),
         (PAIR | {"prior": {"low": 0.1, "high": 0.2, "alpha": 2}}, "not both"),
         ({"factors": {"x": ["a/b", "c"]}}, "holds '/'"),
@@ -51,6 +55,11 @@ def test_a_bad_experiment_names_its_fault(settings, message):
 def test_a_bad_metric_names_its_fault(settings, message):
     with pytest.raises(ValidationError, match=message):
         TypeAdapter(AnyMetric).validate_python(settings)
+
+
+def test_a_relative_change_may_be_a_percentage():
+    rule = Experiment(start="2026-03-01", decision={"min_lift": "150%"}, **PAIR).decision
+    assert rule.min_lift == 1.5
 
 
 def test_a_cost_makes_profit_the_primary_metric():

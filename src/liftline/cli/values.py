@@ -3,6 +3,7 @@
 import re
 
 from liftline.common.errors import UsageError
+from liftline.common.fractions import fraction
 
 
 def number(option: str, text: str) -> float:
@@ -13,12 +14,10 @@ def number(option: str, text: str) -> float:
 
 
 def share(option: str, text: str) -> float:
-    """From `5%` or `0.05`. A bare `5` could mean either, so it is refused."""
-    if text.endswith("%"):
-        return number(option, text[:-1]) / 100
-    if abs(value := number(option, text)) >= 1:
-        raise UsageError(f"{option}: write {text}% if that is meant, or a fraction such as 0.05")
-    return value
+    try:
+        return fraction(text)
+    except ValueError as error:
+        raise UsageError(f"{option}: {error}") from error
 
 
 def numbers(option: str, text: str) -> list[float]:

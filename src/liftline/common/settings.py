@@ -20,7 +20,10 @@ from pydantic import (
     model_validator,
 )
 
+from liftline.common.fractions import fraction
+
 _NULL_SPELLINGS = ("", "~", "null", "Null", "NULL")
+_EXAMPLE_KEYS = 3
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)[.日]?")
 
 
@@ -34,6 +37,10 @@ def one_or_many(kind: Any) -> BeforeValidator:
 
 Names = Annotated[tuple[str, ...], one_or_many(str)]
 """One name, or a list of them."""
+
+
+AS_FRACTION = BeforeValidator(lambda value: fraction(value) if isinstance(value, str) else value)
+"""For a relative change, where a bare `10` would quietly switch its rule off."""
 
 
 class UnknownKeyError(ValueError):
@@ -73,9 +80,12 @@ class Settings(BaseModel):
     def _read_keys(cls, block: Any) -> Any:
         if block in _NULL_SPELLINGS:
             return {}
+        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
+        if isinstance(block, str | list):
+            keys = ", ".join([*fields][:_EXAMPLE_KEYS])
+            raise ValueError(f"expected a block of `key: value` lines, with keys such as {keys}")
         if not isinstance(block, dict):
             return block
-        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
         values: dict[str, Any] = {}
         for key in (key for key in block if key in fields):
             value, kind = block[key], fields[key].annotation

@@ -18,7 +18,7 @@ from pydantic import (
 
 from liftline.causal_checks.settings import CausalChecks
 from liftline.common.conditions import ConditionText
-from liftline.common.settings import Names, Settings, Subject, nearest, one_or_many
+from liftline.common.settings import AS_FRACTION, Names, Settings, Subject, nearest, one_or_many
 from liftline.metrics.metric import Metric
 from liftline.metrics.readings import Reading
 from liftline.traffic.settings import Traffic
@@ -61,7 +61,7 @@ class Prior(Settings):
 
 
 class Guardrail(Settings):
-    margin: float = Field(0.05, ge=0)
+    margin: Annotated[float, Field(ge=0), AS_FRACTION] = 0.05
     """How much worse than control a variant may be, as a fraction of the control's value."""
 
 
@@ -75,7 +75,7 @@ class Activation(Settings):
 class DecisionRule(Settings):
     alpha: float = Field(0.05, ge=1e-6, le=0.5)
     """One minus the level of every interval. Half of it bounds the chance of a wrong `ship`."""
-    min_lift: float = Field(0.01, ge=0)
+    min_lift: Annotated[float, Field(ge=0), AS_FRACTION] = 0.01
     """The test is futile once no variant can still have a lift this large."""
     min_users: int = Field(30, ge=2)
     """Users that a variant and the control each need before either can win."""
@@ -85,7 +85,7 @@ class DecisionRule(Settings):
     """Days that the test runs before any call, if longer than the window demands."""
     tuned_to_days: int = Field(14, ge=1, le=3650)
     """The sequential interval is tightest after this many days of traffic."""
-    target_lift: float = Field(0.1, gt=0)
+    target_lift: Annotated[float, Field(gt=0), AS_FRACTION] = 0.1
     """The lift that power and days left are worked out for."""
     power: float = Field(0.8, ge=0.5, lt=1)
     """The chance of finding a lift that counts as enough."""
