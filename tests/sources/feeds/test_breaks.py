@@ -39,6 +39,11 @@ def ahead_of_their_clicks(rows):
     return rows.assign(timestamp=times.mask(times.dt.hour >= 3, times - pd.Timedelta(hours=3)))
 
 
+def events_as_kinds(rows):
+    kinds = ["refund" if number % 5 == 0 else "sale" for number in rows.index]
+    return rows.drop(columns="event").assign(kind=kinds)
+
+
 FAULTS = {
     "headers": ("conversions", 3, lambda rows: rows[:0], "there are no rows"),
     "1970": ("conversions", 2, stamped_1970, "1970-01-01"),
@@ -58,6 +63,7 @@ FAULTS = {
     "prefix": ("conversions", 2, some_prefixed, "spelt in two ways"),
     "undefined": ("conversions", 1, some_called("undefined"), "lose the id"),
     "guest": ("conversions", 1, some_called("guest"), "lose the id"),
+    "unmapped": ("conversions", 1, events_as_kinds, "`columns: {event: kind}`"),
     "refused": ("conversions", 1, changing("timestamp", lambda _: "noon"), "is refused"),
 }
 FIRST_DAYS = {name: 8 + 8 * place for place, name in enumerate(FAULTS)}

@@ -6,7 +6,14 @@ from datetime import date, timedelta
 from itertools import islice, takewhile
 
 from liftline.sources.feeds.changed_ids import days_like_the_broken, respelt_days
-from liftline.sources.feeds.checks import amounts, matching, missing_rows, shares, volume
+from liftline.sources.feeds.checks import (
+    amounts,
+    matching,
+    missing_rows,
+    shares,
+    unmapped_events,
+    volume,
+)
 from liftline.sources.feeds.empty_days import empty_days
 from liftline.sources.feeds.findings import Fault, Finding
 from liftline.sources.feeds.like_days import KEPT_DAYS, Day, LikeDays
@@ -36,6 +43,7 @@ CHECKS: Mapping[SourceKind, Sequence[Check]] = {
         missing_rows.vanished_parts,
         missing_rows.vanished_values,
         missing_rows.skipped_numbers,
+        unmapped_events.in_common_values,
     ),
     "identities": (shares.rows_kept, missing_rows.nearly_empty),
     "spend": (amounts.spend_totals,),

@@ -1,0 +1,40 @@
+"""Carts and refunds that pass for sales, because the column that names them is not `event`."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+
+from liftline.common.wording import listed
+from liftline.metrics.names import names_a_cart, names_a_sale
+from liftline.sources.feeds.findings import Fault
+from liftline.sources.feeds.like_days import Day, LikeDays
+from liftline.sources.reading.rows import shortened
+from liftline.sources.refunds import names_a_refund, status_columns
+
+
+def in_common_values(today: Day, _: LikeDays) -> Iterator[tuple[Fault, str]]:
+    if today.own.events:
+        return
+    values = defaultdict(list)
+    for label in today.own.values:
+        column, value = label.removeprefix("`").split("` ", 1)
+        values[column].append(value)
+    has_signs = any(each.positive < each.rows for each in today.own.amounts.values())
+    if detail := taken_for_sales(values, has_signs):
+        yield Fault("unmapped events"), detail
+
+
+def taken_for_sales(values: Mapping[str, Collection[str]], has_signs: bool = False) -> str | None:
+    """From the values of each column, on rows with no event. A negative amount is a refund."""
+    for column in sorted(values.keys() - status_columns(values)):
+        others = [
+            repr(shortened(value, 40))
+            for value in sorted(values[column])
+            if names_a_cart(value) or (names_a_refund(value) and not has_signs)
+        ]
+        # `cart` beside `checkout` may be the page on which an order was placed.
+        if others and any(names_a_sale(v) and v.lower() != "checkout" for v in values[column]):
+            return (
+                f"rows with {listed(others)} in `{column}` count as sales. If that column says "
+                f"what happened, map it with `columns: {{event: {column}}}`."
+            )
+    return None
