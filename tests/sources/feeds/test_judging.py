@@ -42,6 +42,22 @@ def test_healthy_sites_pass(name):
             assert with_status(judge(source, days), "fail") == []
 
 
+@pytest.mark.parametrize(("organic", "warns"), [(0, False), (3, True)])
+def test_conversions_may_fade_with_the_clicks_that_they_follow(organic, warns):
+    ended = on(range(30, DAYS), 0)
+    site = Swings(
+        2000,
+        delay=2,
+        organic=organic,
+        traffic=ended,
+        buying=on([], 1),
+        others=on(range(30, DAYS), 0.1),
+        prices=on([], 1),
+    )
+    findings = judge("conversions", as_figures(site, np.random.default_rng(0))["conversions"])
+    assert bool(with_status(findings, "warn")) == warns
+
+
 @pytest.mark.parametrize("factor", [0.3, 4])
 def test_a_mere_change_of_volume_only_warns(factor):
     findings = judge("conversions", steady(buying=on([30, 31], factor))["conversions"])

@@ -29,6 +29,9 @@ def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
         for found, days in zip((absent, empty), inputs.gaps(source), strict=True):
             found[source] = [day for day in days if first <= day <= last and day not in excused]
     del empty["identities"]  # A day without a login is nothing unusual.
+    # With the clicks over, the last conversions are few. Too few are for `feed_break` to tell.
+    after_clicks = {day for day in inputs.gaps("clicks").empty if day > end}
+    empty["conversions"] = [day for day in empty["conversions"] if day not in after_clicks]
     logs_start = inputs.project.settings.start
     for day in map(data.counted_through, inputs.days):
         if detail := _gaps_by(day, absent, "no {} file for {}"):

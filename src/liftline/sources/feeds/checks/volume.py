@@ -55,6 +55,8 @@ def _changes(kind: SourceKind, today: Day, like: LikeDays) -> Iterator[_Change]:
     is_judged = like.is_established and like.knows_weekday and (today.own.rows or today.is_promised)
     if kind == "spend" or not is_judged:
         return
+    if kind == "conversions" and _is_tailing_off(today, like):
+        return
     if kind != "clicks":
         # A rise that the clicks explain is told of the experiments whose clicks rose.
         traffic = max(clicks(today) / usual, 1) if (usual := like.usual(clicks)) else 1
@@ -71,6 +73,12 @@ def _changes(kind: SourceKind, today: Day, like: LikeDays) -> Iterator[_Change]:
                 f"{name} has {rows(today):,.0f} rows, against {like.usual(rows):,.0f} on like days."
             )
             yield _Change(Fault("volume", experiment=name), rows, detail)
+
+
+def _is_tailing_off(today: Day, like: LikeDays) -> bool:
+    """Where most buyers are users who clicked, conversions fade once the clicks have stopped."""
+    follows_clicks = like.usual(lambda day: day.own.matched) > like.usual(users) / 2
+    return follows_clicks and not clicks(today) and users(today) < like.high(users)
 
 
 def _has_changed(figure: Figure, today: Day, like: LikeDays, traffic: float = 1) -> bool:
