@@ -113,6 +113,8 @@ class Duplicates(BaseModel):
     """How many of each log's lost rows were added to their order's amount."""
     overruled: dict[int, int] = {}
     """How many gave another amount than the row that was kept."""
+    unpaid: dict[int, int] = {}
+    """How many were of an order whose payment failed."""
     nobodys: dict[int, dict[date, int]] = {}
     """How many of each log's rows have a placeholder for their only id."""
     has_amended: bool = False

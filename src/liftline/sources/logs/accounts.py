@@ -20,7 +20,8 @@ INGEST_LOG = Table(
         "rows_kept": count("Rows in use, with those that were added to their order's amount."),
         "rows_duplicate": count("Repeats of an event; every good row, in a copy of another file."),
         "rows_filtered": count(
-            "Left out by `where` or `start`; totals, headers, placeholder ids and erased users."
+            "Left out by `where` or `start`; totals, headers, placeholder ids, failed payments "
+            "and erased users."
         ),
         "rows_rejected": count("Rows that could not be read; see `rejected_rows`."),
         "rows_overruled": count("Of the duplicates, those that gave another amount."),
@@ -51,11 +52,12 @@ def ingest_log(manifest: Manifest) -> Iterator[dict[str, Any]]:
             nobodys = sum(state.duplicates.nobodys.get(log.id, {}).values())
             good = log.rows - nobodys
             kept = good - lost + state.duplicates.items.get(log.id, 0) if is_counted else 0
+            unpaid = state.duplicates.unpaid.get(log.id, 0) if is_counted else 0
             yield row | {
                 "rows_read": log.rows_read,
                 "rows_kept": kept,
-                "rows_duplicate": good - kept,
-                "rows_filtered": log.rows_filtered + nobodys,
+                "rows_duplicate": good - kept - unpaid,
+                "rows_filtered": log.rows_filtered + nobodys + unpaid,
                 "rows_rejected": log.rows_rejected,
                 "rows_overruled": state.duplicates.overruled.get(log.id, 0) if is_counted else 0,
             }

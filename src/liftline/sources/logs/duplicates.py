@@ -152,7 +152,7 @@ def _count_fates(workspace: Workspace, file: str, settled: Duplicates) -> None:
     counts = workspace.db.execute(
         f"""
         select _file, day, count(*) filter (fate <> 'kept'), count(*) filter (fate = 'item'),
-            count(*) filter (fate = 'overruled'),
+            count(*) filter (fate = 'overruled'), count(*) filter (fate = 'unpaid'),
             sum(hash(_line, fate, amendment, is_void))::varchar
         from (
             from {workspace.data.scan([file])}
@@ -161,9 +161,11 @@ def _count_fates(workspace: Workspace, file: str, settled: Duplicates) -> None:
         where fate <> 'kept' or amendment is not null or is_void group by all order by all
         """
     ).fetchall()
-    for log_id, day, lost, items, overruled, digest in counts:
+    for log_id, day, lost, *by_fate, digest in counts:
         settled.lost.setdefault(log_id, {})[day] = DayRows(lost, digest)
-        for total, rows in ((settled.items, items), (settled.overruled, overruled)):
+        for total, rows in zip(
+            (settled.items, settled.overruled, settled.unpaid), by_fate, strict=True
+        ):
             if rows:
                 total[log_id] = total.get(log_id, 0) + rows
     if overruled_rows := sum(settled.overruled.values()):

@@ -44,9 +44,6 @@ _OVERDRAWN = (
     "the refunds far exceed the order. If its total is already net of them, map `revenue` to the "
     "amount before refunds, or leave the refunds out with `where`."
 )
-_UNPAID = (
-    "the payment failed, so there is no conversion. `ingest_log` counts the rows as duplicates."
-)
 
 
 def review_orders(db: Connection, judged: str, rows: int, settled: Duplicates) -> None:
@@ -58,8 +55,6 @@ def review_orders(db: Connection, judged: str, rows: int, settled: Duplicates) -
     questions[_ONE_ORDER_OR_TWO] = orders_that_may_be_twins(judged)
     remarks = {
         _ONE_ORDER: orders("pair is not null and amendment.user_id is not null"),
-        _UNPAID: f"""select count(distinct coalesce(conversion_id, (_file, _line)::varchar))
-            from {judged} where fate = 'unpaid'""",
         _RESTORED: orders("is_restored"),
         _OVERDRAWN: orders("is_overdrawn"),
     }
