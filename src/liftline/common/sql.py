@@ -18,6 +18,8 @@ def connect(database: Path | str = ":memory:", *, read_only: bool = False) -> Co
     db.execute("set global TimeZone = 'UTC'; set enable_progress_bar = false")
     # For what it takes to be few rows DuckDB would loop, which is quadratic in a bot's clicks.
     db.execute("set global asof_loop_join_threshold = 0")
+    # A partitioned COPY sorts what it holds, and smaller lots are a third quicker.
+    db.execute("set global partitioned_write_flush_threshold = 131072")
     return db
 
 

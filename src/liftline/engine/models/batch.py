@@ -13,6 +13,7 @@ from liftline.engine.models.sharding import Source, shards
 from liftline.engine.models.touched import LINKS, Touched
 from liftline.engine.models.writing import Write, stamped
 from liftline.engine.workspace import Workspace
+from liftline.sources.logs.cleaned import CleanedLog
 from liftline.store.relation import among, on_days
 
 _Wanted = tuple[str, frozenset[date] | None]
@@ -74,6 +75,8 @@ class Batch:
             assert self.touched
             if isinstance(leaf, Stored) and key:
                 return leaf.select(days, self.touched.ids)
+            if isinstance(leaf, CleanedLog):
+                return leaf.select_among(days, column, self.touched.ids)
             return among(leaf.select(days), column, self.touched.ids)
 
         every_day = Period(self.workspace.project.settings.start, self.workspace.through).days()

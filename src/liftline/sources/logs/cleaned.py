@@ -1,7 +1,7 @@
 """A source's typed, de-duplicated rows, by day."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import date
 from functools import cached_property
 
@@ -32,7 +32,7 @@ from liftline.sources.schema import (
 )
 from liftline.store.manifest import DayRows, StoredLog
 from liftline.store.partitions import Piece
-from liftline.store.relation import on_days
+from liftline.store.relation import among, on_days
 
 _NONE_LOST = DayRows(0, "")
 _INTERNAL = "_file, _line, _date_only"
@@ -159,10 +159,18 @@ class CleanedLog:
         return sorted({column for log in self.logs for column in log.contents.columns})
 
     def select(self, days: Collection[date] | None = None) -> str:
+        return self._select(*self._logs_on(days))
+
+    def select_among(self, days: Collection[date] | None, column: str, ids: str) -> str:
+        """Left to itself, DuckDB works out every row's sign and currency before it tries the id."""
+        return self._select(*self._logs_on(days), lambda rows: among(rows, column, ids))
+
+    def _logs_on(self, days: Collection[date] | None) -> tuple[Collection[StoredLog], str]:
+        """With the condition that picks the days' rows from them."""
         days = self.versions.keys() & (self.versions if days is None else days)
         logs = {log.id: log for day in sorted(days) for log in self._by_day[day]}.values()
         exact = all(days.issuperset(log.contents.days) for log in logs)
-        return self._select(logs, "true" if exact else on_days(days))
+        return logs, "true" if exact else on_days(days)
 
     @cached_property
     def reader(self) -> Reader:
@@ -198,8 +206,10 @@ class CleanedLog:
             internal += ", _unconverted, _is_refund" + ", _readings" * bool(self.reader.readings)
         return f"select * exclude ({internal}) from ({rows})"
 
-    def _select(self, logs: Collection[StoredLog], condition: str) -> str:
-        rows = self._counted(logs, condition)
+    def _select(
+        self, logs: Collection[StoredLog], condition: str, pick: Callable[[str], str] = str
+    ) -> str:
+        rows = pick(self._counted(logs, condition))
         if self._traits.grain is Grain.DAILY_TOTAL:
             return self._as_totals(self._without_untracked(rows))
         if self._traits.grain is Grain.STANDING_VALUE:

@@ -12,7 +12,7 @@ from liftline.sources.logs.cleaned import CleanedLog
 from liftline.sources.logs.users.history import attribute_names
 from liftline.sources.schema import KINDS, LOGS, Grain, SourceKind
 from liftline.store.partitions import Piece
-from liftline.store.relation import no_rows
+from liftline.store.relation import among, no_rows
 
 
 class CleanedUsers(CleanedLog):
@@ -65,6 +65,9 @@ class CleanedUsers(CleanedLog):
     def select(self, days: Collection[date] | None = None) -> str:
         last = self._workspace.through if days is None else max(days, default=date.min)
         return f"select * from ({self.select_for_analysts()}) where day <= '{last}'"
+
+    def select_among(self, days: Collection[date] | None, column: str, ids: str) -> str:
+        return among(self.select(days), column, ids)
 
     def select_for_analysts(self, days: Collection[date] | None = None) -> str:
         if days is not None:
