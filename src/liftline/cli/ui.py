@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from liftline.cli.options import HERE, ProjectOption
-from liftline.common.errors import UsageError
+from liftline.common.errors import UsageError, needs_extra
 
 
 def ui(
@@ -24,7 +24,7 @@ def ui(
     root = project.resolve()
     load_settings(root)
     if find_spec("dagster_webserver") is None:
-        raise UsageError("the UI needs the `ui` extra: in Liftline's folder, pip install '.[ui]'")
+        raise UsageError(f"the UI {needs_extra('ui')}")
     os.environ |= {"DAGSTER_HOME": str(dagster_home(root)), "LIFTLINE_PROJECT": str(root)}
     location = ["--workspace", str(files("liftline.pipelines") / "workspace.yaml")]
     address = ["--host", "127.0.0.1", "--port", str(port)]

@@ -12,6 +12,10 @@ class LiftlineError(Exception):
         super().__init__(without_credentials(message))
 
 
+def needs_extra(name: str) -> str:
+    return f"needs the `{name}` extra: in Liftline's folder, pip install '.[{name}]'"
+
+
 class InputError(LiftlineError):
     """One file or one subject cannot be used. Everything else goes on."""
 

@@ -10,7 +10,7 @@ from uuid import uuid4
 
 import duckdb
 
-from liftline.common.errors import LiftlineError
+from liftline.common.errors import LiftlineError, needs_extra
 from liftline.common.sql import Connection, connect, literal
 
 Task = TypeVar("Task")
@@ -96,7 +96,7 @@ class DaskCompute:
             self._client = Client(address, timeout=10, set_as_default=False)
             self._client.wait_for_workers(1, timeout=60)
         except ImportError as error:
-            raise LiftlineError("compute.dask_scheduler needs the extra liftline[dask]") from error
+            raise LiftlineError(f"compute.dask_scheduler {needs_extra('dask')}") from error
         except (OSError, ValueError) as error:
             raise LiftlineError(f"compute.dask_scheduler: {error}") from error
         self.workers = len(self._client.nthreads())

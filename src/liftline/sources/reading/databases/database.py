@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import pyarrow as pa
 
-from liftline.common.errors import InputError
+from liftline.common.errors import InputError, needs_extra
 from liftline.common.sql import identifier
 from liftline.sources.reading.databases.address import Address
 from liftline.sources.reading.databases.extract import Batches, no_rows
@@ -84,7 +84,7 @@ class Database:
         except (InputError, MemoryError):
             raise
         except ImportError:
-            raise InputError(f"{self.address.name}: needs the extra liftline[sql]") from None
+            raise InputError(f"{self.address.name}: {needs_extra('sql')}") from None
         except Exception as error:
             action = action or ("written" if self._writable else "read")
             lines = self.address.hiding_secrets(str(error)).strip().splitlines()

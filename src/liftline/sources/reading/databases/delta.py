@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from liftline.common.days import Period
-from liftline.common.errors import InputError
+from liftline.common.errors import InputError, needs_extra
 from liftline.common.fingerprint import fingerprint
 from liftline.common.sql import identifier
 from liftline.sources.reading.databases.extract import Batches, no_rows
@@ -31,7 +31,7 @@ class DeltaTable(Table):
             import deltalake
         except ImportError:
             raise InputError(
-                f"{folder.name}: a Delta table, which needs the extra liftline[delta]"
+                f"{folder.name}: a Delta table, which {needs_extra('delta')}"
             ) from None
         self._folder = folder
         with self._reaching():
