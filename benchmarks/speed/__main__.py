@@ -9,6 +9,7 @@ from dataclasses import replace
 from benchmarks.speed import settled
 from benchmarks.speed.against_sql import check_agreement, run_sql
 from benchmarks.speed.busy import time_busy_site
+from benchmarks.speed.features import time_features
 from benchmarks.speed.measure import report
 from benchmarks.speed.site import new_site
 from benchmarks.speed.workload import BUSY, Workload
@@ -95,6 +96,7 @@ PARTS = {
     "ten_million": ten_million,
     "shapes": shapes,
     "dask": dask,
+    "features": time_features,
 }
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from uuid import uuid4
 
 from benchmarks.speed.measure import Cost, liftline
 from benchmarks.speed.workload import Workload
@@ -45,18 +46,21 @@ class Site:
     @contextmanager
     def trial(self) -> Iterator[None]:
         """Afterwards, the store and the settings are as they were."""
-        state, kept = self.root / STATE_FOLDER, self.root / "kept"
+        with self.same_store_afterwards():
+            yield
+        shutil.rmtree(self.root / "experiments")
+        self.workload.write_settings(self.root)
+
+    @contextmanager
+    def same_store_afterwards(self) -> Iterator[None]:
+        state, kept = self.root / STATE_FOLDER, self.root / uuid4().hex
         warehouse = (self.root / "warehouse.duckdb").read_bytes()
         # Parquet files never change, so a link is as good as a copy.
         shutil.copytree(state, kept, copy_function=_link_or_copy)
-        try:
-            yield
-        finally:
-            self.forget()
-            kept.rename(state)
-            (self.root / "warehouse.duckdb").write_bytes(warehouse)
-            shutil.rmtree(self.root / "experiments")
-            self.workload.write_settings(self.root)
+        yield
+        self.forget()
+        kept.rename(state)
+        (self.root / "warehouse.duckdb").write_bytes(warehouse)
 
 
 def _link_or_copy(source: str, target: str) -> None:
