@@ -1,12 +1,14 @@
 """The Dagster instance that the commands share with the UI."""
 
 import os
+import re
 from pathlib import Path
 
 import dagster as dg
 
 from liftline.common.files import replacing
 from liftline.common.folders import STATE_FOLDER
+from liftline.resources.event_log import ConnectedEventLog
 
 _SETTINGS = "telemetry:\n  enabled: false\nnux:\n  enabled: false\n"
 
@@ -25,4 +27,16 @@ def dagster_home(root: Path) -> Path:
 
 def open_instance(root: Path) -> dg.DagsterInstance:
     """Despite its name, `local_temp` opens the lasting instance that a folder's settings give."""
-    return dg.DagsterInstance.local_temp(str(dagster_home(root)))
+    home = dagster_home(root)
+    event_log = {
+        "module": ConnectedEventLog.__module__,
+        "class": ConnectedEventLog.__name__,
+        "config": {"base_dir": str(home / "history" / "runs")},
+    }
+    overrides = {"event_log_storage": event_log} if _has_default_storage(home) else {}
+    return dg.DagsterInstance.local_temp(str(home), overrides)
+
+
+def _has_default_storage(home: Path) -> bool:
+    file = home / "dagster.yaml"
+    return not (file.exists() and re.search(rb"storage|instance_class", file.read_bytes()))

@@ -1,0 +1,48 @@
+"""Dagster's SQLite event log, with its connections kept for as long as a command lasts.
+
+Dagster opens the file and compiles its SQL anew for each event: a third of a small site's run.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, Self
+
+from dagster._core.storage.event_log import SqliteEventLogStorage
+from sqlalchemy import Connection, Engine, create_engine
+
+_INDEX = "index"
+_PATIENCE_SECONDS = 30
+
+
+class ConnectedEventLog(SqliteEventLogStorage):
+    def __init__(self, base_dir: str, inst_data: Any = None) -> None:
+        self._engines: dict[str, Engine] = {}
+        super().__init__(base_dir, inst_data)
+
+    @classmethod
+    def from_config_value(cls, inst_data: Any, config_value: Mapping[str, Any]) -> Self:
+        return cls(config_value["base_dir"], inst_data)
+
+    def run_connection(self, run_id: str | None = None) -> AbstractContextManager[Connection]:
+        return self._transaction(str(run_id))
+
+    def index_connection(self) -> AbstractContextManager[Connection]:
+        return self._transaction(_INDEX)
+
+    @contextmanager
+    def _transaction(self, shard: str) -> Iterator[Connection]:
+        if shard not in self._engines:
+            # A search of history visits every run, and each has a file of its own.
+            for other in self._engines.keys() - {_INDEX} if shard != _INDEX else ():
+                self._engines.pop(other).dispose()
+            # Dagster's own connection creates the tables.
+            with super().run_connection(shard):
+                url, options = self.conn_string_for_shard(shard), {"timeout": _PATIENCE_SECONDS}
+                self._engines[shard] = create_engine(url, connect_args=options)
+        with self._engines[shard].begin() as connection:
+            yield connection
+
+    def dispose(self) -> None:
+        for engine in self._engines.values():
+            engine.dispose()
+        super().dispose()
