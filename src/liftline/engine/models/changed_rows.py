@@ -1,6 +1,6 @@
 """SQL for the ids in the pieces of one input that came or went."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from datetime import date
 from typing import NamedTuple
@@ -14,8 +14,9 @@ from liftline.store.relation import Relation, on_days
 IDS = {"user_id": "VARCHAR", "anonymous_id": "VARCHAR"}
 
 _ONLY_IDS = f"select columns(lambda name: name in {literals(IDS)})"
-_MOST_COMPARED = 3
-"""With more days restated than this, to compare their rows would cost more than it saves."""
+_MOST_COMPARED, _LEAST_COMPARED = 3, 0.1
+"""Comparing costs a pass over the day. So it is done for a few days, and not for a file's late
+rows: those of a day that has under this share of the largest."""
 
 
 class Change(NamedTuple):
@@ -26,14 +27,29 @@ class Change(NamedTuple):
     def pieces(self) -> list[Piece]:
         return self.went + self.came
 
+    @property
+    def restated(self) -> list[tuple[date | None, str]]:
+        """The days, each with its reading, whose rows are compared with those that went."""
+        went = {(piece.day, piece.reading) for piece in self.went if piece.reading}
+        sizes = Counter[tuple[date | None, str]]()
+        for piece in self.came:
+            if (piece.day, piece.reading) in went:
+                sizes[piece.day, piece.reading] += piece.rows
+        largest = sizes.most_common(_MOST_COMPARED)
+        return [key for key, rows in largest if rows >= _LEAST_COMPARED * largest[0][1]]
+
+    @property
+    def wholly_changed(self) -> list[Piece]:
+        """The other pieces, all of whose rows count as changed."""
+        restated = self.restated
+        return [piece for piece in self.pieces if (piece.day, piece.reading) not in restated]
+
 
 def changed_ids(data: DataFolder, source: Relation, change: Change) -> Iterator[str]:
-    went, came = ({(p.day, p.reading) for p in side if p.reading} for side in change)
-    restated = went & came if len(went & came) <= _MOST_COMPARED else set()
-    for key in restated:
+    for key in change.restated:
         sides = Change(*([p for p in side if (p.day, p.reading) == key] for side in change))
         yield from _in_rows_that_differ(data, source, sides)
-    yield from _in_all_rows(data, (p for p in change.pieces if (p.day, p.reading) not in restated))
+    yield from _in_all_rows(data, change.wholly_changed)
 
 
 def picked_ids(data: DataFolder, picker: Query, source: str, change: Change) -> str:

@@ -58,7 +58,7 @@ def find_touched(
     read = query.days_read(days)
     last = max((max(wanted or [date.max]) for wanted in read.values()), default=date.max)
     changes = _changes(old, new, last)
-    most -= sum(piece.rows for change in changes.values() for piece in change.pieces)
+    most -= sum(piece.rows for change in changes.values() for piece in change.wholly_changed)
     # Settings decide which inputs a model has, as the last `unit` does when it is removed.
     if old.code != new.code or most < 0 or changes.keys() - query.leaves.keys():
         return None
