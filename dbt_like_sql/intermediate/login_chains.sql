@@ -1,6 +1,6 @@
 -- One row an id whose user was in turn linked to another. Most logs have none.
 -- Each round of a recursion doubles the links that it spans, so a long chain takes few.
-with recursive logins as not materialized (
+with recursive logins as not materialized (  -- sqlfluff lacks `using key` -- noqa: PRS
     select * from {{ ref('first_logins') }}
 ),
 
