@@ -62,7 +62,8 @@ class _Allocator:
             self._dropped = earlier_drops(self._patterns, self._inputs, before=first)
         calls: Iterable[tuple[Stretch, Standing]] = zip(days, repeat(Standing()))
         if self._policy.name != "fixed" and self._experiment.arm_count <= MAX_VARIANTS:
-            calls = by_call(days, self._history.data, self._inputs)
+            awaits_call = self._policy.floor_awaits_call(self._patterns.levels)
+            calls = by_call(days, self._history.data, self._inputs, awaits_call)
         for stretch, standing in calls:
             self._allocate(stretch, standing)
             self._count_served(stretch.until(0))
@@ -74,7 +75,7 @@ class _Allocator:
         broken = verdict_on(self._breaks, self._experiment.start + timedelta(day)).days
         last_whole = (broken[0] - self._experiment.start).days - 1 if broken else day
         sample, space = self._history.sample(metric, last_whole), patterns.offered(day + 1)
-        called_for = standing.called_for if policy.floor_awaits_call(patterns.levels) else None
+        called_for = standing.called_for
         harmful = patterns.numbers(standing.harmful) if standing.harmful else None
         complete, is_called, rng = not broken, called_for is not None, patterns.random(day)
         step = next_split(

@@ -26,17 +26,22 @@ class Standing(NamedTuple):
     """The variants that are shown to be beyond a guardrail's margin, or to lose money."""
 
     @classmethod
-    def of(cls, call: DailyCall) -> "Standing":
+    def of(cls, call: DailyCall, awaits_call: bool) -> "Standing":
         scorecard, names = call.explanation.scorecard, call.explanation.primary.group.variants
-        return cls(call.held.variant, tuple(names[scorecard.in_play & scorecard.harmful]))
+        called_for = call.held.variant if awaits_call else None
+        return cls(called_for, tuple(names[scorecard.in_play & scorecard.harmful]))
 
 
 def by_call(
-    stretches: Sequence[Stretch], data: ExperimentData, inputs: Inputs
+    stretches: Sequence[Stretch], data: ExperimentData, inputs: Inputs, awaits_call: bool
 ) -> Iterator[tuple[Stretch, Standing]]:
-    """The stretches, cut wherever the standing changes."""
+    """The stretches, cut wherever the standing changes.
+
+    A call cuts them only if the policy awaits it: one that prunes would prune twice on one sample.
+    """
     calls = daily_calls(data, _held(data, inputs), failures(inputs), Delays.read(data, inputs))
-    by_day = dict(zip(data.timeline.asked, map(Standing.of, calls), strict=True))
+    standings = (Standing.of(call, awaits_call) for call in calls)
+    by_day = dict(zip(data.timeline.asked, standings, strict=True))
     for stretch in stretches:
         for standing, days in groupby(stretch.asked, by_day.__getitem__):
             yield Stretch(stretch.day, np.array(list(days))), standing
