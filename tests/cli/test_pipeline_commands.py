@@ -106,6 +106,15 @@ def test_check_finds_an_event_column_that_is_not_mapped(tmp_path, capsys, column
     assert ("count as sales" in capsys.readouterr().err) == warns
 
 
+def test_check_takes_a_negative_amount_for_a_refund(tmp_path, capsys):
+    site = Site(tmp_path)
+    rows = "2026-03-01 10:00,u,9,Purchase\n2026-03-01 11:00,u,-9,Refund\n"
+    site.write("orders.csv", f"timestamp,user_id,revenue,what\n{rows}")
+    site.write("liftline.yaml", "start: 2026-03-01\nsources: {conversions: {path: orders.csv}}")
+    check(project=tmp_path)
+    assert "count as sales" not in capsys.readouterr().err
+
+
 def test_a_new_project_and_its_examples_are_valid(tmp_path):
     site = Site(tmp_path)
     assert site.command("init").returncode == 0

@@ -20,4 +20,5 @@ def unnamed_events(db: Connection, conversions: CleanedLog) -> str | None:
         kinds = [kind for (kind,) in db.execute(f"{query} limit {_MOST_KINDS}").fetchall()]
         if len(kinds) < _MOST_KINDS:
             values[column] = kinds
-    return taken_for_sales(values)
+    signed = db.execute(f"select 1 from {rows} and original_revenue < 0 limit 1").fetchall()
+    return taken_for_sales(values, has_signs=bool(signed))
