@@ -24,7 +24,7 @@ from liftline.multivariate.stats.likelihood import weigh
 from liftline.multivariate.stats.shrinkage import unshrunk
 from liftline.multivariate.stats.space import Space, Split
 from liftline.sources.feeds.findings import SOURCE_DAYS, verdict_on
-from liftline.traffic.calls import Standing, by_call
+from liftline.traffic.calls import Standing, by_call, harmful_on
 from liftline.traffic.drops import drop_row, earlier_drops
 from liftline.traffic.gains import gain_row
 from liftline.traffic.reasons import explain
@@ -55,13 +55,17 @@ class _Allocator:
         self._rows = DailyRows(self._timeline)
         self._dropped: list[Drop] = []
 
+    @property
+    def _heeds_calls(self) -> bool:
+        return self._policy.name != "fixed" and self._experiment.arm_count <= MAX_VARIANTS
+
     def run(self) -> Results:
         days = self._timeline.stretches()
         if self._policy.prunes:
             first = self._experiment.start + timedelta(days=days[0].day)
             self._dropped = earlier_drops(self._patterns, self._inputs, before=first)
         calls: Iterable[tuple[Stretch, Standing]] = zip(days, repeat(Standing()))
-        if self._policy.name != "fixed" and self._experiment.arm_count <= MAX_VARIANTS:
+        if self._heeds_calls:
             awaits_call = self._policy.floor_awaits_call(self._patterns.levels)
             calls = by_call(days, self._history.data, self._inputs, awaits_call)
         for stretch, standing in calls:
@@ -75,6 +79,8 @@ class _Allocator:
         broken = verdict_on(self._breaks, self._experiment.start + timedelta(day)).days
         last_whole = (broken[0] - self._experiment.start).days - 1 if broken else day
         sample, space = self._history.sample(metric, last_whole), patterns.offered(day + 1)
+        if broken and self._heeds_calls:
+            standing = standing._replace(harmful=harmful_on(self._history.data, last_whole))
         called_for = standing.called_for
         harmful = patterns.numbers(standing.harmful) if standing.harmful else None
         complete, is_called, rng = not broken, called_for is not None, patterns.random(day)

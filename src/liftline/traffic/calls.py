@@ -5,6 +5,7 @@ reads the allocations.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -45,6 +46,14 @@ def by_call(
     for stretch in stretches:
         for standing, days in groupby(stretch.asked, by_day.__getitem__):
             yield Stretch(stretch.day, np.array(list(days))), standing
+
+
+def harmful_on(data: ExperimentData, day: int) -> tuple[str, ...]:
+    """By the data of an earlier day alone."""
+    if day < 0:
+        return ()
+    then = replace(data, days=[data.experiment.date_of(day)], rollouts={})
+    return Standing.of(next(daily_calls(then, Held(), {})), awaits_call=False).harmful
 
 
 def _held(data: ExperimentData, inputs: Inputs) -> Held:

@@ -213,3 +213,16 @@ def test_ids_that_never_match_fail_through_the_command(tmp_path, logs):
         alerts = standing_alerts(db)
     assert alerts["check/page/feed_break"].state == "fail"
     assert alerts["check/unseen/data_found"].state == "warn"
+
+
+def test_a_broken_feed_bars_no_variant_from_the_traffic(tmp_path, logs):
+    saw_b = logs.clicks.query("variant == 'B'")["user_id"]
+
+    def reverse_signs_of_b(rows):
+        return rows.assign(revenue=rows["revenue"].mask(rows["user_id"].isin(saw_b), -100))
+
+    broken = logs.copy().edit("conversions", range(8, LAST + 1), reverse_signs_of_b)
+    site = broken.write(tmp_path, experiment="traffic: {policy: thompson}")
+    site.run(day(LAST))
+    shares = site.sql(f"from allocations where as_of = '{day(LAST)}'").set_index("variant")
+    assert shares["share"]["B"] > 0.5
