@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date
 from functools import partial
 
 import numpy as np
@@ -162,7 +162,7 @@ class Caller:
         )
 
     def _date(self, day: int) -> date:
-        return self._experiment.start + timedelta(days=day)
+        return self._experiment.date_of(day)
 
     def _why_wait(self, judge: Judge, verdict: PatternVerdict, say: Say, day: int) -> str | None:
         sample, rule = judge.posterior.likelihood.sample, self._experiment.decision

@@ -1,7 +1,6 @@
 """The split recommended for the next day, by the experiment's policy."""
 
 from collections.abc import Iterable
-from datetime import timedelta
 from itertools import repeat
 
 import numpy as np
@@ -62,7 +61,7 @@ class _Allocator:
     def run(self) -> Results:
         days = self._timeline.stretches()
         if self._policy.prunes:
-            first = self._experiment.start + timedelta(days=days[0].day)
+            first = self._experiment.date_of(days[0].day)
             self._dropped = earlier_drops(self._patterns, self._inputs, before=first)
         calls: Iterable[tuple[Stretch, Standing]] = zip(days, repeat(Standing()))
         if self._heeds_calls:
@@ -76,8 +75,8 @@ class _Allocator:
     def _allocate(self, stretch: Stretch, standing: Standing) -> None:
         patterns, policy, day = self._patterns, self._policy, stretch.day
         metric = self._conversion if policy.name == "fixed" else self._primary
-        broken = verdict_on(self._breaks, self._experiment.start + timedelta(day)).days
-        last_whole = (broken[0] - self._experiment.start).days - 1 if broken else day
+        broken = verdict_on(self._breaks, self._experiment.date_of(day)).days
+        last_whole = self._experiment.day_number(broken[0]) - 1 if broken else day
         sample, space = self._history.sample(metric, last_whole), patterns.offered(day + 1)
         if broken and self._heeds_calls:
             standing = standing._replace(harmful=harmful_on(self._history.data, last_whole))
