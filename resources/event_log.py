@@ -33,8 +33,9 @@ class ConnectedEventLog(SqliteEventLogStorage):
     def _transaction(self, shard: str) -> Iterator[Connection]:
         if shard not in self._engines:
             # A search of history visits every run, and each has a file of its own.
-            for other in self._engines.keys() - {_INDEX} if shard != _INDEX else ():
-                self._engines.pop(other).dispose()
+            if shard != _INDEX:
+                for other in self._engines.keys() - {_INDEX}:
+                    self._engines.pop(other).dispose()
             # Dagster's own connection creates the tables.
             with super().run_connection(shard):
                 url, options = self.conn_string_for_shard(shard), {"timeout": _PATIENCE_SECONDS}
