@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from liftline.common.sql import Connection
     from liftline.engine.analysis import Analysis
     from liftline.experiments.settings import Experiment
+    from liftline.metrics.requests import Request
     from liftline.project.project import Project
     from liftline.report.content import Page
     from liftline.store.manifest import Change
@@ -58,6 +59,12 @@ class Experiments(SubjectKind):
             DECISIONS,
             RECONCILIATION,
         ]
+
+    def sums(self, experiment: Experiment, project: Project) -> Iterable[Request]:
+        from liftline.experiments.roles import reported_metrics
+        from liftline.experiments.sums import requests_of
+
+        return requests_of(experiment, reported_metrics(experiment, project.settings.metrics))
 
     def settings_type(self) -> Any:
         from liftline.experiments.settings import Experiment

@@ -1,6 +1,6 @@
 """An experiment's users and their conversions, as the SQL models hand them to Python."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -59,20 +59,28 @@ class Observations:
         """With at least the events that can count by this day."""
         return self
 
+    def chunks(self, enrolled_by: int = NEVER) -> Iterator[pd.DataFrame]:
+        """The events, some whole users at a time, of at least those who had enrolled by a day.
+
+        There is at least one chunk, and each numbers its users and categories afresh.
+        """
+        yield self.events
+
     @property
     def no_events(self) -> pd.DataFrame:
         return self.events.iloc[:0]
 
     def skipping(self, days: Sequence[int], window: int) -> "Observations":
         """Users leave on the first of these days that their results need."""
-
-        def leaving(rows: pd.DataFrame) -> pd.DataFrame:
-            skipped = skipped_on(rows["day"].to_numpy(), days, window)
-            return rows.assign(left_on=np.minimum(rows["left_on"], skipped))
-
         if not days:
             return self
-        return self.instead(leaving(self.events), leaving(self.cohorts))
+        return self.instead(*(leaving(rows, days, window) for rows in (self.events, self.cohorts)))
+
+
+def leaving(rows: pd.DataFrame, days: Sequence[int], window: int) -> pd.DataFrame:
+    """As `Observations.skipping`, for its cohorts or its events."""
+    skipped = skipped_on(rows["day"].to_numpy(), days, window)
+    return rows.assign(left_on=np.minimum(rows["left_on"], skipped))
 
 
 def skipped_on(enrolled_on: Ints, days: Sequence[int], window: int) -> Ints:

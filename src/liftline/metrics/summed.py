@@ -1,67 +1,39 @@
-"""A large experiment's sample, which answers from stored sums and loads rows only if it must."""
+"""A large experiment's sample. It answers from stored sums, or else adds up a stream of rows."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from liftline.common.fingerprint import fingerprint
 from liftline.metrics.metric import Metric
 from liftline.metrics.observations import NEVER, Observations
+from liftline.metrics.requests import Request, TriangleOf, View, label, labelled, sum_rows
 from liftline.metrics.sample import Sample, cohorts_of, places
 from liftline.metrics.tally import Counts, Tally
 from liftline.stats.arrays import Floats, Ints, pick
-from liftline.stats.sums import Sums
+from liftline.stats.sums import Sums, totals_by_key
 from liftline.stats.triangle import Cells, Cohorts, Triangle
 
 
-@dataclass(frozen=True)
-class View:
-    """One way to look at an experiment's rows."""
-
-    window: int
-    same_day: bool = False
-    segment: str | None = None
-
-    def within(self, window: int, same_day: bool = False) -> View:
-        return self if window >= self.window else replace(self, window=window, same_day=same_day)
-
-
-@dataclass(frozen=True)
-class TriangleOf:
-    metric: Metric
-    cap: float
-    cuped: bool
-
-
-@dataclass(frozen=True)
-class Request:
-    """Sums that are kept up to date for an experiment."""
-
-    view: View
-    of: TriangleOf | Tally
-
-    @cached_property
-    def key(self) -> str:
-        return fingerprint(repr(self.view), repr(self.of))
-
-
 class SummedObservations(Observations):
-    """Its events are loaded only if something needs them."""
+    """Its events are read only if something needs them."""
 
     def __init__(
         self,
         eventless: Observations,
         sums: Mapping[str, Sums],
         load: Callable[[int], pd.DataFrame],
+        stream: Callable[[int], Iterable[pd.DataFrame]],
     ) -> None:
-        """`load` gives the events of the users who had enrolled by a day."""
-        self.sums, self._eventless, self._load = sums, eventless, load
+        """`load` gives the events of users who had enrolled by a day, and `stream` in chunks."""
+        self.sums, self._eventless = dict(sums), eventless
+        self._load, self._stream = load, stream
         vars(self).update({name: v for name, v in vars(eventless).items() if name != "events"})
 
     @property
@@ -75,31 +47,8 @@ class SummedObservations(Observations):
     def no_events(self) -> pd.DataFrame:
         return self._eventless.events
 
-
-def _labels(variants: int, segments: Iterable[str]) -> list[str]:
-    return [f"{variant} {segment}" for segment in segments for variant in range(variants)]
-
-
-def sum_rows(
-    events: pd.DataFrame, sample: Sample, requests: Iterable[Request]
-) -> Iterator[tuple[str, Sums]]:
-    """By each request's key. `sample` is made from `events`, and needs no cohorts."""
-    series: dict[tuple[int, bool, TriangleOf], tuple[Ints, Floats]] = {}
-    for request in requests:
-        view, of = request.view, request.of
-        narrowed = sample.within(view.window, view.same_day)
-        if isinstance(of, Tally):
-            yield request.key, of.summed(narrowed)
-            continue
-        if (key := (view.window, view.same_day, of)) not in series:
-            series[key] = narrowed.series(of.metric, of.cap, of.cuped)
-        arm, segments = narrowed.cells.arm, [""]
-        if view.segment:
-            column = events[f"segment:{view.segment}"].array
-            arm, segments = column.codes.astype(np.int64) * sample.arms + arm, column.categories
-        labels = _labels(sample.arms, segments)
-        made = narrowed.triangle_of(*series[key], arm)
-        yield request.key, Sums(labels, made.cells, made.sums, made.products)
+    def chunks(self, enrolled_by: int = NEVER) -> Iterator[pd.DataFrame]:
+        return chain([self.no_events], self._stream(enrolled_by))
 
 
 def sample_of(
@@ -115,10 +64,10 @@ def sample_of(
 
     if not isinstance(observations, SummedObservations):
         return rows()
-    labels, cohorts = _labels(len(variants), [""]), cohorts_of(observations, variants)
-    return SummedSample(
-        observations.sums, View(window), labels, cohorts, observations.late_by, rows
-    )
+    source = _Source(observations, window, value_per_conversion)
+    arm_of = {label(variant): arm for arm, variant in enumerate(variants)}
+    cohorts = cohorts_of(observations, variants)
+    return SummedSample(source, View(window), len(variants), arm_of, cohorts, rows)
 
 
 def by_segment(
@@ -129,6 +78,7 @@ def by_segment(
     segments: Collection[str],
 ) -> Sample:
     """From a sample of all the observations, a block of the variants for each of the segments."""
+    count = len(segments) * len(variants)
 
     def arms(frame: pd.DataFrame) -> Ints:
         segment = places(frame[f"segment:{attribute}"], segments)
@@ -136,32 +86,53 @@ def by_segment(
         return np.where(np.minimum(segment, variant) >= 0, segment * len(variants) + variant, -1)
 
     def rows() -> Sample:
-        count = len(segments) * len(variants)
         return sample.regrouped(count, arms(observations.cohorts), arms(observations.events))
 
     if not isinstance(sample, SummedSample):
         return rows()
     cohorts = replace(sample.cohorts, arm=arms(observations.cohorts))
-    view, labels = replace(sample.view, segment=attribute), _labels(len(variants), segments)
-    cohorts = pick(cohorts, cohorts.arm >= 0)
-    return SummedSample(sample.sums, view, labels, cohorts, sample.late_by, rows)
+    labels = (label(variant, segment) for segment in segments for variant in variants)
+    view, arm_of = replace(sample.view, segment=attribute), {n: a for a, n in enumerate(labels)}
+    return SummedSample(sample.source, view, count, arm_of, pick(cohorts, cohorts.arm >= 0), rows)
+
+
+class _Source:
+    def __init__(
+        self, observations: SummedObservations, window: int, value_per_conversion: float | None
+    ) -> None:
+        self.observations = observations
+        self._window, self._value = window, value_per_conversion
+
+    def sums(self, request: Request) -> Sums:
+        """Those that are not stored cost a pass over the rows, and are kept for the run."""
+        held = self.observations.sums
+        if request.key not in held:
+            held |= self.added_up(self.observations.chunks(), [request])
+        return held[request.key]
+
+    def added_up(
+        self, chunks: Iterable[pd.DataFrame], requests: Sequence[Request]
+    ) -> dict[str, Sums]:
+        parts = (sum_rows(events, self._window, self._value, requests) for events in chunks)
+        return totals_by_key(chain.from_iterable(parts))
 
 
 class SummedSample(Sample):
-    """Whatever the sums cannot answer is asked of `rows`, so they change no result."""
+    """It gives the same answers as the sample of all its rows."""
 
     def __init__(
         self,
-        sums: Mapping[str, Sums],
+        source: _Source,
         view: View,
-        labels: Sequence[str],
+        arms: int,
+        arm_of: Mapping[str, int],
         cohorts: Cohorts,
-        late_by: Mapping[int, int],
         load: Callable[[], Sample],
     ) -> None:
-        self.sums, self.view, self._labels, self._load = sums, view, labels, load
-        known = {"arms": len(labels), "window": view.window, "cohorts": cohorts, "late_by": late_by}
-        vars(self).update(known)
+        """`arm_of` has the labels that it keeps."""
+        self.source, self.view, self._arm_of, self._load = source, view, arm_of, load
+        late_by = source.observations.late_by
+        vars(self).update(arms=arms, window=view.window, cohorts=cohorts, late_by=late_by)
 
     @cached_property
     def rows(self) -> Sample:
@@ -174,7 +145,7 @@ class SummedSample(Sample):
         if window >= self.window:
             return self
         view, load = self.view.within(window, same_day), lambda: self.rows.within(window, same_day)
-        return SummedSample(self.sums, view, self._labels, self.cohorts, self.late_by, load)
+        return SummedSample(self.source, view, self.arms, self._arm_of, self.cohorts, load)
 
     def regrouped(self, arms: int, of_cohorts: Ints, of_events: Ints) -> Sample:
         return self.rows.regrouped(arms, of_cohorts, of_events)
@@ -183,27 +154,29 @@ class SummedSample(Sample):
         return self.rows.of_values(rows, values)
 
     def merged(self, arms: int, of_arms: Ints) -> Sample:
-        if arms == self.arms and np.array_equal(of_arms, np.arange(arms)):
-            return self
-        return self.rows.merged(arms, of_arms)
+        arm_of = {name: new for name, arm in self._arm_of.items() if (new := of_arms[arm]) >= 0}
+        cohorts = replace(self.cohorts, arm=of_arms[self.cohorts.arm])
+        cohorts, load = pick(cohorts, cohorts.arm >= 0), lambda: self.rows.merged(arms, of_arms)
+        return SummedSample(self.source, self.view, arms, arm_of, cohorts, load)
 
     def triangle(self, metric: Metric, cap: float = 0, cuped: bool = False) -> Triangle:
-        sums = self.sums.get(Request(self.view, TriangleOf(metric, cap, cuped)).key)
-        if sums is None:
-            return self.rows.triangle(metric, cap, cuped)
-        sums = sums.arranged(self._labels)
-        return Triangle(
-            self.arms, self.window, self.cohorts, sums.cells, sums.values, sums.products
-        )
+        sums = self.source.sums(Request(self.view, TriangleOf(metric, cap, cuped)))
+        return Triangle(self.arms, self.window, self.cohorts, *sums.by_arm(self._arm_of))
 
     def converters(self, rate: Metric) -> tuple[Cells, Floats]:
-        for cuped in (False, True):
-            if sums := self.sums.get(Request(self.view, TriangleOf(rate, 0, cuped)).key):
-                sums = sums.arranged(self._labels)
-                met = sums.values[:, 0] > 0
-                return pick(sums.cells, met), sums.values[met, 0]
-        return self.rows.converters(rate)
+        # The sums for CUPED begin with the same series.
+        cuped = Request(self.view, TriangleOf(rate, 0, True)).key in self.source.observations.sums
+        triangle = self.triangle(rate, 0, cuped)
+        met = triangle.sums[:, 0] > 0
+        return pick(triangle.cells, met), triangle.sums[met, 0]
 
     def count(self, tally: Tally) -> Counts:
-        sums = self.sums.get(Request(self.view, tally).key)
-        return self.rows.count(tally) if sums is None else Counts(sums)
+        request, observations = Request(self.view, tally), self.source.observations
+        if len(self.cohorts.arm) == len(observations.cohorts):
+            return Counts(self.source.sums(request))
+        kept = map(self._own, observations.chunks())
+        return Counts(self.source.added_up(kept, [request])[request.key])
+
+    def _own(self, events: pd.DataFrame) -> pd.DataFrame:
+        place, labels = labelled(events, self.view.columns)
+        return events[np.array([name in self._arm_of for name in labels], bool)[place]]

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
     from liftline.common.sql import Connection
     from liftline.engine.analysis import Analysis
+    from liftline.experiments.settings import Experiment
+    from liftline.metrics.requests import Request
     from liftline.project.project import Project
     from liftline.report.content import Page
     from liftline.store.manifest import Change
@@ -21,6 +23,10 @@ class Feature(ABC):
     @abstractmethod
     def analyses(self) -> Sequence[Analysis[Any]]:
         """Each becomes a Dagster asset, and its tables are cached, published and documented."""
+
+    def sums(self, experiment: Experiment, project: Project) -> Iterable[Request]:
+        """Those to keep stored for a large experiment. Any other costs a pass over its rows."""
+        return ()
 
 
 class SubjectKind(Feature):

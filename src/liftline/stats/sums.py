@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from liftline.stats.arrays import Bools, Floats, Ints, pick, stack, sum_by
 from liftline.stats.triangle import Cells, distinct_cells
+
+K = TypeVar("K")
 
 _ROUNDING = 1e-12
 """What is left of terms that cancel is at most this share of them."""
@@ -34,12 +36,22 @@ class Sums:
         """The size of the whole, by which to judge what rounding can have done."""
         return float(sum(m.diagonal().sum() for (j, k), m in self.products.items() if j == k))
 
-    def arranged(self, labels: Sequence[str]) -> Sums:
-        """With these labels, in this order. The cells of any other are dropped."""
-        places = {label: place for place, label in enumerate(labels)}
-        arms = np.array([places.get(label, -1) for label in self.labels], np.int64)[self.cells.arm]
-        renumbered = replace(self, labels=labels, cells=replace(self.cells, arm=arms))
-        return renumbered.only(arms >= 0)
+    def by_arm(
+        self, arm_of: Mapping[str, int]
+    ) -> tuple[Cells, Floats, Mapping[tuple[int, int], Any]]:
+        """A triangle's cells, sums and products. Labels may share an arm, or be left out."""
+        cells = self._renumbered(arm_of)
+        kept = replace(self, cells=cells).only(cells.arm >= 0)
+        if len(set(arm_of.values())) == len(arm_of):
+            return kept.cells, kept.values, kept.products
+        number, cells = distinct_cells(kept.cells)
+        count = len(cells.arm)
+        products = {pair: _added([each], [number], count) for pair, each in kept.products.items()}
+        return cells, sum_by(number, kept.values, count), products
+
+    def _renumbered(self, arm_of: Mapping[str, int]) -> Cells:
+        arms = np.array([arm_of.get(label, -1) for label in self.labels], np.int64)
+        return replace(self.cells, arm=arms[self.cells.arm])
 
     def only(self, cells: Bools) -> Sums:
         if cells.all():
@@ -52,7 +64,8 @@ class Sums:
 def total(parts: Sequence[Sums]) -> Sums:
     """Cells in which everything cancels are left out."""
     labels = sorted({label for part in parts for label in part.labels})
-    rows = stack([part.arranged(labels).cells for part in parts])
+    arm_of = {label: arm for arm, label in enumerate(labels)}
+    rows = stack([part._renumbered(arm_of) for part in parts])
     number, cells = distinct_cells(rows)
     count, terms = len(cells.arm), np.concatenate([part.values for part in parts])
     values = sum_by(number, terms, count)
@@ -66,6 +79,14 @@ def total(parts: Sequence[Sums]) -> Sums:
     for matrix in products.values():
         is_used[matrix.indices] = is_used[np.diff(matrix.indptr) > 0] = True
     return Sums(labels, cells, values, products).only(is_used)
+
+
+def totals_by_key(parts: Iterable[tuple[K, Sums]]) -> dict[K, Sums]:
+    """Adds each part as it comes, so that a long stream needs no more memory than its totals."""
+    found: dict[K, Sums] = {}
+    for key, part in parts:
+        found[key] = total([found[key], part]) if key in found else part
+    return found
 
 
 def _added(matrices: Sequence[Any], places: Sequence[Ints], count: int) -> Any:

@@ -1,6 +1,6 @@
 """Gives analyses what they have declared that they read, and loads each thing once."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -17,9 +17,10 @@ from liftline.common.sql_templates import analysis_sql
 from liftline.common.tables import Table
 from liftline.engine.analysis import FOLLOWED, OBSERVED, SUMS, Analysis, Inputs
 from liftline.engine.catalog import writers
+from liftline.engine.models.relations import Query, Stored
 from liftline.engine.results.arrow import split_by_first_column
 from liftline.engine.results.observations import ObservationLoader, check_columns
-from liftline.engine.results.running_sums import RunningSums
+from liftline.engine.results.running_sums import EVENTS, RECORDS, RunningSums
 from liftline.engine.results.stored import StoredResults
 from liftline.engine.workspace import Workspace
 from liftline.experiments.settings import FOLLOWED_DAYS, Experiment
@@ -79,11 +80,19 @@ class SharedInputs:
         if sums is None:
             return observations
 
-        def events(enrolled_by: int) -> pd.DataFrame:
-            day = date.max if enrolled_by == NEVER else experiment.date_of(enrolled_by)
-            return loader.load(experiment, day).events
+        def day(number: int) -> date:
+            return date.max if number == NEVER else experiment.date_of(number)
 
-        return SummedObservations(observations, sums, events)
+        def load(enrolled_by: int) -> pd.DataFrame:
+            return loader.load(experiment, day(enrolled_by)).events
+
+        def stream(enrolled_by: int) -> Iterator[pd.DataFrame]:
+            records, events = map(self.relation, (RECORDS, EVENTS))
+            assert isinstance(records, Stored)
+            assert isinstance(events, Query)
+            return self._sums.stream(records, events, experiment, day(enrolled_by))
+
+        return SummedObservations(observations, sums, load, stream)
 
     @cached_property
     def silent_days(self) -> list[date]:

@@ -1,7 +1,10 @@
 """Keeps large experiments' sums in step with their users' records, by adding what has changed."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+
+import pandas as pd
 
 from liftline.common.errors import InputError
 from liftline.common.fingerprint import fingerprint
@@ -9,10 +12,20 @@ from liftline.common.progress import progress
 from liftline.engine.models.relations import WHOLE, Query, Stored
 from liftline.engine.results.code_version import code_version
 from liftline.engine.results.stored_sums import read_sums, write_sums
-from liftline.engine.results.summing import Key, Summing, Wanted, sum_events, sums_prefix
+from liftline.engine.results.summing import (
+    Key,
+    Summing,
+    Wanted,
+    observed,
+    stream_events,
+    sum_events,
+    sums_prefix,
+)
 from liftline.engine.workspace import Workspace
 from liftline.experiments.settings import Experiment
-from liftline.experiments.sums import can_be_summed, requests_of
+from liftline.experiments.sums import can_be_summed
+from liftline.project.features import FEATURES
+from liftline.project.project import Project
 from liftline.stats.sums import Sums, total
 from liftline.store.partitions import Partition, StoredSums
 from liftline.store.relation import batches
@@ -42,6 +55,17 @@ class RunningSums:
             return None
         prefix, stored = sums_prefix(experiment), self._stored(experiment.name).items()
         return {key.removeprefix(prefix): sums for key, sums in stored if key.startswith(prefix)}
+
+    def stream(
+        self, records: Stored, events: Query, experiment: Experiment, enrolled_by: date
+    ) -> Iterator[pd.DataFrame]:
+        """As `Observations.chunks`."""
+        # Another query on the same cursor would end the stream.
+        with self._workspace.db.cursor() as db:
+            for rows in _Tasks(records, events).everyones_rows():
+                early = f"from ({rows}) where day <= '{enrolled_by}'"
+                for _, chunk in stream_events(db, early, [experiment]):
+                    yield observed(chunk, experiment)
 
     def _stored(self, name: str) -> dict[str, Sums]:
         if name not in self._loaded:
@@ -92,10 +116,9 @@ class RunningSums:
             large |= candidates.keys() & {name for (name,) in found}
         for name in sorted(large):
             try:
-                asked = requests_of(candidates[name], project.settings.metrics)
+                plan[name] = _wanted(candidates[name], project)
             except InputError:
                 continue  # Its analyses will say what is wrong.
-            plan[name] = [Wanted(*each) for each in asked]
         return plan
 
     def _held(self, plan: Plan, is_held: bool) -> Plan:
@@ -134,6 +157,14 @@ class RunningSums:
         return True
 
 
+def _wanted(experiment: Experiment, project: Project) -> list[Wanted]:
+    """Of the experiment's own rows and, if it has a short window, of its `followed`."""
+    asked = {r.key: r for feature in FEATURES for r in feature.sums(experiment, project)}.values()
+    own = [request for request in asked if request.view.window <= experiment.longest_window]
+    later = [request for request in asked if request.view.window > experiment.longest_window]
+    return [Wanted(experiment, own), Wanted(experiment.followed, later)]
+
+
 class _Tasks:
     """A user's rows are all in one file, so any set of files can be summed alone."""
 
@@ -147,9 +178,13 @@ class _Tasks:
         return [Summing(self._rows([f], {}), plan, f in retracted) for f in files if plan]
 
     def of_everyone(self, plan: Plan) -> list[Summing]:
+        return [Summing(rows, plan) for rows in self.everyones_rows()] if plan else []
+
+    def everyones_rows(self) -> list[str]:
+        """As SQL, in parts that are small enough to sort."""
         files, retracted = self._partition.files, self._partition.retracted
-        parts = batches(files if plan else (), files.__getitem__, _ROWS_A_TASK)
-        return [Summing(self._rows(part, retracted), plan) for part in parts]
+        parts = batches(files, files.__getitem__, _ROWS_A_TASK)
+        return [self._rows(part, retracted) for part in parts]
 
     def _rows(self, files: Sequence[str], retracted: dict[str, int]) -> str:
         part = Partition(inputs="", files=dict.fromkeys(files, 0), retracted=retracted)
@@ -161,7 +196,6 @@ def _rules(experiment: Experiment) -> str:
     return fingerprint(
         code_version(),
         experiment.start,
-        experiment.variant_order,
         experiment.segments,
         experiment.readings,
         experiment.skip_days,

@@ -1,6 +1,5 @@
 """Adds up some of the users' records. Workers run this, and send back only sums."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,10 +10,9 @@ from liftline.common.sql import Connection
 from liftline.engine.results.arrow import split_by_first_column
 from liftline.engine.results.event_rows import events_frame, events_query, whole_users
 from liftline.experiments.settings import Experiment
-from liftline.metrics.observations import Observations
-from liftline.metrics.sample import Sample
-from liftline.metrics.summed import Request, sum_rows
-from liftline.stats.sums import Sums, total
+from liftline.metrics.observations import leaving
+from liftline.metrics.requests import Request, sum_rows
+from liftline.stats.sums import Sums, totals_by_key
 
 _ROWS_AT_ONCE = 300_000
 
@@ -48,25 +46,30 @@ class Summing:
 
 
 def sum_events(db: Connection, task: Summing) -> dict[Key, Sums]:
-    wanted = list(task.wanted.values())
-    experiments = [each[0].experiment for each in wanted]
-    query = events_query(task.events, experiments, keeps_crossers=False)
-    parts: dict[Key, list[Sums]] = defaultdict(list)
+    return totals_by_key(_parts(db, task))
+
+
+def _parts(db: Connection, task: Summing) -> Iterator[tuple[Key, Sums]]:
+    experiments = [each[0].experiment for each in task.wanted.values()]
+    for name, events in stream_events(db, task.events, experiments):
+        for wanted in task.wanted[name]:
+            experiment = wanted.experiment
+            window, value = experiment.longest_window, experiment.value_per_conversion
+            for key, sums in sum_rows(observed(events, experiment), window, value, wanted.requests):
+                yield (name, wanted.prefix + key), sums
+
+
+def stream_events(
+    db: Connection, events: str, experiments: Sequence[Experiment]
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Some whole users' rows at a time, after the name of their experiment."""
+    query = events_query(events, experiments, keeps_crossers=False)
     for chunk in whole_users(db.sql(query).to_arrow_reader(_ROWS_AT_ONCE)):
         for number, rows in split_by_first_column(chunk).items():
-            events = events_frame(rows, experiments[number])
-            for each in wanted[number]:
-                for key, sums in _sums(events, each):
-                    parts[each.experiment.name, each.prefix + key].append(sums)
-    return {key: found[0] if len(found) == 1 else total(found) for key, found in parts.items()}
+            yield experiments[number].name, events_frame(rows, experiments[number])
 
 
-def _sums(events: pd.DataFrame, wanted: Wanted) -> Iterator[tuple[str, Sums]]:
-    experiment, window = wanted.experiment, wanted.experiment.longest_window
-    events = events[events["elapsed_days"] <= window]
-    nobody = events.iloc[:0].assign(users=0)
-    seen = Observations(nobody, events).skipping(
-        experiment.day_numbers(experiment.skip_days), window
-    )
-    sample = Sample.of(seen, experiment.variant_order, window, experiment.value_per_conversion)
-    return sum_rows(seen.events, sample, wanted.requests)
+def observed(events: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:
+    """Of the rows of `followed_events`, those that the experiment's `Observations` would have."""
+    window, skipped = experiment.longest_window, experiment.day_numbers(experiment.skip_days)
+    return leaving(events[events["elapsed_days"] <= window], skipped, window)

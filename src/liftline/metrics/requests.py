@@ -1,0 +1,104 @@
+"""Which sums are wanted of an experiment's rows, and the adding up of some users' rows for them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+import numpy as np
+import pandas as pd
+
+from liftline.common.fingerprint import fingerprint
+from liftline.metrics.metric import Metric
+from liftline.metrics.observations import Observations
+from liftline.metrics.sample import Sample
+from liftline.metrics.tally import Tally
+from liftline.stats.arrays import Floats, Ints
+from liftline.stats.sums import Sums
+
+_SEPARATOR = "\x1f"
+
+
+@dataclass(frozen=True)
+class View:
+    """One way to look at an experiment's rows."""
+
+    window: int
+    same_day: bool = False
+    segment: str | None = None
+
+    def within(self, window: int, same_day: bool = False) -> View:
+        return self if window >= self.window else replace(self, window=window, same_day=same_day)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those whose values tell its arms apart."""
+        return ("variant", f"segment:{self.segment}") if self.segment else ("variant",)
+
+
+@dataclass(frozen=True)
+class TriangleOf:
+    metric: Metric
+    cap: float
+    cuped: bool
+
+
+@dataclass(frozen=True)
+class Request:
+    """Sums that are kept up to date for an experiment."""
+
+    view: View
+    of: TriangleOf | Tally
+
+    @cached_property
+    def key(self) -> str:
+        return fingerprint(repr(self.view), repr(self.of))
+
+
+def label(*values: str) -> str:
+    """Names an arm among sums, by its values in a view's columns."""
+    return _SEPARATOR.join(values)
+
+
+def labelled(rows: pd.DataFrame, columns: Iterable[str]) -> tuple[Ints, list[str]]:
+    """Each row's place among the labels that occur, and those labels."""
+    arrays = [rows[name].array for name in columns]
+    shape = [max(len(array.categories), 1) for array in arrays]
+    place, keys = pd.factorize(np.ravel_multi_index([array.codes for array in arrays], shape))
+    codes = np.unravel_index(keys, shape)
+    values = (array.categories[code].tolist() for array, code in zip(arrays, codes, strict=True))
+    return place, list(map(label, *values))
+
+
+def sample_of_events(
+    events: pd.DataFrame, window: int, value_per_conversion: float | None
+) -> Sample:
+    """Enough to add up, though it has no cohorts."""
+    seen = Observations(events.iloc[:0].assign(users=0), events)
+    return Sample.of(seen, events["variant"].array.categories, window, value_per_conversion)
+
+
+def sum_rows(
+    events: pd.DataFrame,
+    window: int,
+    value_per_conversion: float | None,
+    requests: Iterable[Request],
+) -> Iterator[tuple[str, Sums]]:
+    """By each request's key. `events` has whole users' rows under `window`."""
+    narrowed = cache(sample_of_events(events, window, value_per_conversion).within)
+    arms = cache(lambda columns: labelled(events, columns))
+
+    @cache
+    def series(window: int, same_day: bool, of: TriangleOf) -> tuple[Ints, Floats]:
+        return narrowed(window, same_day).series(of.metric, of.cap, of.cuped)
+
+    for request in requests:
+        view, of = request.view, request.of
+        sample = narrowed(view.window, view.same_day)
+        if isinstance(of, Tally):
+            yield request.key, of.summed(sample)
+            continue
+        arm, labels = arms(view.columns)
+        made = sample.triangle_of(*series(view.window, view.same_day, of), arm)
+        yield request.key, Sums(labels, made.cells, made.sums, made.products)
