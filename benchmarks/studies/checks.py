@@ -7,11 +7,11 @@ the roll-out. Run with `python -m benchmarks.studies.checks`.
 import numpy as np
 
 from benchmarks.studies.figures import print_table, share
-from liftline.causal_checks.stats.harm import segment_effects
+from liftline.causal_checks.stats.groups import Groups
+from liftline.causal_checks.stats.harm import Drawn, segment_effects
 from liftline.causal_checks.stats.persistence import Fate, fate_of, forecast_rate
 from liftline.studies.stats.effect import Effect
 from liftline.studies.stats.regressors import Series
-from liftline.studies.stats.units import Units
 
 ROLLOUT_RUNS = 200
 SEGMENT_RUNS = 25
@@ -37,9 +37,11 @@ def finds_harm(seed: int, tablet_gain: float) -> bool:
     traits = {"device": rng.choice(3, size, p=[0.15, 0.35, 0.5]), "source": rng.choice(3, size)}
     treated = rng.random(size) < 0.5
     chance = RATE + treated * np.where(traits["device"] == 0, tablet_gain, GAIN)
-    units = Units.independent(1.0 * (rng.random(size) < chance), treated)
+    outcome = 1.0 * (rng.random(size) < chance)
+    users = Groups(treated, np.zeros(size, int), np.ones(size), outcome, np.zeros(size))
     members = {(name, str(n)): values == n for name, values in traits.items() for n in range(3)}
-    return any(effect.harmed for effect in segment_effects(units, members))
+    effects = segment_effects(users, members, Drawn(np.arange(size), outcome))
+    return any(effect.harmed for effect in effects)
 
 
 def main() -> None:

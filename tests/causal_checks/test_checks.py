@@ -1,13 +1,19 @@
-from dataclasses import replace
+from dataclasses import astuple, replace
 from datetime import date, timedelta
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from liftline.causal_checks.outcomes import trial_of
+from liftline.causal_checks import rollout, segment_sums
+from liftline.causal_checks.outcomes import Trial
+from liftline.causal_checks.stats.groups import Groups
 from liftline.demo.simulators.rollouts import RolloutWorld
+from liftline.engine.results import running_sums
+from liftline.engine.results.observations import ObservationLoader
 from liftline.experiments.roles import reported_metrics
 from liftline.experiments.settings import Experiment
+from liftline.studies.stats.units import Units, contrast
 from tests.support import Site
 
 START = date(2026, 3, 1)
@@ -64,13 +70,63 @@ def test_a_variant_added_later_is_held_against_the_control_of_its_own_days():
     added = {"added": {START + timedelta(1): "B"}}
     experiment = Experiment(start=START, variants=["A", "B"], traffic=added)
     # Everyone converts on a sale's day, before B is served, and every other user on the next.
-    users = pd.DataFrame(
-        {"variant": list("AAAAAABB"), "day": [0] * 4 + [1] * 4, "outcome": [1] * 4 + [0, 1] * 2}
+    cohorts = pd.DataFrame(
+        {"variant": list("AAB"), "day": [0, 1, 1], "users": [4, 2, 2], "total": [4, 1, 1]}
     )
+    cohorts["squares"] = cohorts["total"]
 
-    trial = trial_of(experiment, reported_metrics(experiment, {})[0], "B", users)
+    trial = Trial(experiment, reported_metrics(experiment, {})[0], "B", cohorts, last_day=40)
 
     assert trial.gain.value == 0
+
+
+@pytest.mark.parametrize("wider", ["treated", "controls"])
+def test_the_moments_of_groups_give_the_contrast_of_their_users(wider):
+    rng = np.random.default_rng(0)
+    users = pd.DataFrame(rng.integers(0, [2, 12, 3], (100, 3)), columns=["side", "day", "device"])
+    users["treated"] = users.side == 1
+    users["y"] = rng.exponential(1 + 5 * (users.treated == (wider == "treated"))) + users.day
+    by_group = users.groupby(["treated", "day", "device"]).y
+    sums = by_group.agg(["size", "mean"]).assign(scatter=by_group.var(ddof=0) * by_group.size())
+    treated, day, device, *moments = (c.to_numpy() for _, c in sums.reset_index().items())
+
+    found = Groups(treated, day, *moments).contrast(device > 0)
+
+    y, side, days = (users[name].to_numpy() for name in ("y", "treated", "day"))
+    units = Units(y, side, np.empty((100, 0)), days, np.arange(100)).take(users.device.values > 0)
+    assert astuple(found) == pytest.approx(astuple(contrast(units, units.outcome)))
+
+
+def test_a_large_experiment_is_checked_from_sums_batches_and_samples(tmp_path, monkeypatch):
+    for module, name, bound in (
+        (running_sums, "_LARGE", 1),
+        (segment_sums, "_EVENTS_AT_ONCE", 500),
+        (segment_sums, "_MAX_DRAWN", 2000),
+        (rollout, "_MAX_PEOPLE", 8000),
+    ):
+        monkeypatch.setattr(module, name, bound)
+    load, loaded = ObservationLoader.load, []
+
+    def counting(*arguments):
+        found = load(*arguments)
+        loaded.append(found.events.user.nunique())
+        return found
+
+    monkeypatch.setattr(ObservationLoader, "load", counting)
+    clicks, sales = logs_of()
+
+    found = checks(tmp_path, (clicks, sales))
+
+    share = 8000 / clicks.user_id.nunique()
+    assert max(loaded) < share * sales.user_id.nunique() < 0.5 * sales.user_id.nunique()
+    assert found.ci_low["gain_held"] < 0.1 < found.ci_high["gain_held"]
+    users = Site(tmp_path).sql("from user_metrics where metric = 'conversion' and is_matured")
+    users = users.merge(clicks[["user_id", "device"]].astype(str).drop_duplicates())
+    means = users.pivot_table("value", "device", "variant")
+    devices = Site(tmp_path).sql("from check_segments where segment = 'device'").set_index("level")
+    assert devices.estimate.to_dict() == pytest.approx((means.B - means.A).to_dict())
+    assert devices.users.to_dict() == users.device.value_counts().to_dict()
+    assert devices.predicted.to_numpy() == pytest.approx(0.1, abs=0.04)
 
 
 def test_a_harmed_segment_and_a_gain_that_vanished_fail(tmp_path):

@@ -1,12 +1,11 @@
 """The analysis that runs an experiment's causal checks."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 import pandas as pd
 
 from liftline.causal_checks.harmed_segments import check_segments
-from liftline.causal_checks.outcomes import Trial, matured_users, trial_of
+from liftline.causal_checks.outcomes import Trial, matured_cohorts
 from liftline.causal_checks.result import Check
 from liftline.causal_checks.rollout import Shipment, check_rollout, last_day_needed, shipment_of
 from liftline.causal_checks.tables import CAUSAL_CHECKS, CHECK_SEGMENTS, ROLLOUT_SERIES
@@ -16,7 +15,7 @@ from liftline.engine.analysis import Analysis, Inputs, Results
 from liftline.engine.screened_clicks import SCREENED_CLICKS
 from liftline.experiments.experiment_data import EXPERIMENT_DATA, experiment_data
 from liftline.experiments.reconciliation import USER_RECONCILIATION
-from liftline.experiments.roles import ReportedMetric, reported_metrics
+from liftline.experiments.roles import ReportedMetric, costs_per_user
 from liftline.experiments.settings import Experiment
 from liftline.experiments.tables import DECISIONS
 from liftline.sources.feeds.findings import SOURCE_DAYS
@@ -36,7 +35,7 @@ def run_checks(experiment: Experiment, inputs: Inputs) -> Results:
 
     results, rows = {}, []
     if experiment.checks.harmed_segments:
-        check = _blocked() if is_invalid else check_segments(trial)
+        check = _blocked() if is_invalid else check_segments(trial, inputs)
         results[CHECK_SEGMENTS] = check.evidence
         rows.append(_row("harmed_segments", check, trial))
     if rollout:
@@ -82,17 +81,18 @@ def _refuse_bad_rollout(experiment: Experiment) -> None:
 
 
 def _trial(experiment: Experiment, inputs: Inputs, decisions: pd.DataFrame) -> Trial:
-    metric = next(
-        metric
-        for metric in reported_metrics(experiment, inputs.project.settings.metrics)
-        if metric.adds_up
-    )
+    data = experiment_data(experiment, inputs)
+    metric = next(metric for metric in data.metrics if metric.adds_up)
     last, is_diluted = _last_day(experiment, inputs, metric.window)
-    users = matured_users(inputs.observations(), experiment, metric, last)
+    # These are the sums that the estimates use, so a large experiment has them stored.
+    triangle = metric.narrowed(data.sample).triangle(
+        metric.definition, metric.definition.fixed_cap, cuped=experiment.cuped_days > 0
+    )
+    matured = matured_cohorts(triangle, data.variants, last)
     if rollout := shipment_of(experiment):
-        users = users[users["day"] < experiment.day_number(rollout.day)]
-    variant = _winner(experiment, decisions) or _leader(experiment, metric, users)
-    return replace(trial_of(experiment, metric, variant, users), is_diluted=is_diluted)
+        matured = matured[matured["day"] < experiment.day_number(rollout.day)]
+    variant = _winner(experiment, decisions) or _leader(experiment, metric, matured)
+    return Trial(experiment, metric, variant, matured, last, is_diluted)
 
 
 def _last_day(experiment: Experiment, inputs: Inputs, window: int) -> tuple[int, bool]:
@@ -121,13 +121,15 @@ def _winner(experiment: Experiment, decisions: pd.DataFrame) -> str | None:
     return str(shipped["variant"].iloc[-1]) if len(shipped) else None
 
 
-def _leader(experiment: Experiment, metric: ReportedMetric, users: pd.DataFrame) -> str:
-    rivals = users[users["variant"] != experiment.control_variant]
+def _leader(experiment: Experiment, metric: ReportedMetric, matured: pd.DataFrame) -> str:
+    rivals = matured[matured["variant"] != experiment.control_variant]
     if rivals.empty:
         return next(
             (name for name in experiment.variants if name != experiment.control_variant), ""
         )
-    return str((metric.sign * rivals.groupby("variant", observed=True)["outcome"].mean()).idxmax())
+    sums = rivals.groupby("variant").sum()
+    means = sums["total"] / sums["users"] - costs_per_user(experiment, metric, sums.index)
+    return str((metric.sign * means).idxmax())
 
 
 def _row(name: str, check: Check, trial: Trial) -> dict[str, object]:

@@ -4,18 +4,22 @@ import pandas as pd
 
 from liftline.causal_checks.outcomes import Trial
 from liftline.causal_checks.result import Check
+from liftline.causal_checks.segment_sums import sum_by_segments
 from liftline.causal_checks.stats.harm import MIN_SEGMENT, Level, SegmentEffect, segment_effects
+from liftline.engine.analysis import Inputs
 from liftline.stats.arrays import Bools
-from liftline.studies.covariates import segments
+from liftline.studies.covariates import MAX_SEGMENT_LEVELS, common_levels
 from liftline.studies.rows import interval
 
 _NAMED_IN_DETAIL = 3
 
 
-def check_segments(trial: Trial) -> Check:
+def check_segments(trial: Trial, inputs: Inputs) -> Check:
     if not trial.experiment.segments:
         return Check("warn", "Name the attributes to search, under the experiment's `segments`.")
-    effects = segment_effects(trial.units, _members(trial))
+    sums, drawn = sum_by_segments(trial, inputs)
+    groups = trial.groups(sums)
+    effects = segment_effects(groups, _members(sums, groups.treated), drawn)
     if not effects:
         detail = f"No segment has {MIN_SEGMENT} matured users of each variant yet."
         return Check("warn", detail)
@@ -36,10 +40,11 @@ def check_segments(trial: Trial) -> Check:
     return Check("pass", detail, worst.estimate, rows)
 
 
-def _members(trial: Trial) -> dict[Level, Bools]:
+def _members(sums: pd.DataFrame, treated: Bools) -> dict[Level, Bools]:
     members = {}
-    for column, values in trial.users.filter(like="segment:").items():
-        codes, levels = pd.factorize(segments(values, trial.units.treated), sort=True)
+    for column, values in sums.filter(like="segment:").items():
+        common = common_levels(values, treated, MAX_SEGMENT_LEVELS, sums["users"])
+        codes, levels = pd.factorize(common, sort=True)
         for code, level in enumerate(levels):
             members[str(column).removeprefix("segment:"), level] = codes == code
     return members

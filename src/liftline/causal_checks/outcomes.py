@@ -1,4 +1,4 @@
-"""The variant and the metric under check, and each matured user's outcome."""
+"""The variant and the metric under check, and the matured users' outcomes by day."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from liftline.causal_checks.stats.groups import Groups
 from liftline.common.wording import significant
 from liftline.experiments.roles import ReportedMetric, costs_per_user
 from liftline.experiments.settings import Experiment
-from liftline.metrics.observations import Observations
-from liftline.metrics.sample import Sample
+from liftline.stats.arrays import Floats
+from liftline.stats.triangle import Triangle
 from liftline.studies.stats.effect import Effect
-from liftline.studies.stats.units import Units, contrast
 from liftline.studies.stats.verdict import phrase
 
 
@@ -23,15 +23,41 @@ class Trial:
     experiment: Experiment
     metric: ReportedMetric
     variant: str
-    users: pd.DataFrame
-    units: Units
-    """Row for row with `users`. The outcome is signed so that higher is better."""
+    matured: pd.DataFrame
+    """As `matured_cohorts` gives them, of every variant."""
+    last_day: int
+    """The day as of which they count."""
     is_diluted: bool = False
     """Some of the control's users met the variant within their window."""
 
     @cached_property
+    def cohorts(self) -> pd.DataFrame:
+        """Those of the variant and the control that can be compared."""
+        pair = [self.variant, self.experiment.control_variant]
+        rows = self.matured[self.matured["variant"].isin(pair)]
+        return rows[self.groups(rows).comparable()]
+
+    @cached_property
     def gain(self) -> Effect | None:
-        return contrast(self.units, self.units.outcome) if self.units.smaller_group >= 2 else None
+        return self.groups(self.cohorts).contrast()
+
+    def groups(self, sums: pd.DataFrame) -> Groups:
+        """From rows with the columns of `matured`."""
+        users, total, squares = sums[["users", "total", "squares"]].to_numpy(float).T
+        return Groups(
+            treated=(sums["variant"] == self.variant).to_numpy(bool),
+            # A split that changes would mix the days' differences into the variants'.
+            stratum=sums["day"].to_numpy(np.int64) * self.experiment.split_may_change,
+            users=users,
+            mean=self.gains(sums["variant"], total / users),
+            scatter=np.maximum(squares - total**2 / users, 0),
+        )
+
+    def gains(self, variants: pd.Series, outcomes: Floats) -> Floats:
+        """Less each variant's cost, and signed so that higher is better."""
+        codes, names = pd.factorize(variants)
+        costs = costs_per_user(self.experiment, self.metric, names)
+        return np.asarray(self.metric.sign * (outcomes - costs[codes]), float)
 
     def restored(self, gain: Effect) -> Effect:
         """A gain as a change in the metric."""
@@ -50,48 +76,15 @@ class Trial:
         return (change.scaled(100), " points") if self.metric.is_rate else (change, " per user")
 
 
-def trial_of(
-    experiment: Experiment, metric: ReportedMetric, variant: str, users: pd.DataFrame
-) -> Trial:
-    users = users[users["variant"].isin([variant, experiment.control_variant])]
-    units = Units(
-        outcome=metric.sign * users["outcome"].to_numpy(float),
-        treated=(users["variant"] == variant).to_numpy(bool),
-        history=np.empty((len(users), 0)),
-        # A split that changes would mix the days' differences into the variants'.
-        stratum=users["day"].to_numpy(np.int64) * experiment.split_may_change,
-        person=np.arange(len(users)),
-    )
-    rows = units.comparable(np.ones(len(users), bool))
-    return Trial(experiment, metric, variant, users[rows], units.take(rows))
-
-
-def matured_users(
-    observations: Observations, experiment: Experiment, metric: ReportedMetric, today: int
-) -> pd.DataFrame:
-    """A row a user, with `variant`, `day`, the segments and `outcome`, in a fixed order."""
-    cohorts, events = observations.cohorts, observations.events
-    keys = ["variant", "day", *cohorts.filter(like="segment:")]
-    sample = Sample.of(
-        observations,
-        events["variant"].cat.categories,
-        experiment.longest_window,
-        experiment.value_per_conversion,
-    )
-    amounts = metric.narrowed(sample).outcomes(metric.definition, metric.definition.fixed_cap)
-
-    def counted(rows: pd.DataFrame) -> pd.DataFrame:
-        return rows[(rows["day"] + metric.window <= today) & (rows["left_on"] > today)]
-
-    events = counted(events.assign(outcome=amounts)[events["valid_from"] <= today])
-    buyers = events.groupby([*keys, "user"], observed=True)["outcome"].sum().droplevel("user")
-    everyone = counted(cohorts).groupby(keys, observed=True)["users"].sum()
-    others = everyone.sub(buyers.groupby(keys, observed=True).size(), fill_value=0).astype(int)
-    users = pd.concat([buyers, pd.Series(0.0, others.index.repeat(others), name="outcome")])
-    rows = users.reset_index()
-    for key in rows.select_dtypes(exclude="number"):
-        levels = rows[key].astype("category").cat.remove_unused_categories()
-        rows[key] = levels.cat.reorder_categories(sorted(levels.cat.categories))
-    costs = costs_per_user(experiment, metric, rows["variant"].cat.categories)
-    rows["outcome"] -= costs[rows["variant"].cat.codes]
-    return rows.sort_values([*keys, "outcome"], ignore_index=True)
+def matured_cohorts(triangle: Triangle, variants: pd.Index, today: int) -> pd.DataFrame:
+    """A row a `variant` and `day`: its `users`, and the `total` and `squares` of their outcomes."""
+    cohorts, cells = triangle.cohorts, triangle.cells
+    seen = cells.seen(np.array([today]))[:, 0].astype(float)
+    total, squares = seen * triangle.sums[:, 0], seen * (triangle.products[0, 0] @ seen)
+    parts = [
+        {"arm": cohorts.arm, "day": cohorts.day, "users": cohorts.users_on(today)},
+        {"arm": cells.arm, "day": cells.day, "total": total, "squares": squares},
+    ]
+    sums = pd.concat(map(pd.DataFrame, parts)).groupby(["arm", "day"], as_index=False).sum()
+    sums = sums[(sums["users"] > 0) & (sums["day"] + triangle.window <= today)]
+    return sums.assign(variant=variants[sums["arm"]]).drop(columns="arm")

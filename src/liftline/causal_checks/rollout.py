@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from liftline.causal_checks.outcomes import Trial, matured_users
+from liftline.causal_checks.outcomes import Trial, matured_cohorts
 from liftline.causal_checks.result import Check
 from liftline.causal_checks.settings import Rollout
 from liftline.causal_checks.stats.persistence import Fate, fate_of, forecast_rate
@@ -19,6 +19,8 @@ from liftline.engine.screened_clicks import screened_clicks
 from liftline.experiments.roles import costs_per_user
 from liftline.experiments.rollouts.rollout import read_rollouts
 from liftline.experiments.settings import Experiment
+from liftline.metrics.observations import NEVER, Observations
+from liftline.metrics.sample import Sample
 from liftline.studies.rows import series_rows
 from liftline.studies.stats.counterfactual import MIN_HISTORY
 from liftline.studies.stats.regressors import Series
@@ -33,6 +35,8 @@ _FINDINGS: dict[Fate, tuple[Status, str]] = {
 }
 _MAX_DAYS_BEFORE = 365
 _MAX_DAYS_AFTER = 56
+_MAX_PEOPLE = 1_000_000
+"""Who are followed on the page, and again on its controls together. Past it, they are a sample."""
 _THIN_DAY = 0.1
 """A day with under this share of the usual users is too noisy to count as one."""
 
@@ -100,36 +104,59 @@ def _disturbed_days(trial: Trial, inputs: Inputs, start: int) -> range:
 
 def _daily_means(trial: Trial, rollout: Shipment, inputs: Inputs, start: int) -> pd.DataFrame:
     """The metric by day of first click, a column a page; NaN where there are too few users."""
-    experiment = trial.experiment
+    experiment, metric, logs_start = trial.experiment, trial.metric, inputs.project.settings.start
     pages = list(dict.fromkeys([experiment.name, *rollout.controls]))
+    today = (inputs.feeds().last_day(inputs.days[-1]) - logs_start).days
+    by_page = []
+    for page, found in zip(pages, _follow(trial, rollout, inputs, pages), strict=True):
+        sample = Sample.of(
+            found, ["followed"], experiment.longest_window, experiment.value_per_conversion
+        )
+        triangle = metric.narrowed(sample).triangle(metric.definition, metric.definition.fixed_cap)
+        by_page.append(matured_cohorts(triangle, pd.Index([page]), today))
+    sums = pd.concat(by_page)
+    sums["day"] -= (experiment.start - logs_start).days
+    sums = sums[sums["day"].between(start - _MAX_DAYS_BEFORE, start + _MAX_DAYS_AFTER - 1)]
+    totals, sizes = (sums.pivot_table(name, "day", "variant") for name in ("total", "users"))
+    days = range(sizes.index.min(), sizes.index.max() + 1) if len(sizes) else range(0)
+    usable = (totals / sizes).where(sizes >= _THIN_DAY * sizes.median())
+    return usable.reindex(index=days, columns=pages)
+
+
+def _follow(
+    trial: Trial, rollout: Shipment, inputs: Inputs, pages: Sequence[str]
+) -> list[Observations]:
+    """Each page is enrolled as a test of its own, so that a metric keeps its meaning."""
+    experiment, db = trial.experiment, inputs.db
+    last_day = rollout.day + timedelta(_MAX_DAYS_AFTER - 1)
+    ids = inputs.query("rollout_ids", pages=pages, last_day=last_day).set_index("page")["ids"]
+    ids = ids.reindex(pages, fill_value=1)
+    room = [_MAX_PEOPLE, *(_MAX_PEOPLE / len(pages[1:]) for _ in pages[1:])]
     clicks = analysis_sql(
         "rollout_clicks",
-        clicks=screened_clicks(inputs, experiment),
+        screened=screened_clicks(inputs, experiment),
         experiment=experiment.name,
         control=experiment.control_variant,
         start=experiment.start,
         pages=pages,
+        shares=(room / ids).tolist(),
         rollout_day=rollout.day,
-        last_day=rollout.day + timedelta(_MAX_DAYS_AFTER - 1),
+        last_day=last_day,
     )
-    # Each page is enrolled as a test of its own, so that a metric means what it means in the test.
-    logs_start = inputs.project.settings.start
-    rules = Rules(logs_start, trial.metric.window, [trial.metric.definition])
-    observed = observe(inputs.db, pages, rules, clicks, analysis_sql("person_conversions"))
-    today = (inputs.feeds().last_day(inputs.days[-1]) - logs_start).days
-    users = pd.concat(
-        matured_users(found, experiment, trial.metric, today)
-        .query("variant == 'followed'")
-        .assign(variant=page)
-        for page, found in zip(pages, observed, strict=True)
-    )
-    users["day"] -= (experiment.start - logs_start).days
-    users = users[users["day"].between(start - _MAX_DAYS_BEFORE, start + _MAX_DAYS_AFTER - 1)]
-    by_day = users.groupby(["day", "variant"], observed=True)["outcome"]
-    means, sizes = by_day.mean().unstack(), by_day.size().unstack()
-    days = range(means.index.min(), means.index.max() + 1) if len(means) else range(0)
-    usable = means.where(sizes >= _THIN_DAY * sizes.median())
-    return usable.set_axis(list(usable.columns), axis="columns").reindex(index=days, columns=pages)
+    rules = Rules(inputs.project.settings.start, trial.metric.window, [trial.metric.definition])
+    steps = {"rollout_clicks": clicks, "rollout_conversions": analysis_sql("rollout_conversions")}
+    try:
+        for name, query in steps.items():
+            db.execute(f"create or replace temp table {name} as {query}")
+        # Most people never convert, and need only be counted.
+        converters = "from rollout_clicks semi join rollout_conversions using (user_id)"
+        observed = observe(db, pages, rules, converters, "from rollout_conversions")
+        cohorts = inputs.query("rollout_cohorts", start=rules.start, never=NEVER)
+    finally:
+        for name in steps:
+            db.execute(f"drop table if exists temp.{name}")
+    by_page = (cohorts[cohorts["page"] == page].astype({"variant": "category"}) for page in pages)
+    return [found.instead(found.events, own) for found, own in zip(observed, by_page, strict=True)]
 
 
 def _what_is_missing(trial: Trial, series: Series) -> str:

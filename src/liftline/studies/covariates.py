@@ -11,7 +11,7 @@ from liftline.stats.arrays import Bools, Floats
 BLANK = "(none)"
 _MIN_LEVEL_SIZE = 5
 _MAX_LEVELS = 40
-_MAX_SEGMENT_LEVELS = 12
+MAX_SEGMENT_LEVELS = 12
 
 
 def encode(traits: pd.DataFrame, treated: Bools) -> dict[str, Floats]:
@@ -26,7 +26,7 @@ def encode(traits: pd.DataFrame, treated: Bools) -> dict[str, Floats]:
 def segments(values: pd.Series, treated: Bools) -> pd.Series:
     """Levels of a category or of a number with few values; otherwise thirds of the treated."""
     if not pd.api.types.is_numeric_dtype(values):
-        return _common_levels(values, treated, _MAX_SEGMENT_LEVELS)
+        return common_levels(values, treated, MAX_SEGMENT_LEVELS)
     if values.nunique() <= 4:
         labels = {value: f"{value:g}" for value in values.dropna().unique()}
         return values.map(labels).astype("str").fillna(BLANK)
@@ -42,7 +42,7 @@ def segments(values: pd.Series, treated: Bools) -> pd.Series:
 
 def _encoded(name: str, values: pd.Series, treated: Bools) -> Iterator[tuple[str, pd.Series]]:
     if not pd.api.types.is_numeric_dtype(values):
-        levels = _common_levels(values, treated, _MAX_LEVELS)
+        levels = common_levels(values, treated, _MAX_LEVELS)
         yield from ((f"{name} = {level}", levels == level) for level in sorted(levels.unique()))
     elif values.notna().any():
         yield name, values.fillna(values.median())
@@ -50,12 +50,18 @@ def _encoded(name: str, values: pd.Series, treated: Bools) -> Iterator[tuple[str
             yield f"{name} is missing", values.isna()
 
 
-def _common_levels(values: pd.Series, treated: Bools, most: int) -> pd.Series:
-    """Keeps the commonest levels, and those common among the treated, and pools the rest."""
+def common_levels(
+    values: pd.Series, treated: Bools, most: int, units: pd.Series | int = 1
+) -> pd.Series:
+    """Keeps the commonest levels, and those common among the treated, and pools the rest.
+
+    `units` is how many each row stands for.
+    """
     levels = values.astype("str").fillna(BLANK)
-    overall, among_treated = levels.value_counts(), levels[treated].value_counts()
+    counts = pd.DataFrame({"all": units, "treated": units * treated}, index=values.index)
+    overall, among_treated = (column for _, column in counts.groupby(levels.array).sum().items())
     # Favouring a level for a treated unit or two would make up an imbalance.
-    favour = among_treated[among_treated >= 2 * _MIN_LEVEL_SIZE] / max(treated.sum(), 1)
-    shares = (overall[overall >= _MIN_LEVEL_SIZE] / len(levels)).add(favour, fill_value=0)
+    favour = among_treated[among_treated >= 2 * _MIN_LEVEL_SIZE] / max(among_treated.sum(), 1)
+    shares = (overall[overall >= _MIN_LEVEL_SIZE] / overall.sum()).add(favour, fill_value=0)
     kept = shares.sort_index().nlargest(most).index
     return levels.where(levels.isin(kept), "(other)")

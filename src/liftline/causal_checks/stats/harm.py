@@ -1,25 +1,33 @@
 """Finds the segments that a randomised variant harms: the X-Learner names, and outcomes confirm."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
-from liftline.stats.arrays import Bools, Floats
+from liftline.causal_checks.stats.groups import Groups
+from liftline.stats.arrays import Bools, Floats, Ints
 from liftline.studies.stats.effect import TAIL, Effect
-from liftline.studies.stats.units import Units, contrast_within
+from liftline.studies.stats.units import Units
 from liftline.studies.stats.x_learner import x_learner
 
 MIN_SEGMENT = 30
 """Users on each side that a segment needs."""
 
-_MAX_LEARNED_ROWS = 60_000
 _MAX_NOMINATED_PAIRS = 20
 
 Level = tuple[str, str]
 """An attribute, and one of its values."""
+
+
+class Drawn(NamedTuple):
+    """A random sample of each side's users, for the X-Learner."""
+
+    group: Ints
+    outcome: Floats
 
 
 @dataclass(frozen=True)
@@ -33,16 +41,18 @@ class SegmentEffect:
     """Worse than control, after allowing for every segment that might have been named."""
 
 
-def segment_effects(units: Units, members: Mapping[Level, Bools]) -> list[SegmentEffect]:
+def segment_effects(
+    groups: Groups, members: Mapping[Level, Bools], drawn: Drawn
+) -> list[SegmentEffect]:
     """Every level, and the pairs of levels for which the X-Learner predicts the most harm.
 
     Higher outcomes are better. Chance alone marks some segment as harmed in at most TAIL of
     experiments, half of it spent on single levels and half on pairs.
     """
-    members = {level: rows for level, rows in members.items() if _is_large(units, rows)}
+    members = {level: rows for level, rows in members.items() if _is_large(groups, rows)}
     if not members:
         return []
-    sample, effects = _learn(units, members)
+    sample, effects = _learn(groups, members, drawn)
     in_sample = {level: rows[sample] for level, rows in members.items()}
 
     def predict(levels: tuple[Level, ...]) -> float:
@@ -53,14 +63,10 @@ def segment_effects(units: Units, members: Mapping[Level, Bools]) -> list[Segmen
         found = []
         for levels in candidates:
             rows = np.logical_and.reduce([members[level] for level in levels])
-            estimate = (
-                contrast_within(units, rows, units.outcome) if _is_large(units, rows) else None
-            )
-            if estimate:
+            if _is_large(groups, rows) and (estimate := groups.contrast(rows)):
                 harmed = estimate.value < 0 and estimate.exceeds(-ndtri(TAIL / 2 / tests))
-                found.append(
-                    SegmentEffect(levels, int(rows.sum()), estimate, predict(levels), harmed)
-                )
+                users = sum(groups.sizes(rows))
+                found.append(SegmentEffect(levels, users, estimate, predict(levels), harmed))
         return found
 
     singles = measure([(level,) for level in members], len(members))
@@ -70,15 +76,19 @@ def segment_effects(units: Units, members: Mapping[Level, Bools]) -> list[Segmen
     return singles + measure([*sorted(feared, key=predict)[:_MAX_NOMINATED_PAIRS]], len(pairs))
 
 
-def _is_large(units: Units, rows: Bools) -> bool:
-    sides = (rows & units.treated, rows & ~units.treated)
-    return all(side.sum() >= MIN_SEGMENT for side in sides)
+def _is_large(groups: Groups, rows: Bools) -> bool:
+    return min(groups.sizes(rows)) >= MIN_SEGMENT
 
 
-def _learn(units: Units, members: Mapping[Level, Bools]) -> tuple[Bools, Floats]:
-    """Held-out effects for a sample that takes no more than a set number from either side."""
-    sizes = np.bincount(units.treated)[units.treated.astype(int)]
-    drawn = np.random.default_rng(0).random(len(sizes)) < _MAX_LEARNED_ROWS / 2 / sizes
-    sample = units.comparable(drawn)
-    traits = {repr(level): rows[sample].astype(float) for level, rows in members.items()}
-    return sample, x_learner(replace(units.take(sample), covariates=traits)).effects
+def _learn(groups: Groups, members: Mapping[Level, Bools], drawn: Drawn) -> tuple[Ints, Floats]:
+    """The groups of the drawn users who can be compared, and their held-out effects."""
+    group, size = drawn.group, len(drawn.group)
+    units = Units(
+        outcome=drawn.outcome,
+        treated=groups.treated[group],
+        history=np.empty((size, 0)),
+        stratum=groups.stratum[group],
+        person=np.arange(size),
+        covariates={repr(level): rows[group].astype(float) for level, rows in members.items()},
+    ).take(np.ones(size, bool))
+    return group[units.person], x_learner(units).effects

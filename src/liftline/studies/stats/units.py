@@ -10,7 +10,9 @@ from liftline.stats.arrays import Bools, Floats, Ints
 from liftline.studies.stats.effect import Effect
 
 FOLDS = 3
-_ROUNDING = 1e-10
+ROUNDING = 1e-10
+LEAST_UNPULLED = 0.1
+"""The least share of a row's error that is taken to show."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,9 @@ class Units:
 
     def take(self, rows: Bools) -> "Units":
         """The chosen rows, less those whose stratum is left with only one side."""
-        rows = self.comparable(rows)
+        return self.only(self.comparable(rows))
+
+    def only(self, rows: Bools) -> "Units":
         return replace(
             self,
             outcome=self.outcome[rows],
@@ -139,14 +143,14 @@ def contrast(units: Units, values: Floats, odds: Floats | None = None) -> Effect
     # A control pulls its stratum's mean towards itself, which hides part of its own error.
     pull = weights / units.totals(np.where(treated, 0.0, weights))[units.stratum]
     pull = np.where(treated, 1 / count, pull)
-    errors = np.where(treated, gaps - effect, -gaps) / np.sqrt(np.maximum(1 - pull, 0.1))
+    errors = np.where(treated, gaps - effect, -gaps) / np.sqrt(np.maximum(1 - pull, LEAST_UNPULLED))
     variance = float(np.sum(np.bincount(units.person, weights * errors) ** 2))
 
     # A small group that happens to hold no big spender looks far steadier than it is.
     control_spread = np.sum((weights * errors**2)[~treated])
     variance += max(control_spread - np.mean(errors[treated] ** 2), 0.0) / count
 
-    rounding = _ROUNDING * float(np.abs(units.outcome).mean())
+    rounding = ROUNDING * float(np.abs(units.outcome).mean())
     freedom = min(count, units.effective_controls(weights)) - 1
     return Effect.student(effect, max(float(np.sqrt(variance)), rounding), freedom)
 

@@ -1,4 +1,4 @@
--- One row a conversion, under the person to whom it belongs.
+-- One row a conversion of a person whom a roll-out check follows.
 select
     day,
     timestamp,
@@ -9,3 +9,4 @@ select
     original_revenue,
     columns('^_(unconverted|readings)$')
 from {{ with_person(ref('conversions')) }}
+where _person in (select rollout_clicks.user_id from rollout_clicks)
