@@ -81,7 +81,7 @@ def _evidence(campaign: Campaign) -> tuple[Methods, bool]:
     on_site = by_day(campaign.visits, np.ones(len(campaign.visits.day))) > 0
     person, day = np.nonzero((ahead == 0) | (on_site & (ahead < 0)))
     remaining = by_day(bought, revenue)[:, ::-1].cumsum(axis=1)[:, ::-1] / PERIOD_DAYS
-    at_risk = Visits(person, day, ahead[person, day] == 0, remaining[person, day])
+    at_risk = Visits(person, day, click_day[known][person], remaining[person, day])
     return campaign_methods(users, at_risk, daily_totals, PRE_DAYS, PERIOD_DAYS)
 
 

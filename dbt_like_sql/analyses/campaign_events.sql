@@ -1,4 +1,5 @@
 -- One row an event in a campaign study's days, under the person to whom it belongs.
+-- Logins after `as_of` play no part, so a study that has settled stays as it is.
 -- Outcomes are whole millionths, so that their sums do not depend on the order of adding.
 -- sqlfluff:templater:jinja:context:exposure:summer
 -- sqlfluff:templater:jinja:context:visits:["home"]
@@ -8,6 +9,8 @@
 -- sqlfluff:templater:jinja:context:start:2026-06-30
 -- sqlfluff:templater:jinja:context:first_day:2026-01-01
 -- sqlfluff:templater:jinja:context:last_day:2026-07-19
+-- sqlfluff:templater:jinja:context:as_of:2026-07-20
+{% set today = as_of | literal ~ '::date' -%}
 with sales as ({{ sales }}),
 
 events as (
@@ -47,8 +50,12 @@ events as (
 select
     events.* exclude (_person, _linked_on, _chain),
     if(events.is_outcome, round(1e6 * events.amount), 0) as millionths,
-    events._person as person,
-    coalesce(events._linked_on < {{ start | literal }}::date, true) as is_identified,
+    {{ person_on('events', today) }} as person,
+    coalesce(case
+        when events._linked_on <= {{ today }} then events._linked_on
+        when events._chain is not null
+            then list_filter(events._chain, lambda step: step.day <= {{ today }})[-1].day
+    end < {{ start | literal }}::date, true) as is_identified,
     events.day - {{ start | literal }}::date as elapsed
 from {{ with_person('events') }} as events
 where events.day between {{ first_day | literal }}::date and {{ last_day | literal }}::date

@@ -1,4 +1,4 @@
--- One row a person who was seen before a campaign or clicked it: their past by window, and outcome.
+-- One row a person in a campaign study's sample: their past by window, and their outcome.
 -- sqlfluff:templater:jinja:context:windows:[[-60, -30], [-30, 0]]
 -- sqlfluff:templater:jinja:context:segments:["device"]
 -- sqlfluff:templater:jinja:context:days:20
@@ -31,7 +31,7 @@ with people as (
         min(if(is_exposure and elapsed >= 0, elapsed, null)) as click_day,
         bool_or(is_exposure and elapsed < 0) as clicked_early,
         bool_or(elapsed < 0) as is_known
-    from campaign_events
+    from campaign_sampled_events
     group by person
 ),
 
@@ -48,7 +48,10 @@ users as (
 
 -- The campaign may bring about a login, so a user's row gives segments only if one came before it.
 select
-    columns('^(person|outcome|click_day|clicked_early|is_known|(history|purchases|visits)_\d+)$'),
+    people.person,
+    campaign_sample.weight,
+    campaign_sample.is_visitor,
+    columns('^(outcome|click_day|clicked_early|is_known|(history|purchases|visits)_\d+)$'),
     {% for _ in segments -%}
         coalesce(people.attribute_{{ loop.index0 }}, if(
             people.was_identified, users.held_{{ loop.index0 }}, null
@@ -56,5 +59,6 @@ select
     {% endfor -%}
     row_number() over (order by not people.is_known, people.person) - 1 as place
 from people
+inner join campaign_sample on people.person = campaign_sample.person
 left join users on people.person = users.user_id
-where (people.is_known or people.click_day is not null) and not {{ is_excluded }}
+where not {{ is_excluded }}

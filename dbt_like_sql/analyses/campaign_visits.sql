@@ -5,10 +5,11 @@ with user_days as (
     select
         users.place,
         users.click_day,
+        users.weight > 0 as is_drawn,
         events.elapsed,
-        bool_or(events.is_visit) as visited,
+        bool_or(events.is_visit and users.is_visitor) as visited,
         sum(events.millionths) as millionths
-    from campaign_events as events
+    from campaign_sampled_events as events
     inner join campaign_users as users on events.person = users.person
     where events.elapsed >= 0 and users.is_known
     group by all
@@ -18,15 +19,17 @@ at_risk as (
     select
         place,
         elapsed,
-        coalesce(elapsed = click_day, false) as clicked,
+        coalesce(click_day, {{ days }}) as first_click,
         sum(millionths) over (partition by place order by elapsed desc)
         / {{ 1e6 * days }} as outcome
     from user_days
-    qualify clicked or (visited and coalesce(elapsed < click_day, true))
+    qualify (is_drawn and elapsed = first_click) or (visited and elapsed < first_click)
 )
 
 select *
 from at_risk
 -- Past the limit, whole people are sampled: multiples of the golden ratio spread evenly.
-qualify clicked or (place * 0.6180339887::double) % 1 < {{ max_rows }} / count(*) over ()
+qualify
+    elapsed = first_click
+    or (place * 0.6180339887::double) % 1 < {{ max_rows }} / count(*) over ()
 order by place, elapsed

@@ -118,6 +118,50 @@ def test_a_real_lift_is_found_from_a_sample_of_the_visitors(site, monkeypatch):
     assert verdict.controls < 1200
 
 
+@pytest.mark.parametrize(
+    ("world", "settings"),
+    [(active_anyway(1, users=3000, lift=1, click_rate=0.1), ""), (SMALL, "visits: []")],
+)
+def test_a_sample_of_the_people_stands_for_them_all(site, monkeypatch, world, settings):
+    everyone, _ = methods_for(world).units.group_sizes
+    monkeypatch.setattr(campaign_logs, "_MAX_CLICKERS", everyone // 2)
+    monkeypatch.setattr(campaign_logs, "_MAX_CONTROLS", world.users // 2)
+    write_project(world, site.root, settings)
+
+    verdict = verdict_on(site)
+
+    assert verdict.verdict == "effect"
+    assert verdict.ci_low < world.true_effect < verdict.ci_high
+    assert verdict.treated == everyone
+    assert verdict.controls < 0.55 * world.users
+    [(scored,)] = site.rows("select count(*) from study_unit_effects")
+    assert scored == pytest.approx(everyone / 2, rel=0.2)
+    assert site.rows("select value from study_diagnostics where check_name = 'sampled'") == [
+        (scored,)
+    ]
+
+
+def test_a_study_that_has_settled_is_not_computed_again_nor_moved_by_later_logins(
+    site, monkeypatch
+):
+    write_project(SMALL, site.root, "visits: []")
+    clicks = pd.read_parquet(site.root / "clicks.parquet")
+    # Nothing settles while the logs are silent.
+    logged = pd.concat([clicks, clicks.iloc[:1].assign(timestamp=pd.Timestamp(END + timedelta(14)))])
+    site.write("clicks.parquet", logged.assign(user_id="anon-" + logged.user_id))
+    logins = clicks[["timestamp", "user_id"]].assign(anonymous_id="anon-" + clicks.user_id)
+    later = pd.Timestamp(END + timedelta(20))
+    mergers = logins.assign(timestamp=later, anonymous_id=clicks.user_id, user_id="one")
+    site.write("ids.csv", pd.concat([logins, mergers.iloc[:9]]).astype({"timestamp": "M8[s]"}))
+    edit(site, "liftline.yaml", "sources:", "sources:\n  identities: {path: ids.csv}")
+
+    assert verdict_on(site, END + timedelta(30)).estimate == pytest.approx(
+        methods_for(SMALL).did.value
+    )
+    monkeypatch.delattr(campaign_logs, "CampaignLogs")
+    assert verdict_on(site, END + timedelta(31)).as_of == pd.Timestamp(END + timedelta(31))
+
+
 def test_a_refund_is_no_conversion(site):
     write_project(SMALL, site.root, "outcome: conversions")
     before = verdict_on(site).estimate

@@ -44,9 +44,9 @@ def study_campaign(study: CampaignStudy, inputs: Inputs) -> list[Findings]:
 def _study(
     study: CampaignStudy, logs: CampaignLogs, checks: list[Diagnostic], currency: str | None
 ) -> Findings:
-    users = logs.units()
+    users, clickers = logs.units(), logs.clickers
     methods, same_day = campaign_methods(
-        users, logs.visits(), logs.daily_totals, logs.pre_days, logs.days
+        users, logs.visits(), logs.daily_totals, logs.pre_days, logs.days, logs.is_drawn
     )
     checks = [*checks, *_check_users(study, logs)]
     verdict = judge(methods, _unit(study) + f" in {currency}" * bool(currency))
@@ -62,7 +62,8 @@ def _study(
         estimates=methods.estimates,
         diagnostics=[*checks, *diagnose(methods)],
         placebos=methods.placebos,
-        observed=float(users.outcome[users.treated].mean()) if users.treated.any() else None,
+        observed=float(clickers["outcome"].mean()) if len(clickers) else None,
+        stands_for=float(clickers["weight"].max()) if len(clickers) else 1,
         periods=logs.days,
         provisional=is_under_way,
         people=People(methods, logs.clicker_ids(), logs.traits, history),
@@ -132,10 +133,13 @@ def _list(days: list[date]) -> str:
 
 def _check_users(study: CampaignStudy, logs: CampaignLogs) -> list[Diagnostic]:
     users, checks = logs.users, []
-    clickers = int(users["clicked"].sum())
+    clickers = logs.count("clicked")
     if not clickers + logs.new_clickers:
         detail = f"No click in the period has '{study.exposure}' as its experiment."
         checks.append(Diagnostic("exposure", "fail", 0, detail))
+    if (drawn := len(logs.clickers)) < clickers:
+        detail = f"The figure rests on a random {drawn:,} of the {clickers:,} clickers."
+        checks.append(Diagnostic("sampled", "pass", drawn, detail))
     if logs.new_clickers:
         detail = (
             f"The figure leaves out {logs.new_clickers:,} clickers who had no event "
@@ -143,7 +147,7 @@ def _check_users(study: CampaignStudy, logs: CampaignLogs) -> list[Diagnostic]:
         )
         status = grade(logs.new_clickers > 0.1 * clickers, False)
         checks.append(Diagnostic("new_users", status, logs.new_clickers, detail))
-    if early := int(users["clicked_early"].sum()):
+    if early := logs.count("clicked_early"):
         detail = (
             f"{early:,} users had clicked it before the start, which may hide part of its effect."
         )

@@ -18,7 +18,7 @@ from liftline.engine.models.people import condition_attributes
 from liftline.engine.sales import Sales
 from liftline.sources.reading.conditions import Condition
 from liftline.sources.reading.rows import key
-from liftline.stats.arrays import Floats
+from liftline.stats.arrays import Bools, Floats
 from liftline.studies.covariates import encode
 from liftline.studies.settings import CampaignStudy
 from liftline.studies.stats.campaign import history_windows
@@ -26,13 +26,24 @@ from liftline.studies.stats.risk_sets import Visits
 from liftline.studies.stats.units import Units
 
 _BLANK = "null::varchar"
+_MAX_CLICKERS = 200_000
+_MAX_CONTROLS = 300_000
 _MAX_VISITS = 600_000
+_STEPS = {
+    "campaign_events": "view",
+    "campaign_sample": "table",
+    "campaign_sampled_events": "table",
+    "campaign_users": "table",
+}
 _NOT_ATTRIBUTES = ("timestamp", "day", "user_id", "click_id")
 
 
 @dataclass(frozen=True)
 class CampaignLogs:
-    """People are numbered by their `place` in the order of their ids."""
+    """People are numbered by their `place` in the order of their ids.
+
+    Where they are many they are a sample, and each has a `weight`: see `campaign_sample.sql`.
+    """
 
     study: CampaignStudy
     inputs: Inputs
@@ -55,14 +66,28 @@ class CampaignLogs:
     @cached_property
     def users(self) -> pd.DataFrame:
         return self.inputs.db.sql(
-            "select * exclude (person, place, click_day), click_day is not null as clicked "
-            "from campaign_users where is_known order by place"
+            "select * exclude (person, place, click_day, is_visitor), "
+            "click_day is not null as clicked from campaign_users where is_known order by place"
         ).df()
 
     @cached_property
     def new_clickers(self) -> int:
-        query = "select count(*) from campaign_users where not is_known"
-        return int(self.inputs.db.execute(query).fetchall()[0][0])
+        query = "select coalesce(sum(weight), 0) from campaign_users where not is_known"
+        return round(float(self.inputs.db.execute(query).fetchall()[0][0]))
+
+    @property
+    def clickers(self) -> pd.DataFrame:
+        """The known ones, or a random sample of them."""
+        return self.users.loc[self.users["clicked"] & self.is_drawn, ["weight", "outcome"]]
+
+    @property
+    def is_drawn(self) -> Bools:
+        """The other users were read only because they visited."""
+        return np.asarray(self.users["weight"] > 0)
+
+    def count(self, flag: str) -> int:
+        """Of all the known users."""
+        return round(float(self.users["weight"] @ self.users[flag]))
 
     @cached_property
     def traits(self) -> pd.DataFrame:
@@ -93,8 +118,8 @@ class CampaignLogs:
 
     def visits(self) -> Visits:
         rows = self.inputs.query("campaign_visits", days=self.days, max_rows=_MAX_VISITS)
-        person, day = (rows[name].to_numpy(np.int64) for name in ("place", "elapsed"))
-        return Visits(person, day, rows["clicked"].to_numpy(bool), rows["outcome"].to_numpy(float))
+        person, day, click_day = rows[["place", "elapsed", "first_click"]].to_numpy(np.int64).T
+        return Visits(person, day, click_day, rows["outcome"].to_numpy(float))
 
     def daily_totals(self, weights: Floats) -> Floats:
         groups = ["treated", "controls"]
@@ -117,17 +142,20 @@ def open_logs(study: CampaignStudy, inputs: Inputs, span: Period) -> Iterator[Ca
         "sales": logs.sales.sql(less_refunds=study.outcome == "revenue" and not study.event),
         "first_day": span.first,
         "last_day": span.last,
+        "as_of": inputs.days[-1],
+        "max_clickers": _MAX_CLICKERS,
+        "max_controls": _MAX_CONTROLS,
         "days": logs.days,
         "windows": history_windows(logs.pre_days),
     }
     try:
-        for kind, name in (("view", "campaign_events"), ("table", "campaign_users")):
+        for name, kind in _STEPS.items():
             query = analysis_sql(name, **values)
             inputs.db.execute(f"create or replace temp {kind} {name} as {query}")
         yield logs
     finally:
-        inputs.db.execute("drop table if exists temp.campaign_users")
-        inputs.db.execute("drop view if exists temp.campaign_events")
+        for name, kind in _STEPS.items():
+            inputs.db.execute(f"drop {kind} if exists temp.{name}")
 
 
 def _attribute_values(study: CampaignStudy, inputs: Inputs) -> dict[str, object]:

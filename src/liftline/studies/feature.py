@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any
 
 from liftline.project.feature import SubjectKind
@@ -54,6 +54,14 @@ class Studies(SubjectKind):
 
         reads_it = isinstance(subject, CampaignStudy) and change.overlaps(date.min, subject.end)
         return change.source is None or (reads_it and change.source != "spend")
+
+    def settles_on(self, subject: Subject, last_click: date | None) -> date | None:
+        from liftline.metrics.observations import MOST_DAYS_LATE
+        from liftline.studies.settings import CampaignStudy
+
+        if not isinstance(subject, CampaignStudy):
+            return None
+        return subject.end + timedelta(MOST_DAYS_LATE)
 
     def check(self, subject: Subject, project: Project) -> None:
         from liftline.studies.kinds import KINDS

@@ -43,6 +43,8 @@ class Findings:
     placebos: Sequence[Placebo] = ()
     observed: float | None = None
     """The treated's mean outcome per period."""
+    stands_for: float = 1
+    """How many of the treated each one in `people` stands for."""
     periods: int | None = None
     provisional: bool = False
     people: People | None = None
@@ -56,4 +58,7 @@ class Findings:
         """How many units were treated, and how many they were compared with."""
         if self.panel:
             return len(self.panel.treated.columns), len(self.panel.donors.columns)
-        return self.people.methods.units.group_sizes if self.people else None
+        if not self.people:
+            return None
+        treated, controls = self.people.methods.units.group_sizes
+        return round(treated * self.stands_for), controls

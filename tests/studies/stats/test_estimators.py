@@ -93,7 +93,7 @@ def test_controls_who_click_later_do_not_dilute_the_effect():
     # Of 100 daily visitors, 20 first click on day 0 and 40 on day 1; each then gains 3 in all.
     click_day = np.repeat([0, 1, 2], [20, 40, 40])
     person, day = np.nonzero(np.arange(2) <= click_day[:, None])
-    visits = Visits(person, day, day == click_day[person], 3.0 * (click_day[person] < 2))
+    visits = Visits(person, day, click_day[person], 3.0 * (click_day[person] < 2))
     users = Units.independent(np.zeros(100), click_day < 2)
 
     units = same_day_visitors(users, visits, days=2)

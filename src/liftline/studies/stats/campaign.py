@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from liftline.stats.arrays import Floats
+from liftline.stats.arrays import Bools, Floats
 from liftline.stats.calendar import WEEK
 from liftline.studies.stats.diagnostics import Diagnostic, grade
 from liftline.studies.stats.methods import Methods
@@ -28,11 +28,19 @@ def history_windows(pre_days: int) -> list[tuple[int, int]]:
 
 
 def campaign_methods(
-    users: Units, visits: Visits, daily_totals: DailyTotals, pre_days: int, days: int
+    users: Units,
+    visits: Visits,
+    daily_totals: DailyTotals,
+    pre_days: int,
+    days: int,
+    is_drawn: Bools | None = None,
 ) -> tuple[Methods, bool]:
-    """The evidence, and whether it compares clickers with the same day's other visitors."""
+    """The evidence, and whether it compares clickers with the same day's other visitors.
+
+    `is_drawn` marks the users who stand for the whole population, if not all do.
+    """
     matched = same_day_visitors(users, visits, days)
-    units = matched or users
+    units = matched or (users if is_drawn is None else users.only(is_drawn))
     if units.smaller_group < 2:
         return Methods(units), matched is not None
     weights = units.weights()

@@ -19,9 +19,14 @@ class Visits:
     """The user's row among all users."""
     day: Ints
     """From 0, the first day of the period."""
-    clicked: Bools
+    click_day: Ints
+    """Of the user's first click; the period's length if there is none."""
     outcome: Floats
     """The total from that day to the end of the period, divided by the period's length."""
+
+    @property
+    def clicked(self) -> Bools:
+        return np.asarray(self.day == self.click_day)
 
 
 def same_day_visitors(users: Units, visits: Visits, days: int) -> Units | None:
@@ -32,12 +37,14 @@ def same_day_visitors(users: Units, visits: Visits, days: int) -> Units | None:
     if clickers[usable].sum() < max(_MIN_MATCHED_SHARE * clickers.sum(), 1):
         return None
     # In a log of the clickers alone, the only controls are those picked by their coming back.
-    if len(np.setdiff1d(visits.person, visits.person[visits.clicked])) < _MIN_VISITORS:
+    if len(np.unique(visits.person[visits.click_day >= days])) < _MIN_VISITORS:
         return None
     rows = usable[visits.day]
     person, day, clicked = visits.person[rows], visits.day[rows], visits.clicked[rows]
-    stratum = np.unique(day, return_inverse=True)[1]
-    credit = _credit(person, stratum, clicked)[stratum]
+    # A day that is not usable, and never, come after the last stratum.
+    stratum_of = np.where(np.append(usable, False), np.append(usable, 0).cumsum() - 1, usable.sum())
+    stratum, clicked_in = stratum_of[day], stratum_of[visits.click_day[rows].clip(max=days)]
+    credit = _credit(stratum, clicked_in, clicked)[stratum]
     return replace(
         users,
         outcome=visits.outcome[rows] * credit,
@@ -50,7 +57,7 @@ def same_day_visitors(users: Units, visits: Visits, days: int) -> Units | None:
     )
 
 
-def _credit(person: Ints, stratum: Ints, clicked: Bools) -> Floats:
+def _credit(stratum: Ints, clicked_in: Ints, clicked: Bools) -> Floats:
     """How much each day's contrast must count for the sum to be the whole effect.
 
     Some of a day's controls click later, so its contrast lacks that share of later days' effects.
@@ -58,10 +65,8 @@ def _credit(person: Ints, stratum: Ints, clicked: Bools) -> Floats:
     who come back most, and invent an effect.
     """
     strata = int(stratum.max()) + 1
-    clicked_in = np.full(person.max() + 1, strata)
-    clicked_in[person[clicked]] = stratum[clicked]
     later = np.zeros((strata, strata + 1))
-    np.add.at(later, (stratum[~clicked], clicked_in[person[~clicked]]), 1)
+    np.add.at(later, (stratum[~clicked], clicked_in[~clicked]), 1)
     shares = later[:, :strata] / later.sum(axis=1, keepdims=True)
     clickers = np.bincount(stratum[clicked])
     return np.asarray(np.linalg.solve(np.eye(strata) - shares.T, clickers) / clickers, float)
