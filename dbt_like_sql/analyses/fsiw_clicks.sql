@@ -1,113 +1,28 @@
--- One row a click since `first_day`, with its features as level numbers and its label.
--- A conversion labels the person's last click whose window it falls in.
--- sqlfluff:templater:jinja:context:sales:from conversions
-with kept as ({{ clicks }}),
-
-sales as ({{ sales }}),
-
-clicked as materialized (
-    select
-        clicks.click_id,
-        clicks.user_id,
-        clicks.timestamp,
-        clicks.day,
-        clicks.experiment,
-        clicks._date_only,
-        row_number() over () as click_number,
-        clicks._person as person,
-        coalesce(
-            {{ windows.values() | list }}[
-                list_position({{ windows | literals }}::varchar[], clicks.experiment)
-            ],
-            {{ window_days }}
-        )::smallint as window_days,
-        {%- for name, levels in features.items() %}
-            coalesce(list_position(
-                {{ levels | literals }},
-                {% if name == 'variant' %}clicks.experiment || ': ' || {% endif %}
-                clicks.{{ name | identifier }}
-            ), 0)::utinyint as code_{{ loop.index0 }},
-        {%- endfor %}
-        hour(timezone({{ timezone | literal }}, clicks.timestamp))::utinyint as code_hour
-    from {{ with_person('kept') }} as clicks
-    where clicks.day >= {{ first_day | literal }}
-),
-
-converted as materialized (
-    select distinct
-        conversions.day,
-        conversions._date_only,
-        conversions._person as person,
-        -- A bare date may stand for any time of its day, so it follows that day's clicks.
-        if(
-            conversions._date_only,
-            timezone({{ timezone | literal }}, (conversions.day + 1)::timestamp)
-            - interval 1 microsecond,
-            conversions.timestamp
-        ) as timestamp
-    from {{ with_person('sales') }} as conversions
-    where conversions._is_sale and conversions.day >= {{ first_day | literal }}
-),
-
--- Clicks at one instant are ordered by their content, so that the files' order cannot matter.
-candidates as materialized (
-    select
-        person,
-        window_days,
-        timestamp,
-        max(day) as day,
-        unnest(arg_max(
-            { 'click_number': click_number, '_date_only': _date_only },
-            (experiment, click_id, user_id, _date_only, *columns('^code_'))
-        ))
-    from clicked
-    where clicked.person in (select converted.person from converted)
-    group by person, window_days, timestamp
-),
-
-windows as (
-    select distinct
-        person,
-        window_days
-    from candidates
-),
-
-searches as (
-    select
-        converted.*,
-        windows.window_days
-    from converted
-    inner join windows on converted.person = windows.person
-),
-
-attributed as (
-    select
-        candidates.click_number,
-        least(searches.day - candidates.day, candidates.window_days) as lag
-    from searches
-    asof inner join candidates
-        on
-            searches.person = candidates.person
-            and searches.window_days = candidates.window_days
-            and searches.timestamp >= candidates.timestamp
-    where {{ elapsed_days('candidates', 'searches') }} <= candidates.window_days
-    qualify row_number() over (
-        partition by searches.person, searches.timestamp, searches._date_only
-        order by candidates.timestamp desc, candidates.window_days asc
-    ) = 1
-),
-
-labels as (
-    select
-        click_number,
-        min(lag) as lag
-    from attributed
-    group by all
-)
+-- One row a click since `first_day`, with its features as level numbers, and no label yet.
+with kept as ({{ clicks }})
 
 select
-    clicked.* exclude (click_number, person, day, _date_only),  -- noqa: RF02
-    ({{ run_day | literal }}::date - clicked.day)::smallint as age,
-    coalesce(labels.lag, {{ unconverted }})::smallint as lag
-from clicked
-left join labels on clicked.click_number = labels.click_number
+    clicks.click_id,
+    clicks.user_id,
+    clicks.timestamp,
+    clicks.experiment,
+    clicks._date_only,
+    nullif(clicks._person, clicks.user_id) as linked_id,
+    coalesce(
+        {{ windows.values() | list }}[
+            list_position({{ windows | literals }}::varchar[], clicks.experiment)
+        ],
+        {{ window_days }}
+    )::smallint as window_days,
+    {%- for name, levels in features.items() %}
+        coalesce(list_position(
+            {{ levels | literals }},
+            {% if name == 'variant' %}clicks.experiment || ': ' || {% endif %}
+            clicks.{{ name | identifier }}
+        ), 0)::utinyint as code_{{ loop.index0 }},
+    {%- endfor %}
+    hour(timezone({{ timezone | literal }}, clicks.timestamp))::utinyint as code_hour,
+    ({{ run_day | literal }}::date - clicks.day)::smallint as age,
+    {{ unconverted }}::smallint as lag
+from {{ with_person('kept') }} as clicks
+where clicks.day >= {{ first_day | literal }}

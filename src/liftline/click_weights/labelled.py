@@ -6,7 +6,13 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
-from liftline.click_weights.levels import Levels, choose_levels, label_columns, merge_levels
+from liftline.click_weights.levels import (
+    Levels,
+    choose_levels,
+    label_columns,
+    merge_levels,
+    show_levels,
+)
 from liftline.click_weights.settings import Fsiw
 from liftline.click_weights.stats.additive_logit import Feature
 from liftline.click_weights.stats.fsiw import UNCONVERTED, ClickCells, Profiles
@@ -24,7 +30,7 @@ OTHER = "(other)"
 class Labelled:
     cells: ClickCells
     keys: pd.DataFrame
-    """For each cell, the columns that find its clicks in the table `fsiw_clicks`."""
+    """For each cell, the columns that find its clicks in `fsiw_clicks`."""
     levels: list[tuple[str, list[str]]]
     """Each feature's name, and its levels' names by number."""
     left_out: list[str]
@@ -40,7 +46,7 @@ class Labelled:
 
 
 def label_clicks(settings: Fsiw, inputs: Inputs) -> Labelled | None:
-    """Fills the temporary table `fsiw_clicks`. None if the training span has no clicks."""
+    """Makes the temporary view `fsiw_clicks`. None if the training span has no clicks."""
     run_day = inputs.days[-1]
     backtested = settings.backtest_days and settings.longest_window + settings.backtest_days
     first_day = run_day - timedelta(days=settings.span + backtested - 1)
@@ -67,19 +73,32 @@ def labels(settings: Fsiw, inputs: Inputs) -> Sales:
 
 
 def _store_clicks(settings: Fsiw, inputs: Inputs, first_day: date, levels: Levels) -> None:
-    labelled = analysis_sql(
+    run_day, timezone = inputs.days[-1], inputs.project.settings.timezone
+    clicks = analysis_sql(
         "fsiw_clicks",
         clicks=kept_clicks(inputs),
         features=levels,
         first_day=first_day,
-        run_day=inputs.days[-1],
+        run_day=run_day,
         window_days=settings.window_days,
         windows=settings.windows,
-        sales=labels(settings, inputs).sql(),
-        timezone=inputs.project.settings.timezone,
+        timezone=timezone,
         unconverted=UNCONVERTED,
     )
-    inputs.db.execute(f"create or replace temp table fsiw_clicks as {labelled}")
+    lags = analysis_sql(
+        "fsiw_labels",
+        sales=labels(settings, inputs).sql(),
+        first_day=first_day,
+        run_day=run_day,
+        timezone=timezone,
+    )
+    # Few clicks convert, so they are labelled in place, and the rest are held only once.
+    inputs.db.execute(f"create or replace temp table fsiw_stored as {clicks}")
+    inputs.db.execute(
+        f"update fsiw_stored set lag = labels.lag from ({lags}) as labels "
+        "where fsiw_stored.rowid = labels.click_number"
+    )
+    show_levels(inputs, levels)
 
 
 def _as_cells(frame: pd.DataFrame, levels: Levels, left_out: list[str]) -> Labelled:

@@ -64,6 +64,18 @@ def choose_levels(
     return {name: levels[name] for name in (*_ALWAYS_MODELLED, *attributes) if name in levels}
 
 
+def show_levels(inputs: Inputs, levels: Levels) -> None:
+    """Makes `fsiw_clicks` show only these. To update so many rows would not spill to disk."""
+    codes = [
+        f"if(code_{index} > {len(kept)}, 0, code_{index})::utinyint as code_{index}"
+        for index, kept in enumerate(levels.values())
+    ]
+    merged = f"replace ({', '.join(codes)})" if codes else ""
+    inputs.db.execute(
+        f"create or replace temp view fsiw_clicks as select * {merged} from fsiw_stored"
+    )
+
+
 def label_columns(inputs: Inputs, levels: Levels) -> list[str]:
     """The attributes in `fsiw_clicks` that say whether the click converted."""
     found = []
@@ -97,9 +109,8 @@ def merge_levels(inputs: Inputs, levels: Levels, limit: int) -> None:
             for index, kept in enumerate(names)
             if kept
         )
-        code, kept = f"code_{index}", len(names[index]) // 2
-        del names[index][kept:]
-        inputs.db.execute(f"update fsiw_clicks set {code} = 0 where {code} > {kept}")
+        del names[index][len(names[index]) // 2 :]
+        show_levels(inputs, levels)
 
 
 def _signal(inputs: Inputs, feature: int) -> Floats:
