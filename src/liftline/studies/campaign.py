@@ -37,18 +37,17 @@ def study_campaign(study: CampaignStudy, inputs: Inputs) -> list[Findings]:
     if study.outcome == "revenue" and inputs.db.execute(unconverted, list(span)).fetchall():
         return [_no_figure(study, run_day, NO_RATE)]
     currency = inputs.currency("conversions") if study.outcome == "revenue" else None
+    return [_study(study, inputs, span, currency)]
+
+
+def _study(study: CampaignStudy, inputs: Inputs, span: Period, currency: str | None) -> Findings:
+    # The models are fitted afterwards, once DuckDB has given back its tables' memory.
     with open_logs(study, inputs, span) as logs:
-        return [_study(study, logs, _check_logs(logs), currency)]
-
-
-def _study(
-    study: CampaignStudy, logs: CampaignLogs, checks: list[Diagnostic], currency: str | None
-) -> Findings:
-    users, clickers = logs.units(), logs.clickers
-    methods, same_day = campaign_methods(
-        users, logs.visits(), logs.daily_totals, logs.pre_days, logs.days, logs.is_drawn
-    )
-    checks = [*checks, *_check_users(study, logs)]
+        users, clickers, ids = logs.units(), logs.clickers, logs.clicker_ids()
+        methods, same_day = campaign_methods(
+            users, logs.visits(), logs.daily_totals, logs.pre_days, logs.days, logs.is_drawn
+        )
+        checks = [*_check_logs(logs), *_check_users(study, logs)]
     verdict = judge(methods, _unit(study) + f" in {currency}" * bool(currency))
     is_under_way = logs.span.last < study.end
     verdict = verdict.so_far() if is_under_way else verdict
@@ -66,7 +65,7 @@ def _study(
         stands_for=float(clickers["weight"].max()) if len(clickers) else 1,
         periods=logs.days,
         provisional=is_under_way,
-        people=People(methods, logs.clicker_ids(), logs.traits, history),
+        people=People(methods, ids, logs.traits, history),
         counterfactual=methods.counterfactual,
         days=logs.span.days(),
     )
