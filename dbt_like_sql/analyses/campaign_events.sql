@@ -10,7 +10,7 @@
 -- sqlfluff:templater:jinja:context:first_day:2026-01-01
 -- sqlfluff:templater:jinja:context:last_day:2026-07-19
 -- sqlfluff:templater:jinja:context:as_of:2026-07-20
-{% set today = as_of | literal ~ '::date' -%}
+{% set today = "date '%s'" % as_of -%}
 with sales as ({{ sales }}),
 
 events as (

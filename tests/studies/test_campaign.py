@@ -147,7 +147,9 @@ def test_a_study_that_has_settled_is_not_computed_again_nor_moved_by_later_login
     write_project(SMALL, site.root, "visits: []")
     clicks = pd.read_parquet(site.root / "clicks.parquet")
     # Nothing settles while the logs are silent.
-    logged = pd.concat([clicks, clicks.iloc[:1].assign(timestamp=pd.Timestamp(END + timedelta(14)))])
+    logged = pd.concat(
+        [clicks, clicks.iloc[:1].assign(timestamp=pd.Timestamp(END + timedelta(14)))]
+    )
     site.write("clicks.parquet", logged.assign(user_id="anon-" + logged.user_id))
     logins = clicks[["timestamp", "user_id"]].assign(anonymous_id="anon-" + clicks.user_id)
     later = pd.Timestamp(END + timedelta(20))

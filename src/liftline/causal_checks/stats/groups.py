@@ -52,7 +52,7 @@ class Groups:
 
         spread = np.sum(treated.scatter + treated.users * (gaps - effect) ** 2) / (count - 1)
         errors = controls.scatter / np.maximum(1 - 1 / controls.users, LEAST_UNPULLED)
-        variance = weights**2 @ errors + max(spread, weights @ errors) / count
+        variance = weights**2 @ errors + np.maximum(spread, weights @ errors) / count
 
         rounding = ROUNDING * np.average(np.abs(self.mean[rows]), weights=self.users[rows])
         freedom = min(count, 1 / float(shares @ weights)) - 1
