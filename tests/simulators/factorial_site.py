@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from liftline.multivariate.stats.sample import Outcomes, PatternSample
+from liftline.multivariate.stats.outcomes import Outcomes
+from liftline.multivariate.stats.sample import PatternSample
 from tests.support import Site
 
 START = date(2026, 3, 1)
@@ -85,7 +86,5 @@ def sample_of(levels, patterns, outcomes, *, stratum=0, age=0, lag=0):
         np.column_stack([pattern, stratum, age]), axis=0, return_inverse=True, return_counts=True
     )
     rows = np.flatnonzero(outcomes)
-    events = Outcomes(
-        cell[rows], np.ones(len(rows)), np.arange(len(rows)), lag[rows], outcomes[rows]
-    )
+    events = Outcomes.single(cell[rows], lag[rows], np.ones(len(rows)), outcomes[rows])
     return PatternSample(levels, int(age.max()), shown, *cells.T, users.astype(float), events)

@@ -1,6 +1,7 @@
 """Which sums an experiment's analyses ask for."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from liftline.experiments.heavy_users import watched_totals
 from liftline.experiments.roles import ReportedMetric, followed_metric
@@ -8,7 +9,8 @@ from liftline.experiments.settings import FOLLOWED_DAYS, Experiment
 from liftline.metrics.amounts import Amounts
 from liftline.metrics.kinds.rate import Rate
 from liftline.metrics.metric import Metric
-from liftline.metrics.requests import Request, TriangleOf, View
+from liftline.metrics.requests import Request, View
+from liftline.metrics.series import TriangleOf
 from liftline.metrics.tally import Activity, Tally
 from liftline.metrics.unmeasured import Matching
 
@@ -26,7 +28,7 @@ def requests_of(experiment: Experiment, metrics: Sequence[ReportedMetric]) -> It
         view = view_of(experiment, metric)
         yield from (Request(view, tally) for tally in _tallies(metric.definition))
         for segment in (None, *experiment.segments):
-            yield from _triangles(View(view.window, view.same_day, segment), metric, cuped)
+            yield from _triangles(replace(view, segment=segment), metric, cuped)
         for part in metric.parts if metric.role == "guardrail" else ():
             yield from _triangles(view, part, cuped)
         if blanks := metric.blank_share:

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from liftline.common.fingerprint import fingerprint
-from liftline.metrics.metric import Metric
 from liftline.metrics.observations import Observations
 from liftline.metrics.sample import Sample
+from liftline.metrics.series import Series
 from liftline.metrics.tally import Tally
 from liftline.stats.arrays import Floats, Ints
 from liftline.stats.sums import Sums
@@ -38,18 +38,11 @@ class View:
 
 
 @dataclass(frozen=True)
-class TriangleOf:
-    metric: Metric
-    cap: float
-    cuped: bool
-
-
-@dataclass(frozen=True)
 class Request:
     """Sums that are kept up to date for an experiment."""
 
     view: View
-    of: TriangleOf | Tally
+    of: Series | Tally
 
     @cached_property
     def key(self) -> str:
@@ -90,8 +83,8 @@ def sum_rows(
     arms = cache(lambda columns: labelled(events, columns))
 
     @cache
-    def series(window: int, same_day: bool, of: TriangleOf) -> tuple[Ints, Floats]:
-        return narrowed(window, same_day).series(of.metric, of.cap, of.cuped)
+    def series(window: int, same_day: bool, of: Series) -> tuple[Ints, Floats]:
+        return of.of(narrowed(window, same_day))
 
     for request in requests:
         view, of = request.view, request.of
@@ -100,5 +93,5 @@ def sum_rows(
             yield request.key, of.summed(sample)
             continue
         arm, labels = arms(view.columns)
-        made = sample.triangle_of(*series(view.window, view.same_day, of), arm)
+        made = sample.triangle_of(*series(view.window, view.same_day, of), arm, of.has_products)
         yield request.key, Sums(labels, made.cells, made.sums, made.products)

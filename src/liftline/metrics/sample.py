@@ -13,11 +13,12 @@ from liftline.metrics.metric import Metric
 from liftline.metrics.names import names_a_cart, names_a_sale
 from liftline.metrics.observations import Observations
 from liftline.metrics.readings import ReadRows
+from liftline.metrics.series import Series, TriangleOf
 from liftline.metrics.tally import Counts, Tally
 from liftline.metrics.units import Units
 from liftline.sources.refunds import names_a_refund
 from liftline.stats.arrays import Bools, Floats, Ints, pick
-from liftline.stats.triangle import Cells, Cohorts, Triangle, build_triangle, distinct_cells
+from liftline.stats.triangle import Cells, Cohorts, Triangle, build_triangle
 
 
 @dataclass(frozen=True)
@@ -140,7 +141,10 @@ class Sample:
         return users.astype(np.float64)
 
     def triangle(self, metric: Metric, cap: float = 0, cuped: bool = False) -> Triangle:
-        return self.triangle_of(*self.series(metric, cap, cuped), self.cells.arm)
+        return self.summed(TriangleOf(metric, cap, cuped))
+
+    def summed(self, series: Series) -> Triangle:
+        return self.triangle_of(*series.of(self), self.cells.arm, series.has_products)
 
     def series(self, metric: Metric, cap: float, cuped: bool) -> tuple[Ints, Floats]:
         """The events that add anything, and what: for each measure, then again for CUPED."""
@@ -152,21 +156,15 @@ class Sample:
         rows = np.flatnonzero(np.any(series, axis=0) & (self.cells.arm >= 0))
         return rows, np.array([amounts[rows] for amounts in series]).T
 
-    def triangle_of(self, rows: Ints, series: Floats, arm: Ints) -> Triangle:
+    def triangle_of(self, rows: Ints, series: Floats, arm: Ints, has_products: bool) -> Triangle:
         return build_triangle(
             pick(self.cohorts, _where(self.cohorts.arm >= 0)),
             pick(replace(self.cells, arm=arm), rows),
-            self.events.user[rows],
+            self.events.user[rows] if has_products else None,
             series,
             arms=self.arms,
             window=self.window,
         )
-
-    def converters(self, rate: Metric) -> tuple[Cells, Floats]:
-        """The cells in which users first meet a rate, and how many do in each."""
-        rows, _ = self.series(rate, cap=0, cuped=False)
-        cell, cells = distinct_cells(pick(self.cells, rows))
-        return cells, np.bincount(cell).astype(np.float64)
 
     def count(self, tally: Tally) -> Counts:
         return Counts(tally.summed(self))

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from liftline.metrics.metric import Metric
 from liftline.metrics.observations import NEVER, Observations
-from liftline.metrics.requests import Request, TriangleOf, View, label, labelled, sum_rows
+from liftline.metrics.requests import Request, View, label, labelled, sum_rows
 from liftline.metrics.sample import Sample, cohorts_of, places
+from liftline.metrics.series import Series, TriangleOf
 from liftline.metrics.tally import Counts, Tally
 from liftline.stats.arrays import Floats, Ints, pick
 from liftline.stats.sums import Sums, totals_by_key
-from liftline.stats.triangle import Cells, Cohorts, Triangle
+from liftline.stats.triangle import Cohorts, Triangle
 
 
 class SummedObservations(Observations):
@@ -105,7 +105,12 @@ class _Source:
 
     def sums(self, request: Request) -> Sums:
         """Those that are not stored cost a pass over the rows, and are kept for the run."""
-        held = self.observations.sums
+        held, series = self.observations.sums, request.of
+        if request.key not in held and isinstance(series, TriangleOf):
+            # The sums for CUPED begin with the same series.
+            wider = replace(request, of=replace(series, cuped=True))
+            if wider.key in held:
+                held[request.key] = held[wider.key].first_series(len(series.metric.measures))
         if request.key not in held:
             held |= self.added_up(self.observations.chunks(), [request])
         return held[request.key]
@@ -159,16 +164,9 @@ class SummedSample(Sample):
         cohorts, load = pick(cohorts, cohorts.arm >= 0), lambda: self.rows.merged(arms, of_arms)
         return SummedSample(self.source, self.view, arms, arm_of, cohorts, load)
 
-    def triangle(self, metric: Metric, cap: float = 0, cuped: bool = False) -> Triangle:
-        sums = self.source.sums(Request(self.view, TriangleOf(metric, cap, cuped)))
+    def summed(self, series: Series) -> Triangle:
+        sums = self.source.sums(Request(self.view, series))
         return Triangle(self.arms, self.window, self.cohorts, *sums.by_arm(self._arm_of))
-
-    def converters(self, rate: Metric) -> tuple[Cells, Floats]:
-        # The sums for CUPED begin with the same series.
-        cuped = Request(self.view, TriangleOf(rate, 0, True)).key in self.source.observations.sums
-        triangle = self.triangle(rate, 0, cuped)
-        met = triangle.sums[:, 0] > 0
-        return pick(triangle.cells, met), triangle.sums[met, 0]
 
     def count(self, tally: Tally) -> Counts:
         request, observations = Request(self.view, tally), self.source.observations

@@ -1,7 +1,5 @@
 """What each creative, pair of creatives and pattern of a multivariate test is worth."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from liftline.engine.analysis import Analysis, Inputs, Results
@@ -12,7 +10,7 @@ from liftline.experiments.settings import Experiment
 from liftline.experiments.splits import split_files
 from liftline.experiments.timeline import Stretch
 from liftline.multivariate.calls import Caller, has_many_patterns
-from liftline.multivariate.daily_rows import Columns, DailyRows
+from liftline.multivariate.daily_rows import DailyRows
 from liftline.multivariate.effect_rows import EffectRows
 from liftline.multivariate.history import PatternHistory
 from liftline.multivariate.pattern_rows import find_best, model_rows, pattern_rows
@@ -22,7 +20,7 @@ from liftline.multivariate.stats.control_term import ControlApart
 from liftline.multivariate.stats.effects import Effects, estimate_effects
 from liftline.multivariate.stats.likelihood import weigh
 from liftline.multivariate.stats.regression import LARGE_MODEL
-from liftline.multivariate.stats.sample import PatternSample, tally
+from liftline.multivariate.stats.sample import PatternSample
 from liftline.multivariate.stats.shrinkage import shrunk
 from liftline.multivariate.stats.verdict import Judge
 from liftline.multivariate.tables import (
@@ -33,11 +31,10 @@ from liftline.multivariate.tables import (
     PATTERN_ESTIMATES,
     SEGMENT_FACTOR_EFFECTS,
 )
-from liftline.stats.arrays import Bools, Ints
+from liftline.stats.arrays import Ints
 from liftline.traffic.gains import gain_row
 from liftline.traffic.tables import ALLOCATIONS, TRAFFIC_GAINS
 
-_MOST_SEGMENT_VALUES = 20
 _IDLE_DAYS, _IDLE_PATTERNS = 60, 100
 """Once a test has not changed for this many days, only this many of its best patterns repeat."""
 _IDLE_YEAR = 365
@@ -66,7 +63,7 @@ class _Analyst:
     def _analyse(self, metric: ReportedMetric, stretch: Stretch) -> None:
         sample = self._history.sample(metric, stretch.day)
         leading = metric.role == "primary" or metric.name == "conversion"
-        if metric.name == "revenue" and not leading and not len(sample.outcomes.value):
+        if metric.name == "revenue" and not leading and not sample.outcomes.converters:
             return
         in_full = leading or self._basis.size <= LARGE_MODEL
         likelihood = weigh(sample, self._basis) if in_full else None
@@ -75,11 +72,12 @@ class _Analyst:
         label = {"metric": metric.name}
         for rows in effects.main_effects():
             self._rows.add(FACTOR_EFFECTS, stretch, label | rows)
-        for segment, among in self._segments(stretch.day):
-            part = self._history.sample(metric, stretch.day, among)
+        for segment in self._history.segments(stretch.day):
+            part = self._history.sample(metric, stretch.day, segment)
+            where = {"segment": segment.attribute, "segment_value": segment.value}
             within = EffectRows(self._patterns, part, estimate_effects(part, interactions=False))
             for rows in within.main_effects():
-                self._rows.add(SEGMENT_FACTOR_EFFECTS, stretch, label | segment | rows)
+                self._rows.add(SEGMENT_FACTOR_EFFECTS, stretch, label | where | rows)
         if in_full and pairs_fit(sample.levels):
             for rows in effects.interactions():
                 lasts = self._basis.size <= LARGE_MODEL or rows["p_adjusted"] < self._alpha
@@ -121,22 +119,6 @@ class _Analyst:
             name for name in rows["variant"].iloc[first:last] if self._experiment.declares(name)
         ]
         return self._patterns.numbers(names)
-
-    def _segments(self, day: int) -> Iterator[tuple[Columns, tuple[Bools, Bools]]]:
-        observations = self._inputs.observations()
-        cohorts, events = observations.cohorts, observations.events
-        for segment in self._experiment.segments:
-            column = f"segment:{segment}"
-            values = cohorts[column].array
-            counted = cohorts["users"] * (cohorts["day"] <= day) * (day < cohorts["left_on"])
-            users = tally(values.codes, counted.to_numpy(np.float64), len(values.categories))
-            ranked = sorted(zip(-users[users > 0], values.categories[users > 0], strict=True))
-            for _, value in ranked[:_MOST_SEGMENT_VALUES]:
-                among = (
-                    (cohorts[column] == value).to_numpy(),
-                    (events[column] == value).to_numpy(),
-                )
-                yield {"segment": segment, "segment_value": value}, among
 
 
 FACTORIAL: Analysis[Experiment] = Analysis(

@@ -1,18 +1,43 @@
 """An experiment's users, from which the factorial models' sample for any day is cut."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from liftline.engine.analysis import Inputs
 from liftline.experiments.experiment_data import experiment_data
 from liftline.experiments.roles import ReportedMetric
+from liftline.experiments.settings import Experiment
+from liftline.experiments.sums import view_of
+from liftline.metrics.requests import Request
+from liftline.metrics.sample import Sample
+from liftline.metrics.summed import by_segment
+from liftline.multivariate.dated_outcomes import Conversions, DatedOutcomes
 from liftline.multivariate.patterns import Patterns
-from liftline.multivariate.stats.sample import Outcomes, PatternSample, renumber, tally
-from liftline.stats.arrays import Bools, Floats, Ints
+from liftline.multivariate.stats.outcomes import Outcomes
+from liftline.multivariate.stats.sample import PatternSample, renumber, tally
+from liftline.stats.arrays import Floats, Ints
 from liftline.stats.triangle import Cells
+
+_MOST_SEGMENT_VALUES = 20
+
+
+class Segment(NamedTuple):
+    attribute: str
+    value: str
+
+
+def requests_of(
+    experiment: Experiment, metrics: Sequence[ReportedMetric], segments: Sequence[str] = ()
+) -> Iterator[Request]:
+    """What samples of these metrics need, beside the sums that every experiment has."""
+    for metric in (each for each in metrics if each.adds_up and not each.definition.is_rate):
+        series = Conversions(metric.definition, metric.definition.fixed_cap)
+        for segment in (None, *segments):
+            yield Request(replace(view_of(experiment, metric), segment=segment), series)
 
 
 class PatternHistory:
@@ -38,8 +63,8 @@ class PatternHistory:
         changes = np.unique(data.splits["day"].to_numpy(np.int64))
         fixed = experiment.traffic.policy == "fixed"
         self._stratum = np.searchsorted(changes, self._day, side="right") if fixed else self._day
-        self._amounts: dict[str, tuple[float, Floats]] = {}
-        self._converters: dict[str, tuple[Cells, Ints, Floats]] = {}
+        self._dated: dict[tuple[str, str | None], tuple[float, DatedOutcomes]] = {}
+        self._breakdown = cache(self._break_down)
 
     def arrivals(self, day: int) -> Sequence[Floats]:
         """For each factor, the users who first came on this day, by level."""
@@ -48,19 +73,24 @@ class PatternHistory:
         shown = self._patterns[self._pattern[self._cohort_cell[rows]]]
         return [tally(shown[:, f], cohorts.users[rows], n) for f, n in enumerate(self._levels)]
 
+    def segments(self, day: int) -> list[Segment]:
+        """The commonest values of each attribute."""
+        return [
+            Segment(attribute, value)
+            for attribute in self.data.experiment.segments
+            for value in self._commonest(attribute, day)
+        ]
+
     def sample(
-        self, metric: ReportedMetric, day: int, among: tuple[Bools, Bools] | None = None
+        self, metric: ReportedMetric, day: int, segment: Segment | None = None
     ) -> PatternSample:
-        """`among` picks rows of the observations' cohorts and events."""
-        cohorts, (cohort_picked, event_picked) = self._observed.cohorts, among or (True, True)
-        counted = (cohorts.day <= day) & (day < cohorts.left_on) & cohort_picked
-        users = tally(self._cohort_cell, cohorts.users * counted, len(self._day))
+        counted = self._observed.cohorts.users_on(day)
+        if segment:
+            column = self.data.observations.cohorts[f"segment:{segment.attribute}"]
+            counted *= column.array == segment.value
+        users = tally(self._cohort_cell, counted, len(self._day))
         cells = np.flatnonzero(users)
         shown, pattern = renumber(self._pattern[cells], len(self._patterns))
-        if among is None and metric.is_rate:
-            outcomes = self._converted(metric, day)
-        else:
-            outcomes = self._outcomes(metric, day, event_picked)
         return PatternSample(
             levels=self._levels,
             window=metric.window,
@@ -69,37 +99,34 @@ class PatternHistory:
             stratum=renumber(self._stratum[cells], 0)[1],
             age=np.minimum(day - self._day[cells], metric.window),
             users=users[cells],
-            outcomes=replace(outcomes, cell=(np.cumsum(users > 0) - 1)[outcomes.cell]),
+            outcomes=self._outcomes(metric, day, segment).only(users > 0),
         )
 
-    def _converted(self, metric: ReportedMetric, day: int) -> Outcomes:
-        """One row stands for all the converters who differ in nothing."""
-        if metric.name not in self._converters:
-            cells, counts = metric.narrowed(self._observed).converters(metric.definition)
-            self._converters[metric.name] = cells, self._cells_of(cells), counts
-        cells, places, counts = self._converters[metric.name]
-        rows = np.flatnonzero(cells.seen(np.array([day]))[:, 0])
-        each = np.arange(len(rows))
-        return Outcomes(places[rows], counts[rows], each, cells.lag[rows], np.ones(len(rows)))
-
-    def _outcomes(self, metric: ReportedMetric, day: int, picked: Bools | bool) -> Outcomes:
-        events, amounts = self._observed.cells, self._amounts_of(metric, day)
-        rows = np.flatnonzero((amounts != 0) & picked)
-        rows = rows[(events.known_on[rows] <= day) & (day < events.left_on[rows])]
-        is_first = np.diff(self._observed.events.user[rows], prepend=-1) != 0
-        cells, lag = self._event_cells[rows[is_first]], np.minimum(events.lag[rows], metric.window)
-        return Outcomes(cells, np.ones(len(cells)), is_first.cumsum() - 1, lag, amounts[rows])
-
-    @cached_property
-    def _event_cells(self) -> Ints:
-        return self._cells_of(self._observed.cells)
+    def _outcomes(self, metric: ReportedMetric, day: int, segment: Segment | None) -> Outcomes:
+        sample, block, arms = self._observed, 0, self._observed.arms
+        if segment:
+            values, sample = self._breakdown(segment.attribute)
+            block = values.index(segment.value)
+        [cap] = metric.definition.caps(metric.narrowed(self._observed), np.array([day]))
+        key = (metric.name, segment.attribute if segment else None)
+        if key not in self._dated or self._dated[key][0] != cap:
+            narrowed = metric.narrowed(sample)
+            dated = DatedOutcomes.of(narrowed, metric.definition, cap, self._cells_of)
+            self._dated[key] = cap, dated
+        return self._dated[key][1].as_of(day, range(block * arms, (block + 1) * arms))
 
     def _cells_of(self, rows: Cells) -> Ints:
-        return np.searchsorted(self._keys, self._arm_keys[rows.arm] + rows.day)
+        variant = rows.arm % self._observed.arms
+        return np.searchsorted(self._keys, self._arm_keys[variant] + rows.day)
 
-    def _amounts_of(self, metric: ReportedMetric, day: int) -> Floats:
-        sample = metric.narrowed(self._observed)
-        [cap] = metric.definition.caps(sample, np.array([day]))
-        if metric.name not in self._amounts or self._amounts[metric.name][0] != cap:
-            self._amounts[metric.name] = (cap, sample.outcomes(metric.definition, cap))
-        return self._amounts[metric.name][1]
+    def _commonest(self, attribute: str, day: int) -> list[str]:
+        values = self.data.observations.cohorts[f"segment:{attribute}"].array
+        users = tally(values.codes, self._observed.cohorts.users_on(day), len(values.categories))
+        ranked = sorted(zip(-users[users > 0], values.categories[users > 0], strict=True))
+        return [value for _, value in ranked[:_MOST_SEGMENT_VALUES]]
+
+    def _break_down(self, attribute: str) -> tuple[list[str], Sample]:
+        """The values that are common on some day, and a block of arms for each."""
+        data, days = self.data, self.timeline.computed
+        values = sorted({value for day in days for value in self._commonest(attribute, day)})
+        return values, by_segment(data.sample, data.observations, data.variants, attribute, values)

@@ -52,9 +52,7 @@ def pattern_rows(
     z = critical_value(patterns.experiment.decision.alpha)
     rate_margin, diff_margin = z * _errors(posterior, listed, users, patterns.control)
     diff = rates - rates[places == patterns.places(patterns.control[None])]
-    outcomes = sample.outcomes
-    is_rate = bool((outcomes.totals() == 1).all())
-    lowest, highest = (0, 1) if is_rate else (-np.inf, np.inf)
+    lowest, highest = (0, 1) if sample.outcomes.are_all_one else (-np.inf, np.inf)
     reason = np.full(len(listed), None if posterior else "Outcomes do not vary yet.", dtype=object)
     if posterior:
         reason[np.isnan(rate_margin)] = "Only the leading patterns have intervals."

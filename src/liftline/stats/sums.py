@@ -53,6 +53,17 @@ class Sums:
         arms = np.array([arm_of.get(label, -1) for label in self.labels], np.int64)
         return replace(self.cells, arm=arms[self.cells.arm])
 
+    def first_series(self, count: int) -> Sums:
+        products = {pair: each for pair, each in self.products.items() if max(pair) < count}
+        return replace(self, values=self.values[:, :count], products=products).without_empty_cells()
+
+    def without_empty_cells(self) -> Sums:
+        is_used = np.count_nonzero(self.values, axis=1) > 0
+        for matrix in self.products.values():
+            entries = matrix.tocoo()
+            is_used[entries.row] = is_used[entries.col] = True
+        return self.only(is_used)
+
     def only(self, cells: Bools) -> Sums:
         if cells.all():
             return self
@@ -75,10 +86,7 @@ def total(parts: Sequence[Sums]) -> Sums:
         pair: _added([part.products[pair] for part in parts], places, count)
         for pair in parts[0].products
     }
-    is_used = np.count_nonzero(values, axis=1) > 0
-    for matrix in products.values():
-        is_used[matrix.indices] = is_used[np.diff(matrix.indptr) > 0] = True
-    return Sums(labels, cells, values, products).only(is_used)
+    return Sums(labels, cells, values, products).without_empty_cells()
 
 
 def totals_by_key(parts: Iterable[tuple[K, Sums]]) -> dict[K, Sums]:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from liftline.stats.arrays import Bools, Floats, Ints, pick
+from liftline.stats.arrays import Bools, Floats, Ints, pick, sum_by
 
 
 @dataclass(frozen=True)
@@ -103,13 +103,18 @@ class Triangle:
 
 
 def build_triangle(
-    cohorts: Cohorts, outcomes: Cells, user: Ints, values: Floats, *, arms: int, window: int
+    cohorts: Cohorts, outcomes: Cells, user: Ints | None, values: Floats, *, arms: int, window: int
 ) -> Triangle:
-    """Adds up outcomes, which are sorted by `user`; `values` has a column for each series."""
+    """Adds up outcomes, which are sorted by `user`; `values` has a column for each series.
+
+    Without users, there are no products.
+    """
     from scipy.sparse import csr_array
 
     cell, cells = distinct_cells(outcomes)
     count = len(cells.arm)
+    if user is None:
+        return Triangle(arms, window, cohorts, cells, sum_by(cell, values, count), {})
     # A user's products cost the square of their rows, and many events of theirs share a cell.
     runs = np.flatnonzero(np.diff(user, prepend=-1) | np.diff(cell, prepend=-1))
     if len(runs) < len(user):

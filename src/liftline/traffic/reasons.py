@@ -45,7 +45,7 @@ def explain(
 
 
 def _thompson(patterns: Patterns, step: Step, sample: PatternSample) -> list[str]:
-    if not sample.outcomes.value.any():
+    if not sample.outcomes.converters:
         return ["Nobody has converted yet, so keep the declared split."]
     split = step.split
     top = int(split.shares.argmax())

@@ -41,7 +41,7 @@ class Likelihood:
 
 def weigh(sample: PatternSample, basis: Basis) -> Likelihood | None:
     """None until outcomes vary, as before the first conversion."""
-    if not sample.outcomes.value.any() or not basis.size:
+    if not sample.outcomes.converters or not basis.size:
         return None
     grown = maturity(sample)
     exposure = sample.users * grown.seen
@@ -59,8 +59,7 @@ def _variances(sample: PatternSample, exposure: Floats) -> tuple[float, Floats] 
     """The variance of a matured user's outcome: pooled, and for each pattern."""
     users, totals = sample.pattern_users, sample.by_pattern(sample.totals)
     means, overall = totals / users, totals.sum() / users.sum()
-    outcome = sample.outcomes.totals()
-    within = sample.by_pattern(sample.squared_errors(outcome, means[sample.pattern]))
+    within = sample.by_pattern(sample.squared_errors(means[sample.pattern]))
     total = (within.sum() + users @ (means - overall) ** 2) / exposure.sum()
     if total <= 1e-12 * overall**2:
         return None

@@ -24,7 +24,7 @@ def maturity(sample: PatternSample) -> Maturity:
     """Patterns with many users have a delay curve each; rare ones combine their levels' curves."""
     seen, trust = np.ones(len(sample.users)), np.ones(len(sample.users))
     young = np.flatnonzero(sample.age < sample.horizon)
-    if not len(young) or not sample.outcomes.value.any():
+    if not len(young) or not sample.outcomes.converters:
         return Maturity(seen, trust)
     hits, old_enough = _by_lag(sample, np.zeros_like(sample.pattern), 1)
     pooled = hits[0] / old_enough[0]
@@ -49,9 +49,8 @@ def _groupings(sample: PatternSample) -> list[tuple[Ints, int]]:
 
 def _by_lag(sample: PatternSample, group: Ints, groups: int) -> tuple[Floats, Floats]:
     """By group and lag: the size of the outcomes, and the users old enough to have shown them."""
-    events, shape = sample.outcomes, (groups, sample.horizon + 1)
-    size = np.abs(events.value) * events.count[events.converter]
-    hits = cross_tally(group[events.cell][events.converter], events.lag, size, shape)
+    sums, shape = sample.outcomes.sums, (groups, sample.horizon + 1)
+    hits = cross_tally(group[sums.cell], sums.lag, sums.size, shape)
     by_age = cross_tally(group, sample.age, sample.users, shape)
     return hits, by_age[:, ::-1].cumsum(axis=1)[:, ::-1]
 

@@ -5,14 +5,13 @@ That is what lag weights do for one variant, so no creative borrows another's de
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from liftline.multivariate.stats.basis import Basis, Term
 from liftline.multivariate.stats.likelihood import Likelihood
 from liftline.multivariate.stats.normal_equations import Coded, NormalEquations, code
-from liftline.multivariate.stats.sample import PatternSample, tally
+from liftline.multivariate.stats.sample import PatternSample, cross_tally, squared_errors, tally
 from liftline.stats.arrays import Floats, Ints
 
 LARGE_MODEL = 600
@@ -39,23 +38,24 @@ class Regression:
 
 @dataclass(frozen=True)
 class _Band:
-    outcome: Floats
-    """By converter."""
+    """By cell; zero where the users are too young."""
+
     users: Floats
-    """By cell; zero where they are too young."""
+    totals: Floats
+    squares: Floats
 
 
 def regress(sample: PatternSample, basis: Basis) -> Regression:
     coded = code(basis, sample.patterns)
     is_large = basis.size > LARGE_MODEL or len(sample.users) > _MANY_CELLS
-    bands = _bands(sample, 3 if is_large else 16)
+    bands, products = _bands(sample, 3 if is_large else 16)
     terms = {term: columns for term, columns in basis.terms.items() if len(term) <= 2}
     coefficients, spread, unknowns = np.zeros(basis.size), 0.0, []
     pooled = {term: np.zeros((c.stop - c.start,) * 2) for term, c in terms.items()}
     robust = {term: block.copy() for term, block in pooled.items()}
-    overlap = _overlap(sample, bands)
+    overlap = _overlap(bands, products)
     for band in bands:
-        equations = NormalEquations.of(sample, coded, band.users, sample.by_cell(band.outcome))
+        equations = NormalEquations.of(sample, coded, band.users, band.totals)
         solution = equations.solution
         errors = _squared_errors(sample, coded, band, equations)
         variance = errors.sum() / band.users.sum()
@@ -80,31 +80,35 @@ def regress_once(likelihood: Likelihood) -> Regression:
     return Regression(basis, solution.coefficients, unknown, unknown, blocks, blocks, 0)
 
 
-def _bands(sample: PatternSample, most: int) -> list[_Band]:
-    """One band for each age of user, merged where lags are long if there are too many."""
+def _bands(sample: PatternSample, most: int) -> tuple[list[_Band], Floats]:
+    """One band for each age of user, merged where lags are long if there are too many.
+
+    With them comes, for each pair of bands, the sum of the users' products.
+    """
     ends: Ints = np.flatnonzero(np.bincount(sample.age))
     if len(ends) > most:
         later = np.geomspace(1, len(ends), most).round().astype(np.int64) - 1
         ends = ends[np.unique(later)]
-    lag, bands = sample.outcomes.lag, []
-    for before, last in pairwise([-1, *ends]):
-        old_enough = sample.age >= last
-        outcome = sample.outcomes.totals((before < lag) & (lag <= last))
-        bands.append(_Band(outcome * old_enough[sample.outcomes.cell], sample.users * old_enough))
-    return bands
+    sums, products = sample.outcomes.sums, sample.outcomes.products
+    old_enough = sample.age >= ends[:, None]
+    band_of = np.searchsorted(ends, np.arange(sample.horizon + 1))
+    band, other = band_of[products.lag], band_of[products.other_lag]
+    totals = cross_tally(band_of[sums.lag], sums.cell, sums.total, old_enough.shape)
+    squares = cross_tally(band, products.cell, products.total * (band == other), old_enough.shape)
+    counted = products.total * old_enough[np.maximum(band, other), products.cell]
+    bands = map(_Band, sample.users * old_enough, totals * old_enough, squares * old_enough)
+    return list(bands), cross_tally(band, other, counted, (len(ends), len(ends)))
 
 
-def _overlap(sample: PatternSample, bands: list[_Band]) -> float:
+def _overlap(bands: list[_Band], products: Floats) -> float:
     """The variance of the bands' sum over the sum of their variances.
 
     It is below one for first conversions, which exclude each other, and above for repeat buyers.
     """
-    count = sample.outcomes.count
-    shares = np.array([band.outcome / band.users.sum() for band in bands])
-    users, means = np.array([band.users.sum() for band in bands]), shares @ count
-    covariance = (shares * count) @ shares.T - np.outer(means, means) / np.maximum.outer(
-        users, users
-    )
+    users = np.array([band.users.sum() for band in bands])
+    means = np.array([band.totals.sum() for band in bands]) / users
+    expected = np.outer(means, means) / np.maximum.outer(users, users)
+    covariance = products / np.outer(users, users) - expected
     apart = np.trace(covariance)
     return max(float(covariance.sum() / apart), 0.0) if apart > 0 else 1.0
 
@@ -116,9 +120,9 @@ def _squared_errors(
     users = band.users.sum()
     fitted = equations.fitted(sample, coded, equations.solution.coefficients)
     freedom = users - equations.solution.root.shape[1] - np.count_nonzero(equations.strata.weight)
-    errors = sample.squared_errors(band.outcome, fitted) * (band.users > 0)
+    errors = squared_errors(band.users, band.totals, band.squares, fitted)
     # What is left of a perfect fit is rounding, not spread.
-    if freedom <= 0 or errors.sum() <= 1e-20 * (sample.outcomes.count @ band.outcome**2):
+    if freedom <= 0 or errors.sum() <= 1e-20 * band.squares.sum():
         return np.zeros_like(errors)
     return np.asarray(errors * users / freedom)
 

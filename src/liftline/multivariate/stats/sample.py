@@ -1,4 +1,4 @@
-"""What the factorial models read: users counted by day and pattern, and the converters."""
+"""What the factorial models read: users counted by day and pattern, and their outcomes."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -6,7 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from liftline.stats.arrays import Bools, Floats, Ints
+from liftline.multivariate.stats.outcomes import Outcomes
+from liftline.stats.arrays import Bools, Floats, Ints, divide
+
+_ROUNDING = 1e-12
+"""Of a sum of squares, no more than this share is left once equal outcomes lose their mean."""
 
 
 def tally(group: Ints, values: Floats, groups: int) -> Floats:
@@ -23,23 +27,11 @@ def renumber(codes: Ints, size: int) -> tuple[Ints, Ints]:
     return np.flatnonzero(used), (np.cumsum(used) - 1)[codes]
 
 
-@dataclass(frozen=True)
-class Outcomes:
-    """Converters and their events. Users who are in neither have an outcome of zero."""
-
-    cell: Ints
-    """By converter."""
-    count: Floats
-    """By converter: how many users it stands for."""
-    converter: Ints
-    """By event, as are `lag` and `value`."""
-    lag: Ints
-    value: Floats
-
-    def totals(self, weights: Floats | Bools | None = None) -> Floats:
-        """Each converter's sum of values, with a weight for each event."""
-        values = self.value if weights is None else self.value * weights
-        return tally(self.converter, values, len(self.cell))
+def squared_errors(users: Floats, totals: Floats, squares: Floats, expected: Floats) -> Floats:
+    """Each cell's sum of (outcome − `expected`)², from its users' totals and their squares."""
+    means = divide(totals, users, 0)
+    spread = squares - totals * means
+    return np.where(spread > _ROUNDING * squares, spread, 0) + users * (means - expected) ** 2
 
 
 @dataclass(frozen=True)
@@ -79,23 +71,22 @@ class PatternSample:
     @cached_property
     def totals(self) -> Floats:
         """Each cell's sum of outcomes so far."""
-        return self.by_cell(self.outcomes.totals())
+        return tally(self.outcomes.sums.cell, self.outcomes.sums.total, len(self.users))
+
+    @cached_property
+    def _squares(self) -> Floats:
+        return tally(self.outcomes.products.cell, self.outcomes.products.total, len(self.users))
 
     @cached_property
     def converter_share(self) -> float:
-        return float(self.outcomes.count.sum() / max(self.users.sum(), 1))
+        return float(self.outcomes.converters / max(self.users.sum(), 1))
 
     def by_pattern(self, cell_values: Floats) -> Floats:
         return tally(self.pattern, cell_values, len(self.patterns))
 
-    def by_cell(self, converter_values: Floats) -> Floats:
-        outcomes = self.outcomes
-        return tally(outcomes.cell, outcomes.count * converter_values, len(self.users))
-
-    def squared_errors(self, outcome: Floats, expected: Floats) -> Floats:
-        """Each cell's sum of (`outcome` by converter − `expected` by cell)², over all its users."""
-        others = self.users - self.by_cell(np.ones(len(outcome)))
-        return self.by_cell((outcome - expected[self.outcomes.cell]) ** 2) + others * expected**2
+    def squared_errors(self, expected: Floats) -> Floats:
+        """Each cell's sum of (outcome so far − `expected`)², over all its users."""
+        return squared_errors(self.users, self.totals, self._squares, expected)
 
     def _by_level(self, pattern_values: Floats) -> list[Floats]:
         return [
@@ -130,16 +121,7 @@ class PatternSample:
         """The sample of some of its patterns."""
         if kept.all():
             return self
-        cells, events = kept[self.pattern], self.outcomes
-        converters = cells[events.cell]
-        rows = converters[events.converter]
-        outcomes = Outcomes(
-            (cells.cumsum() - 1)[events.cell[converters]],
-            events.count[converters],
-            (converters.cumsum() - 1)[events.converter[rows]],
-            events.lag[rows],
-            events.value[rows],
-        )
+        cells = kept[self.pattern]
         return replace(
             self,
             patterns=self.patterns[kept],
@@ -147,7 +129,7 @@ class PatternSample:
             stratum=renumber(self.stratum[cells], 0)[1],
             age=self.age[cells],
             users=self.users[cells],
-            outcomes=outcomes,
+            outcomes=self.outcomes.only(cells),
         )
 
     def relabelled(self, levels: tuple[int, ...], patterns: Ints) -> Self:

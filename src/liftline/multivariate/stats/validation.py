@@ -77,5 +77,4 @@ def _raw_patterns(likelihood: Likelihood) -> Fit:
 
 
 def _errors(likelihood: Likelihood, fitted: Floats) -> Floats:
-    sample = likelihood.sample
-    return sample.squared_errors(sample.outcomes.totals(), fitted * likelihood.seen)
+    return likelihood.sample.squared_errors(fitted * likelihood.seen)

@@ -8,7 +8,8 @@ import numpy as np
 from liftline.experiments.settings import DecisionRule
 from liftline.multivariate.stats.basis import richest_basis
 from liftline.multivariate.stats.likelihood import weigh
-from liftline.multivariate.stats.sample import Outcomes, PatternSample, renumber
+from liftline.multivariate.stats.outcomes import Outcomes
+from liftline.multivariate.stats.sample import PatternSample, renumber
 from liftline.multivariate.stats.shrinkage import shrunk, unshrunk
 from liftline.multivariate.stats.space import Space, Split, best_pattern
 from liftline.stats.arrays import Floats, Ints
@@ -60,7 +61,7 @@ class Log:
             stratum=day,
             age=np.minimum(as_of - day, window),
             users=users.astype(float),
-            outcomes=Outcomes(cell, count, np.arange(len(cell)), lag, np.ones(len(cell))),
+            outcomes=Outcomes.single(cell, lag, count),
         )
 
 
@@ -124,7 +125,8 @@ def _has_winner(sample: PatternSample, days: int) -> bool:
 
 
 def _undelayed(sample: PatternSample) -> PatternSample:
-    outcomes = replace(sample.outcomes, lag=np.zeros_like(sample.outcomes.lag))
+    sums = sample.outcomes.sums
+    outcomes = Outcomes.single(sums.cell, np.zeros_like(sums.lag), sums.converters)
     return replace(sample, window=0, age=np.zeros_like(sample.age), outcomes=outcomes)
 
 

@@ -96,7 +96,7 @@ def next_split(
     patterns, weights = space.spread(rng, SAMPLED_PATTERNS)
     alive = len(patterns) if space.is_listed else prod(map(len, space.choices))
     floor = policy.control_floor or 0
-    if policy.floor_awaits_call(sample.levels) and not is_called and sample.outcomes.value.any():
+    if policy.floor_awaits_call(sample.levels) and not is_called and sample.outcomes.converters:
         floor = FLOOR_UNTIL_CALLED * bool((patterns == control).all(axis=1).any())
     if policy.name == "thompson":
         patterns, weights = _thompson(policy, sample, space, patterns, weights, rng)

@@ -1,0 +1,102 @@
+"""Each feature of a large experiment, from sums: no rows are held, and the results are the same."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from liftline.engine.results import running_sums, summing
+from liftline.engine.results.observations import ObservationLoader
+from tests.pipeline.sites import START, day
+from tests.support import Site, assert_same_tables
+
+DAYS, USERS = 3, 24_000
+SETTINGS = f"""
+start: {START}
+sources:
+  clicks: {{path: clicks.parquet}}
+  conversions: {{path: conversions.parquet}}
+metrics:
+  capped: {{kind: sum, cap: 50}}
+  orders: {{kind: count, window_days: 1}}
+"""
+PAIR = "variants: [A, B]\n"
+STORED = {
+    "patterns": "factors: {x: [A, B], y: [C, D]}\nsegments: [device]\ncuped_days: 1\n"
+    "secondary: [orders]",
+    "bandit": f"{PAIR}primary: capped\ntraffic: {{policy: thompson}}",
+}
+
+
+def write(root):
+    random, site = np.random.default_rng(0), Site(root)
+    user = np.arange(USERS)
+    came = pd.Timestamp(START) + pd.to_timedelta(random.uniform(0, DAYS, USERS), "D").floor("s")
+    account = random.integers(0, 24, USERS)
+    seen = pd.DataFrame(
+        {
+            "timestamp": came,
+            "user_id": user.astype(str),
+            "account": account,
+            "device": random.choice(["phone", "desktop"], USERS),
+        }
+    )
+    variant = np.array(["A", "B"])[account % 2]
+    crossers = seen[:300].assign(timestamp=came[:300] + pd.Timedelta("1D"))
+    clicks = []
+    for name, settings in STORED.items():
+        site.write(f"experiments/{name}.yaml", f"start: {START}\nwindow_days: 2\n{settings}")
+        for rows in (seen, crossers):
+            variant = random.choice(["A", "B"], len(rows))
+            shown = {"x": variant, "y": random.choice(["C", "D"], len(rows))}
+            if "factors" not in settings:
+                shown = {"variant": variant}
+            clicks.append(rows.assign(experiment=name, **shown))
+    buyer = random.choice(user, USERS)
+    delay = pd.to_timedelta(random.exponential(1, USERS) - 0.2, "D").floor("s")
+    revenue = random.uniform(-10, 60, USERS).round(2)
+    bought = pd.DataFrame(
+        {"timestamp": came[buyer] + delay, "user_id": buyer.astype(str), "revenue": revenue}
+    )
+    site.write("liftline.yaml", SETTINGS)
+    for name, rows in {"clicks": pd.concat(clicks), "conversions": bought}.items():
+        site.write(f"{name}.parquet", rows[rows["timestamp"] < pd.Timestamp(day(DAYS + 1))])
+    return site
+
+
+@pytest.fixture(scope="module")
+def summed(tmp_path_factory):
+    """The site, the experiments whose rows were loaded, and those whose rows were streamed."""
+    site, loaded, streamed = write(tmp_path_factory.mktemp("summed")), set(), set()
+    load, stream = ObservationLoader.load, running_sums.RunningSums.stream
+
+    def watched_load(self, experiment, *arguments):
+        found = load(self, experiment, *arguments)
+        loaded.update([experiment.name] if len(found.events) else [])
+        return found
+
+    def watched_stream(self, records, events, experiment, *arguments):
+        streamed.add(experiment.name)
+        return stream(self, records, events, experiment, *arguments)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(running_sums, "_LARGE", 1)
+        patch.setattr(summing, "_ROWS_AT_ONCE", 10_000)
+        patch.setattr(ObservationLoader, "load", watched_load)
+        patch.setattr(running_sums.RunningSums, "stream", watched_stream)
+        assert site.run(day(DAYS)).problems == ()
+    return site, loaded, streamed
+
+
+def test_no_experiment_loads_its_conversions(summed):
+    _, loaded, streamed = summed
+    assert loaded == set()
+    assert streamed == set()
+
+
+def test_the_results_are_those_from_rows(summed, tmp_path, monkeypatch):
+    monkeypatch.setattr(running_sums, "_LARGE", 10**9)
+    from_rows = write(tmp_path)
+    assert from_rows.run(day(DAYS)).problems == ()
+    expected = from_rows.tables()
+    assert {"orders", "revenue"} < set(expected["segment_factor_effects"]["metric"])
+    assert_same_tables(summed[0].tables(), expected)
