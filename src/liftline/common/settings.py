@@ -14,12 +14,15 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetJsonSchemaHandler,
     SerializeAsAny,
     ValidationError,
     create_model,
     model_validator,
 )
+from pydantic_core import CoreSchema
 
+from liftline.common.field_docs import field_doc
 from liftline.common.fractions import fraction
 
 _NULL_SPELLINGS = ("", "~", "null", "Null", "NULL")
@@ -67,13 +70,18 @@ class Settings(BaseModel):
     A field's docstring is its description in the JSON Schema and in the docs.
     """
 
-    model_config = ConfigDict(
-        frozen=True,
-        extra="forbid",
-        allow_inf_nan=False,
-        use_attribute_docstrings=True,
-        defer_build=True,
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler, /
+    ) -> dict[str, Any]:
+        schema = handler(core_schema)
+        keys = handler.resolve_ref_schema(schema)["properties"]
+        for name, field in cls.model_fields.items():
+            if (key := field.alias or name) in keys and (doc := field_doc(cls, name)):
+                keys[key]["description"] = doc
+        return schema
 
     @model_validator(mode="before")
     @classmethod
