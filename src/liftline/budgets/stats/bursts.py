@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import median_filter, uniform_filter1d
+import scipy
 
 from liftline.budgets.stats.history import ChannelHistory
 from liftline.budgets.stats.pauses import RECENT_DAYS, runs
@@ -34,7 +34,9 @@ def pulses(history: ChannelHistory, ahead: Ints) -> tuple[Floats, Floats]:
     factors = np.ones(len(history.days) + len(ahead))
     if history.span >= _FEWEST_DAYS:
         level = _log_cost(history)
-        swing = level - uniform_filter1d(level, max(RECENT_DAYS // 2 // history.period, 1))
+        swing = level - scipy.ndimage.uniform_filter1d(
+            level, max(RECENT_DAYS // 2 // history.period, 1)
+        )
         lasts = history.period > 1 or swing[1:] @ swing[:-1] > _LASTING * (swing @ swing)
         days = np.r_[history.days, ahead]
         means = cyclic_means(history, swing, days, _UNEXPLAINED) if lasts else None
@@ -48,8 +50,10 @@ def find_bursts(history: ChannelHistory, holidays: Ints) -> Bursts:
     if len(history.days) * history.period < _FEWEST_DAYS or len(history.days) < 3:
         return Bursts(np.zeros(len(history.days), dtype=bool), False)
     level = _log_cost(history)
-    swing = level - median_filter(level, _LEVEL_DAYS // history.period | 1, mode="reflect")
-    swing = median_filter(swing, 3 // history.period | 1, mode="mirror")
+    swing = level - scipy.ndimage.median_filter(
+        level, _LEVEL_DAYS // history.period | 1, mode="reflect"
+    )
+    swing = scipy.ndimage.median_filter(swing, 3 // history.period | 1, mode="mirror")
     # The median step between neighbours is about one standard deviation of their noise.
     sharp = max(_SHARP, _CLEAR_Z * np.median(np.abs(np.diff(level))))
     rows = (np.abs(swing) > sharp) & ~holiday_terms(history.days, holidays).any(axis=1)

@@ -1,7 +1,7 @@
 """On which days a channel runs: always, on some weekdays, in regular flights, or now and then."""
 
 import numpy as np
-from scipy.ndimage import percentile_filter
+import scipy
 
 from liftline.budgets.stats.history import ChannelHistory
 from liftline.budgets.stats.rhythm import cyclic_means
@@ -17,7 +17,9 @@ _UNEXPLAINED = 0.35
 
 
 def running_rows(history: ChannelHistory) -> Bools:
-    nearby = percentile_filter(history.cost, 95, size=max(91 // history.period, 1), mode="mirror")
+    nearby = scipy.ndimage.percentile_filter(
+        history.cost, 95, size=max(91 // history.period, 1), mode="mirror"
+    )
     # Among few rows, that percentile would be one mistyped figure.
     nearby = np.minimum(nearby, history.highest_spend)
     running: Bools = history.cost > _TRICKLE * nearby

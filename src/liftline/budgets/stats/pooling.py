@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import expit, gammaln, logit, softmax, xlogy
 
 from liftline.budgets.stats.calendar import Calendar
@@ -198,7 +198,7 @@ def _roas(orders: Floats, exposure: Floats, units: Floats) -> tuple[Floats, Floa
         )
         return float(np.sum((parameters / [1.5, 3, 0.3]) ** 2) / 2 - log_likelihood.sum())
 
-    shape, rate = prior(minimize(cost, np.zeros(3), bounds=[(-5, 5)] * 3).x)
+    shape, rate = prior(scipy.optimize.minimize(cost, np.zeros(3), bounds=[(-5, 5)] * 3).x)
     return (shape + orders) / (rate + exposure), np.sqrt(1 / (shape + orders) + _ROAS_DRIFT_SD**2)
 
 
