@@ -3,12 +3,13 @@
 Dagster opens the file and compiles its SQL anew for each event: a third of a small site's run.
 """
 
-from collections.abc import Iterator, Mapping
+import sqlite3
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Self
 
 from dagster._core.storage.event_log import SqliteEventLogStorage
-from sqlalchemy import Connection, Engine, create_engine
+from sqlalchemy import Connection, Engine, create_engine, event
 
 _INDEX = "index"
 _PATIENCE_SECONDS = 30
@@ -17,11 +18,24 @@ _PATIENCE_SECONDS = 30
 class ConnectedEventLog(SqliteEventLogStorage):
     def __init__(self, base_dir: str, inst_data: Any = None) -> None:
         self._engines: dict[str, Engine] = {}
+        self._known: set[tuple[str, str]] = set()
         super().__init__(base_dir, inst_data)
 
     @classmethod
     def from_config_value(cls, inst_data: Any, config_value: Mapping[str, Any]) -> Self:
         return cls(config_value["base_dir"], inst_data)
+
+    def has_table(self, table_name: str) -> bool:
+        return self._has(super().has_table, table_name)
+
+    def has_secondary_index(self, name: str) -> bool:
+        return self._has(super().has_secondary_index, name)
+
+    def _has(self, look_up: Callable[[str], bool], name: str) -> bool:
+        """Dagster asks at each event, though what a migration has made stays."""
+        if (sought := (look_up.__name__, name)) not in self._known and look_up(name):
+            self._known.add(sought)
+        return sought in self._known
 
     def run_connection(self, run_id: str | None = None) -> AbstractContextManager[Connection]:
         return self._transaction(str(run_id))
@@ -40,6 +54,7 @@ class ConnectedEventLog(SqliteEventLogStorage):
             with super().run_connection(shard):
                 url, options = self.conn_string_for_shard(shard), {"timeout": _PATIENCE_SECONDS}
                 self._engines[shard] = create_engine(url, connect_args=options)
+                event.listen(self._engines[shard], "connect", _flush_at_checkpoints)
         with self._engines[shard].begin() as connection:
             yield connection
 
@@ -47,3 +62,8 @@ class ConnectedEventLog(SqliteEventLogStorage):
         for engine in self._engines.values():
             engine.dispose()
         super().dispose()
+
+
+def _flush_at_checkpoints(connection: sqlite3.Connection, _: object) -> None:
+    """Not at each event. A power cut may lose the last ones, but leaves a write-ahead log whole."""
+    connection.execute("pragma synchronous = normal")
