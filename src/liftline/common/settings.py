@@ -42,7 +42,15 @@ Names = Annotated[tuple[str, ...], one_or_many(str)]
 """One name, or a list of them."""
 
 
-AS_FRACTION = BeforeValidator(lambda value: fraction(value) if isinstance(value, str) else value)
+class _FractionOrPercentage(BeforeValidator):
+    def __get_pydantic_json_schema__(
+        self, core_schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        percentage = {"type": "string", "format": "percentage", "pattern": r"^\+?\d*\.?\d+ ?%$"}
+        return {"anyOf": [handler(core_schema) | {"exclusiveMaximum": 1}, percentage]}
+
+
+AS_FRACTION = _FractionOrPercentage(lambda v: fraction(v) if isinstance(v, str) else v)
 """For a relative change, where a bare `10` would quietly switch its rule off."""
 
 
