@@ -40,6 +40,7 @@ newer run.
   `decision_log` keeps what was said at the time.
 - Experiments have rows for every day. Studies, budgets and click weights have rows for the latest
   day that any run has reached.
+- Rows are in no promised order.
 - Rates and lifts are fractions. What cannot be computed is NULL, with a reason.
 - Result tables are self-contained. The logs are views of the store's files, by absolute path: they
   stay valid for `grace_hours` after a newer run, and the next run mends them after a move.

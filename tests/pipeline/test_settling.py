@@ -1,6 +1,8 @@
+from liftline.engine.erase import erase
 from liftline.engine.run import open_engine
 from liftline.experiments.feature import Experiments
 from liftline.project.loading import load_project
+from liftline.publish import archive
 from tests.pipeline.sites import CLICKS, CONVERSIONS, daily_logs, day, empty_site
 from tests.pipeline.test_history import from_scratch
 from tests.support import assert_same_tables
@@ -67,3 +69,31 @@ def test_a_settled_experiment_outlasts_a_late_login_and_an_outage(tmp_path):
     (site.root / "clicks").rename(site.root / "away")
     assert site.run(day(SETTLES + 6)).problems
     assert_same_tables(results(), before)
+
+
+def test_a_warehouse_that_begins_as_the_archive_has_the_rows_of_one_that_does_not(
+    tmp_path, monkeypatch
+):
+    site = ended_site(tmp_path)
+    site.write("conversions/end.csv", f"{CONVERSIONS}{day(SETTLES - 1)} 10:00,anyone,x,5\n")
+    site.write("experiments/live.yaml", f"start: {day(SETTLES)}\nvariants: [A, B]\n")
+
+    def archives_after(last_day):
+        with monkeypatch.context() as patch:
+            patch.setattr(archive, "_FEWEST_SUBJECTS", 1)
+            assert not site.run(last_day).problems
+        return list(site.root.glob(".liftline/data/_archive/*"))
+
+    [first] = archives_after(day(SETTLES + 1))
+    assert archives_after(day(SETTLES + 3)) == [first]
+    assert_same_tables(site.tables(), from_scratch(site, day(SETTLES + 3)))
+
+    site.write("conversions/old.csv", f"{CONVERSIONS}{day(4)} 10:00,user-1,y,5\n")
+    [second] = archives_after(day(SETTLES + 3))
+    assert second != first
+    assert_same_tables(site.tables(), from_scratch(site, day(SETTLES + 3)))
+
+    second.unlink()
+    [third] = archives_after(day(SETTLES + 4))
+    erase(load_project(site.root), ["user-2"])
+    assert not third.exists()

@@ -110,7 +110,10 @@ def _print_named_table(db: "Connection", name: str, form: Format) -> None:
         subjects = [row[1] for row in db.execute(_SUBJECTS, {"day": date.max}).fetchall()]
         meant = nearest(name, subjects + tables)
         raise UsageError(f"no subject or table '{name}' has results; the nearest is '{meant}'")
-    _print_query(db, f"from {identifier(name)}", form, digits=_DIGITS)
+    rows = f"from {identifier(name)}"
+    # Settled experiments' rows may be stored ahead of the others'.
+    order = " order by all" * (db.sql(rows).columns[1:2] == ["as_of"])
+    _print_query(db, rows + order, form, digits=_DIGITS)
 
 
 def _print_query(

@@ -91,6 +91,7 @@ def _scrub_logs(workspace: Workspace, erased: Erased) -> None:
 def _scrub_results(workspace: Workspace, erased: Erased) -> None:
     """The decision log, and a subject that is failing, keep rows that no run would replace."""
     manifest = workspace.manifest
+    manifest.published.archive = None
     stored = [analysis.tables for analysis in manifest.analyses.values()]
     stored += manifest.published.results.values()
     files = {file for tables in stored for file in tables.values()}

@@ -1,5 +1,6 @@
-"""Builds warehouse.duckdb afresh and swaps it in, so that no reader blocks it or sees half."""
+"""Builds a new warehouse.duckdb and swaps it in, so that no reader blocks it or sees half."""
 
+import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import version
@@ -7,7 +8,6 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from liftline.common.files import flush
 from liftline.common.fingerprint import fingerprint
 from liftline.common.folders import WAREHOUSE_FILE
 from liftline.common.sql import identifier, literal
@@ -18,8 +18,10 @@ from liftline.engine.results.arrow import schema
 from liftline.engine.results.stored import ResultTable
 from liftline.engine.workspace import Workspace
 from liftline.project.project import Problem
+from liftline.publish.archive import ARCHIVED, current_archive, select_missing
 from liftline.publish.causes import Causes
 from liftline.publish.decision_log import DECISION_LOG, append_decisions, select_decision_log
+from liftline.publish.draft import write_draft
 from liftline.publish.restatements import record_restatements
 from liftline.publish.user_metrics import USER_METRICS, select_user_metrics
 from liftline.sources.feeds import source_days
@@ -126,10 +128,14 @@ def _build(
     views: Mapping[Table, str],
     rejections: Sequence[str],
 ) -> Path:
-    db, draft = workspace.db, workspace.store.spill_folder / WAREHOUSE_FILE
-    # The oldest storage version, so that old clients open it.
-    statements = [f"attach {literal(draft)} as draft (storage_version 'v1.0.0')", "begin"]
-    statements += [f"create table draft.{identifier(n)} as {q}" for n, q in queries.items()]
+    draft = workspace.store.spill_folder / WAREHOUSE_FILE
+    filling = {n: f"create table draft.{identifier(n)} as {q}" for n, q in queries.items()}
+    if archive := current_archive(workspace):
+        shutil.copyfile(workspace.data.path / archive.file, draft)
+        for name, table in ARCHIVED.items():
+            missing = select_missing(workspace, table, archive)
+            filling[name] = f"insert into draft.{identifier(name)} from ({missing}) order by all"
+    statements = list(filling.values())
     first, *rest = rejections
     statements.append(f"create table draft.{REJECTED_ROWS.name} as {first}")
     statements += [f"insert into draft.{REJECTED_ROWS.name} {query}" for query in rest]
@@ -142,7 +148,5 @@ def _build(
         statements.append(f"comment on view draft.{view.name} is {literal(view.description)}")
     for table in TABLES:
         statements.append(f"comment on table draft.{table.name} is {literal(table.description)}")
-    statements += ["commit", "checkpoint draft", "detach draft"]
-    db.execute(";\n".join(statements))
-    flush(draft)
+    write_draft(workspace.db, draft, statements)
     return draft

@@ -223,6 +223,14 @@ class Change(NamedTuple):
         return first <= self.last_day and self.first_day <= (last or date.max)
 
 
+class Archive(NamedTuple):
+    """A database of these settled subjects' results, up to a day."""
+
+    file: str
+    through: date
+    subjects: list[str]
+
+
 class Publication(BaseModel):
     version: str = ""
     reported: str = ""
@@ -239,6 +247,8 @@ class Publication(BaseModel):
     """A fingerprint of each settings file, and of each file that a subject names."""
     viewed_until: dict[str, float | None] = {}
     """Files that warehouses have views of, and when the last such warehouse was replaced."""
+    archive: Archive | None = None
+    """Whatever changes one of its rows drops it."""
 
 
 class Manifest(BaseModel):
@@ -266,7 +276,8 @@ class Manifest(BaseModel):
         return Erased(self.salt, self.erased, self.erased_spellings)
 
     def stored_files(self) -> set[str]:
-        files = {self.decision_log}
+        archive = self.published.archive
+        files = {self.decision_log, archive.file if archive else None}
         for source in self.sources.values():
             files.update(source.viewed_files(), source.history.changed_ids)
             files.update(source.duplicates.id_hashes.values())

@@ -13,7 +13,7 @@ from liftline.engine.analysis import Analysis
 from liftline.engine.catalog import writers
 from liftline.engine.results.arrow import schema
 from liftline.engine.workspace import Workspace
-from liftline.store.manifest import AnalysisState
+from liftline.store.manifest import AnalysisState, Archive
 from liftline.store.relation import listed_rows, no_rows
 
 
@@ -30,6 +30,31 @@ class StoredResults:
         """A subject that has settled repeats its last rows, up to the run's day."""
         rows = self.computed(table)
         return self._repeated(table, rows, self.state.settled, self._workspace.through)
+
+    def latest(self, table: Table) -> str:
+        """Those rows of `select` that are as of the run's day."""
+        through, name = f"date '{self._workspace.through}'", identifier(table.subject_column)
+        return f"""
+            select stored.* replace ({through} as as_of) from ({self.computed(table)}) as stored
+            left join ({_last_days(self.state.settled)}) as last on stored.{name} = last.subject
+            where stored.as_of = coalesce(last.day, {through})
+        """
+
+    def beyond(self, table: Table, archive: Archive) -> str:
+        """Those rows of `select` that the archive lacks."""
+        name, through = identifier(table.subject_column), self._workspace.through
+        archived = set(archive.subjects)
+        others = sorted(self.state.subjects.keys() - archived)
+        settled = {each: day for each, day in self.state.settled.items() if each not in archived}
+        rows = f"from ({self.computed(table)}) where {name} in {literals(others)}::varchar[]"
+        return f"""
+            ({self._repeated(table, rows, settled, through)})
+            union all
+            select latest.* replace (as_of - days.back::integer as as_of)
+            from ({self.latest(table)}) as latest,
+                range({(through - archive.through).days}) as days (back)
+            where latest.{name} not in {literals(others)}::varchar[]
+        """
 
     def _repeated(self, table: Table, rows: str, settled: Mapping[str, date], until: date) -> str:
         if not settled:
@@ -64,6 +89,7 @@ class StoredResults:
         self, first_days: Mapping[str, date], new_rows: Mapping[Table, Sequence[pa.Table]]
     ) -> None:
         """Replaces each named subject's rows, from its first day on."""
+        self._drop_archive_of(first_days)
         db = self._workspace.db
         cuts = ", ".join(f"({literal(name)}, date '{day}')" for name, day in first_days.items())
         for table in self._analysis.tables:
@@ -80,6 +106,7 @@ class StoredResults:
 
     def restore(self, subjects: Collection[str]) -> None:
         """Puts back the subjects' rows as they were last published."""
+        self._drop_archive_of(subjects)
         published = self._workspace.manifest.published
         files = published.results.get(self._analysis.name, {})
         settled = published.settled.get(self._analysis.name, {})
@@ -87,13 +114,19 @@ class StoredResults:
         for table in self._analysis.tables:
             if settled or files.get(table.name) != self.state.tables.get(table.name):
                 named = f"{identifier(table.subject_column)} in {literals(sorted(subjects))}"
-                others = f"{self.computed(table)} where not {named}"
+                others = f"from ({self.computed(table)}) where not {named}"
                 theirs = f"from ({self._select(table, files)}) where {named}"
                 self._write(
                     table, others, self._repeated(table, theirs, settled, published.through)
                 )
         for subject in subjects & self.state.subjects.keys():
             self.state.subjects[subject] = None
+
+    def _drop_archive_of(self, subjects: Collection[str]) -> None:
+        published = self._workspace.manifest.published
+        archived = published.archive.subjects if published.archive else ()
+        if self._analysis.every_day and not set(subjects).isdisjoint(archived):
+            published.archive = None
 
     def _write(self, table: Table, kept: str, added: str) -> None:
         query = f"({kept}) union all ({added})"
