@@ -173,7 +173,8 @@ class Subject(Settings):
     @property
     def name(self) -> str:
         """The file's name without its ending."""
-        return self._name
+        # Pydantic's own way to a private attribute takes twenty times as long.
+        return str((self.__pydantic_private__ or {})["_name"])
 
     @property
     def notes(self) -> dict[str, Any]:

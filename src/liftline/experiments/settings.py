@@ -376,10 +376,12 @@ class Experiment(Subject):
         return sorted({*self.activations_beyond(self._metrics), *self._mere_activations})
 
     def activations_beyond(self, metrics: Iterable[Metric]) -> list[str]:
+        if not self.activation:
+            return []
         parts = [part for m in metrics for measure in m.measures for part in measure.parts]
         return [
             name
-            for name in (self.activation.event if self.activation else ())
+            for name in self.activation.event
             if not any(name in part.event or name in (part.where or "") for part in parts)
         ]
 

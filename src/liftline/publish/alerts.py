@@ -6,9 +6,15 @@ from liftline.common.sql import Connection
 
 _OPEN = "not in (select experiment from rollouts where recorded)"
 """A test with an outcome has only one thing left to tell: whether its gain held."""
+_LATEST_HEALTH = f"""
+    select subject, as_of, check_name, status, detail from health_checks
+    semi join (select subject, max(as_of) as as_of from health_checks group by all)
+        using (subject, as_of)
+    where subject {_OPEN}
+"""
 _FAILURES = f"""
     with checks as (
-        select subject, as_of, check_name, status, detail from health_checks where subject {_OPEN}
+        {_LATEST_HEALTH}
         union all
         select experiment, as_of, check_name, status, detail from causal_checks
         where check_name = 'gain_held' or experiment {_OPEN}
@@ -28,9 +34,8 @@ _FAILURES = f"""
 _WARNINGS = f"""
     select concat_ws('/', 'check', subject, check_name) as key, status,
         concat(subject, ': the check ', check_name, ' warns. ', detail) as text, false
-    from health_checks where subject {_OPEN}
-    qualify as_of = max(as_of) over (partition by subject) and status = 'warn'
-        and not bool_or(status = 'fail') over (partition by subject, as_of)
+    from ({_LATEST_HEALTH})
+    qualify status = 'warn' and not bool_or(status = 'fail') over (partition by subject)
 """
 
 
@@ -49,8 +54,10 @@ def standing_alerts(warehouse: Connection) -> dict[str, Alert]:
         select 'decision/' || experiment, concat(decision, '/', variant),
             concat(experiment, ': ', concat_ws(' ', decision, variant), '. ', reason),
             decision = 'continue'
-        from decisions where experiment {_OPEN}
-        qualify as_of = max(as_of) over (partition by experiment)
+        from decisions
+        semi join (select experiment, max(as_of) as as_of from decisions group by all)
+            using (experiment, as_of)
+        where experiment {_OPEN}
         union all ({_FAILURES})
         union all ({_WARNINGS})
         union all

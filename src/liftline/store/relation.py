@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from datetime import date
+from itertools import count
 from typing import Protocol, TypeVar
 
 from liftline.common.days import periods
 from liftline.common.sql import identifier, literal
 
 T = TypeVar("T")
+
+_FEW_ROWS = 50
+"""More are quicker as one text a column, though DuckDB then plans without their number."""
 
 
 class Relation(Protocol):
@@ -42,10 +46,22 @@ def no_rows(types: Mapping[str, str]) -> str:
 
 def listed_rows(types: Mapping[str, str], rows: Iterable[Iterable[object]]) -> str:
     """SQL for a small table with these columns and rows."""
-    if not (values := ", ".join(f"({', '.join(map(literal, row))})" for row in rows)):
+    listed = list(rows)
+    if not listed:
         return no_rows(types)
     columns = ", ".join(f"{name}::{kind} as {name}" for name, kind in types.items())
-    return f"select {columns} from (values {values}) as listed ({', '.join(types)})"
+    if len(listed) <= _FEW_ROWS:
+        table = "values " + ", ".join(f"({', '.join(map(literal, row))})" for row in listed)
+    else:
+        table = "select " + ", ".join(map(_unnested, zip(*listed, strict=True)))
+    return f"select {columns} from ({table}) as listed ({', '.join(types)})"
+
+
+def _unnested(values: Iterable[object]) -> str:
+    texts = list(map(str, values))
+    used = set("".join(texts))
+    mark = next(mark for mark in map(chr, count(ord("|"))) if mark not in used)
+    return f"unnest(string_split({literal(mark.join(texts))}, {literal(mark)}))"
 
 
 def batches(items: Iterable[T], rows: Callable[[T], int], limit: int) -> Iterator[list[T]]:

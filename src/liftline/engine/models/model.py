@@ -88,6 +88,10 @@ class TemplateContext:
         return People(self.experiments, self.click_columns, self.shown_attributes)
 
     def values(self) -> dict[str, object]:
+        return self._values
+
+    @cached_property
+    def _values(self) -> dict[str, object]:
         return {
             "longest_window": max((e.longest_window for e in self.experiments), default=0),
             "longest_cuped": max((e.cuped_days for e in self.experiments), default=0),

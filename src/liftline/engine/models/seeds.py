@@ -105,10 +105,17 @@ class Seed:
             return fingerprint(self._sql, self._bearing)
         mentioned = self._clicks.experiments(day)
         return "".join(
-            f"{bearing}{e.start <= day <= (e.enrols_until or day):d}"
-            for e, bearing in zip(self._experiments, self._bearing, strict=True)
-            if e.name in mentioned
+            f"{bearing}{first <= day <= last:d}"
+            for name, bearing, first, last in self._periods
+            if name in mentioned
         )
+
+    @cached_property
+    def _periods(self) -> list[tuple[str, str, date, date]]:
+        return [
+            (e.name, bearing, e.start, e.enrols_until or date.max)
+            for e, bearing in zip(self._experiments, self._bearing, strict=True)
+        ]
 
     def rows(self, day: date) -> int:
         return 0

@@ -37,32 +37,35 @@ class AnalysisStage(Stage):
 
     def summary(self, engine: Engine) -> Summary:
         done, table = self._done, self._analysis.tables[0]
-        rows = StoredResults(engine.workspace, self._analysis).select(table)
+        stored = StoredResults(engine.workspace, self._analysis)
+        rows, latest = stored.select(table), stored.latest(table)
         [(count,)] = engine.workspace.db.execute(f"select count(*) from ({rows})").fetchall()
-        latest = f"from ({rows}) where as_of = '{engine.workspace.through}'"
-        checks = {name: self._check(engine, latest, name) for name in self._analysis.checks}
+        checks = self._checks(engine, latest) if self._analysis.checks else {}
         return Summary(
             facts={"subjects_computed": done.subjects, "computed_from": str(done.first_day or "")},
             checks={"subjects_are_computed": CheckResult.of(done.problems), **checks},
             table=rows,
-            preview=f"{latest} order by all",
+            preview=f"from ({latest}) order by all",
             rows=count,
         )
 
-    def _check(self, engine: Engine, rows: str, name: str) -> CheckResult:
+    def _checks(self, engine: Engine, rows: str) -> dict[str, CheckResult]:
         subject = identifier(self._analysis.tables[0].subject_column)
         # A test with an outcome repeats its last findings, which nobody can act on any more.
         experiments = engine.workspace.project.experiments if self._analysis.every_day else []
-        closed = [each.name for each in experiments if each.outcome_by(engine.workspace.through)]
-        found = engine.workspace.db.execute(
-            f"select status, concat({subject}, ': ', detail) from ({rows}) "
-            f"where check_name = ? and not list_contains(?, {subject}) order by all",
-            [name, closed],
-        ).fetchall()
-        return CheckResult(
-            failures=[text for status, text in found if status == "fail"],
-            warnings=[text for status, text in found if status == "warn"],
-        )
+        closed = {each.name for each in experiments if each.outcome_by(engine.workspace.through)}
+        query = f"""
+            select concat({subject}, ': ', detail), {subject}, check_name, status from ({rows})
+            where status in ('fail', 'warn') order by all
+        """
+        found = defaultdict(list)
+        for text, owner, name, status in engine.workspace.db.execute(query).fetchall():
+            if owner not in closed:
+                found[name, status].append(text)
+        return {
+            name: CheckResult(found[name, "fail"], found[name, "warn"])
+            for name in self._analysis.checks
+        }
 
     def daily_figures(self, engine: Engine) -> DailyFigures | None:
         analysis = self._analysis

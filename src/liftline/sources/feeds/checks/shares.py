@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import dropwhile
 from statistics import median
 
@@ -145,6 +145,7 @@ def rows_kept(today: Day, like: LikeDays) -> Iterator[tuple[Fault, str]]:
         )
 
 
+@cache
 def _letters(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
