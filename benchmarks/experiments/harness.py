@@ -55,6 +55,7 @@ def observe(test: DelayedTest, rng: np.random.Generator) -> Observations:
     events = {
         "variant": pd.Categorical.from_codes(orders["arm"], test.variants),
         "user": orders["user"],
+        "user_id": orders["user"],
         "day": first_day,
         "valid_from": first_day,
         "left_on": NEVER,

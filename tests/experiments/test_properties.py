@@ -43,6 +43,7 @@ def draw(rng):
     lag = rng.integers(-1, window + 1, len(user))
     events = users.iloc[user].assign(
         user=user,
+        user_id=user,
         lag=lag,
         elapsed_days=lag * 1.0,
         valid_from=day[user],

@@ -17,6 +17,8 @@ sources:
   conversions: {{path: conversions.parquet}}
 metrics:
   capped: {{kind: sum, cap: 50}}
+  trimmed: {{kind: sum, cap_quantile: 0.9}}
+  basket: {{kind: ratio, numerator: {{kind: sum}}, denominator: {{kind: count}}}}
   orders: {{kind: count, window_days: 1}}
 """
 PAIR = "variants: [A, B]\n"
@@ -24,7 +26,9 @@ STORED = {
     "patterns": "factors: {x: [A, B], y: [C, D]}\nsegments: [device]\ncuped_days: 1\n"
     "secondary: [orders]",
     "bandit": f"{PAIR}primary: capped\ntraffic: {{policy: thompson}}",
+    "accounts": f"{PAIR}unit: account\nsegments: [device]\ncuped_days: 1\nguardrails: [basket]",
 }
+STREAMED = {"bot": f"{PAIR}secondary: [trimmed]"}
 
 
 def write(root):
@@ -40,13 +44,14 @@ def write(root):
             "device": random.choice(["phone", "desktop"], USERS),
         }
     )
-    variant = np.array(["A", "B"])[account % 2]
     crossers = seen[:300].assign(timestamp=came[:300] + pd.Timedelta("1D"))
     clicks = []
-    for name, settings in STORED.items():
+    for name, settings in (STORED | STREAMED).items():
         site.write(f"experiments/{name}.yaml", f"start: {START}\nwindow_days: 2\n{settings}")
         for rows in (seen, crossers):
             variant = random.choice(["A", "B"], len(rows))
+            if "unit" in settings:
+                variant = np.array(["A", "B"])[rows["account"] % 2]
             shown = {"x": variant, "y": random.choice(["C", "D"], len(rows))}
             if "factors" not in settings:
                 shown = {"variant": variant}
@@ -57,6 +62,9 @@ def write(root):
     bought = pd.DataFrame(
         {"timestamp": came[buyer] + delay, "user_id": buyer.astype(str), "revenue": revenue}
     )
+    bot = {"timestamp": pd.Timestamp(day(2)), "user_id": "bot"}
+    clicks.append(pd.DataFrame([bot | {"experiment": "bot", "variant": "A"}]))
+    bought = pd.concat([bought, pd.DataFrame([bot | {"revenue": 1e12}])])
     site.write("liftline.yaml", SETTINGS)
     for name, rows in {"clicks": pd.concat(clicks), "conversions": bought}.items():
         site.write(f"{name}.parquet", rows[rows["timestamp"] < pd.Timestamp(day(DAYS + 1))])
@@ -69,8 +77,8 @@ def summed(tmp_path_factory):
     site, loaded, streamed = write(tmp_path_factory.mktemp("summed")), set(), set()
     load, stream = ObservationLoader.load, running_sums.RunningSums.stream
 
-    def watched_load(self, experiment, *arguments):
-        found = load(self, experiment, *arguments)
+    def watched_load(self, experiment, **options):
+        found = load(self, experiment, **options)
         loaded.update([experiment.name] if len(found.events) else [])
         return found
 
@@ -83,20 +91,22 @@ def summed(tmp_path_factory):
         patch.setattr(summing, "_ROWS_AT_ONCE", 10_000)
         patch.setattr(ObservationLoader, "load", watched_load)
         patch.setattr(running_sums.RunningSums, "stream", watched_stream)
-        assert site.run(day(DAYS)).problems == ()
+        assert site.run(day(DAYS + 1)).problems == ()
     return site, loaded, streamed
 
 
 def test_no_experiment_loads_its_conversions(summed):
     _, loaded, streamed = summed
     assert loaded == set()
-    assert streamed == set()
+    assert streamed == set(STREAMED)
 
 
 def test_the_results_are_those_from_rows(summed, tmp_path, monkeypatch):
     monkeypatch.setattr(running_sums, "_LARGE", 10**9)
     from_rows = write(tmp_path)
-    assert from_rows.run(day(DAYS)).problems == ()
+    assert from_rows.run(day(DAYS + 1)).problems == ()
     expected = from_rows.tables()
     assert {"orders", "revenue"} < set(expected["segment_factor_effects"]["metric"])
+    assert expected["health_checks"]["detail"].str.contains("The user 'bot' has 1 conv").any()
+    assert expected["decisions"]["reason"].str.contains("the results go no further").any()
     assert_same_tables(summed[0].tables(), expected)

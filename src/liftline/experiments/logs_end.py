@@ -1,13 +1,17 @@
 """Logs that simply end: the days after their last are unknown, not days without a conversion."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from liftline.metrics.observations import NEVER, earliest
 from liftline.metrics.sample import Sample
-from liftline.stats.arrays import Bools, Ints, divide
+from liftline.metrics.tally import Counts, Marks, Tally
+from liftline.stats.arrays import Bools, Floats, Ints, divide
 
 _BELIEVABLE = 5
 """If more conversions than this were due, none comes by chance less than once in a hundred."""
@@ -33,6 +37,26 @@ class Silence(NamedTuple):
         return f"The logs end on {last}, when hardly any conversions were still due."
 
 
+@dataclass(frozen=True)
+class Waits(Tally):
+    """Conversions by their lag, and by the half days since the click, rounded up."""
+
+    def marks(self, sample: Sample) -> Iterator[Marks]:
+        elapsed, lags = sample.events.elapsed_days, sample.window + 1
+        rows = np.flatnonzero(elapsed >= 0)
+        half_days = np.ceil(2 * elapsed[rows]).astype(np.int64)
+        label, waits = pd.factorize(half_days * lags + sample.cells.lag[rows])
+        labels = [f"{wait % lags} {wait // lags}" for wait in waits]
+        yield Marks(labels, label, sample.cells.known_on[rows])
+
+    @staticmethod
+    def by(counts: Counts, day: int) -> tuple[Ints, Ints, Floats]:
+        """The lag and the half days of each wait that had been seen by a day, and how often."""
+        labels = [label for label in counts.labels("") if counts.first_day(label) <= day]
+        lags, half_days = np.array([label.split() for label in labels], np.int64).reshape(-1, 2).T
+        return lags, half_days, np.array([counts.by(label, np.array([day]))[0] for label in labels])
+
+
 def silences(sample: Sample, silent: Ints, first_day: int, last_enrolment: int) -> list[Silence]:
     """Those that reach `first_day` or later, and that begin while the experiment needs data."""
     first_enrolment = earliest(sample.cohorts.day)
@@ -52,11 +76,10 @@ def _more_is_due(sample: Sample, last: int) -> bool:
     ages = last - sample.cohorts.day[enrolled]
     by_age = np.bincount(np.minimum(ages, sample.window), sample.cohorts.users[enrolled])
     reached = by_age[::-1].cumsum()[::-1]
-    seen = (sample.cells.known_on <= last) & (sample.events.elapsed_days >= 0)
-    lags, elapsed = sample.cells.lag[seen], sample.events.elapsed_days[seen]
-    by_lag = np.bincount(lags, minlength=len(reached))
+    lags, half_days, seen = Waits.by(sample.count(Waits()), last)
+    by_lag = np.bincount(lags, seen, len(reached))
     due = (divide(by_lag, reached, 0) * (reached[0] - reached)).sum()
     # Lags that nobody has reached are taken to hold as much as the later half of the others.
-    slowest = (elapsed > (ages.max() + 1) / 2) & (ages.max() < sample.window)
-    late = np.count_nonzero((lags > 0) | slowest)
-    return bool(due + slowest.sum() > _BELIEVABLE and late > _HARDLY_ANY * len(lags))
+    slowest = (half_days > ages.max() + 1) & (ages.max() < sample.window)
+    late = seen[(lags > 0) | slowest].sum()
+    return bool(due + seen[slowest].sum() > _BELIEVABLE and late > _HARDLY_ANY * seen.sum())

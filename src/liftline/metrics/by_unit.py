@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from liftline.metrics.sample import Sample
+from liftline.metrics.series import TotalsOf
 from liftline.metrics.units import Units, comparison_weights
 from liftline.stats.arrays import Bools, Floats, Ints, each_field, pick
 from liftline.stats.clusters import Clustered, clustered
@@ -35,20 +36,16 @@ class ByUnit:
 
     @classmethod
     def of(cls, group: ArmGroup, units: Units) -> ByUnit:
-        sample = group.sample
-        pairs = ((units.of_cohorts, sample.cohorts.arm), (units.of_events, sample.cells.arm))
-        keys = [np.where(arm >= 0, unit * sample.arms + arm, -1) for unit, arm in pairs]
-        found = np.unique(keys[0][keys[0] >= 0])
-        rows = (np.where(key >= 0, np.searchsorted(found, key), -1) for key in keys)
-        unit, arm = np.divmod(found, sample.arms)
-        return cls(group, arm, units.first_day[unit], sample.regrouped(len(found), *rows))
+        unit, arm, sample = group.sample.by_unit()
+        return cls(group, arm, units.first_day[unit], sample)
 
     def estimates(self, metric: Metric, caps: Floats, independent: Estimate) -> list[Estimate]:
         """Days × arms: the arms' own, then the variant's and the control's side of a comparison."""
-        triangle = lru_cache(1)(partial(self.sample.triangle, metric, cuped=self.group.cuped))
+        triangle = lru_cache(1)(self.sample.summed)
+        wanted = (TotalsOf(metric, cap or metric.fixed_cap, self.group.cuped) for cap in caps)
         days = (
-            self._on(place, metric, triangle(cap or metric.fixed_cap), pick(independent, place))
-            for place, cap in enumerate(caps)
+            self._on(place, metric, triangle(totals), pick(independent, place))
+            for place, totals in enumerate(wanted)
         )
         return [each_field(lambda *each: np.stack(each), *side) for side in zip(*days, strict=True)]
 

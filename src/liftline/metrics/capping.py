@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
 from liftline.metrics.metric import Metric
+from liftline.metrics.rounded_totals import RoundedTotals, rounded_quantiles
 from liftline.stats.arrays import Floats, Ints
 
 if TYPE_CHECKING:
     from liftline.metrics.sample import Sample
+    from liftline.metrics.tally import Tally
 
 
 class CappedMetric(Metric):
@@ -36,15 +37,10 @@ class CappedMetric(Metric):
 
     def caps(self, sample: Sample, days: Ints) -> Floats:
         """A quantile is rounded, so that it seldom moves and many days share a triangle."""
-        caps = super().caps(sample, days)
         if not self.cap_quantile:
-            return caps
-        (measure,) = self.measures
-        rows = sample.ever_counted(self, measure)
-        user, amounts = sample.events.user[rows], sample.amounts(measure, rows)[rows]
-        known_on, left_on = sample.cells.known_on[rows], sample.cells.left_on[rows]
-        for place, day in enumerate(days):
-            totals = np.bincount(user, amounts * ((known_on <= day) & (day < left_on)))
-            if (totals > 0).any():
-                caps[place] = float(f"{np.quantile(totals[totals > 0], self.cap_quantile):.2g}")
-        return caps
+            return super().caps(sample, days)
+        return rounded_quantiles(sample, RoundedTotals(self), self.cap_quantile, days)
+
+    @property
+    def tallies(self) -> tuple[Tally, ...]:
+        return (RoundedTotals(self),) if self.cap_quantile else ()

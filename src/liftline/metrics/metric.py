@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from liftline.metrics.arm_group import ArmEstimates, ArmGroup
     from liftline.metrics.profile import ValueProfile
     from liftline.metrics.sample import Sample
+    from liftline.metrics.tally import Tally
     from liftline.stats.lag_weights import Moments
 
 MeasuredIn = Literal["share", "money", "number"]
@@ -123,6 +124,11 @@ class Metric(Scope):
     def caps(self, sample: Sample, days: Ints) -> Floats:
         """The cap as of each day."""
         return np.full(len(days), float(self.fixed_cap))
+
+    @property
+    def tallies(self) -> tuple[Tally, ...]:
+        """What it counts beside what every metric does."""
+        return ()
 
     def sole_totals(self, sample: Sample, days: Ints, value_per_conversion: float | None) -> Floats:
         """As of each day, the one total that every converter has, if there is one; else NaN."""

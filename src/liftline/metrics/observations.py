@@ -1,6 +1,6 @@
 """An experiment's users and their conversions, as the SQL models hand them to Python."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -55,9 +55,9 @@ class Observations:
         cohorts = self.cohorts if cohorts is None else cohorts
         return Observations(cohorts, events, self.silent_days, self.late_by)
 
-    def enough_for(self, day: int) -> "Observations":
-        """With at least the events that can count by this day."""
-        return self
+    def without(self, user_ids: Collection[str], enrolled_by: int) -> "Observations":
+        """Less these users' events. It may also lack those of users who enrolled after that day."""
+        return self.instead(self.events[~self.events["user_id"].isin(user_ids)])
 
     def chunks(self, enrolled_by: int = NEVER) -> Iterator[pd.DataFrame]:
         """The events, some whole users at a time, of at least those who had enrolled by a day.

@@ -27,6 +27,7 @@ class View:
     window: int
     same_day: bool = False
     segment: str | None = None
+    by_unit: bool = False
 
     def within(self, window: int, same_day: bool = False) -> View:
         return self if window >= self.window else replace(self, window=window, same_day=same_day)
@@ -34,7 +35,8 @@ class View:
     @property
     def columns(self) -> tuple[str, ...]:
         """Those whose values tell its arms apart."""
-        return ("variant", f"segment:{self.segment}") if self.segment else ("variant",)
+        segment = [f"segment:{self.segment}"] if self.segment else []
+        return ("variant", *segment, *["unit"] * self.by_unit)
 
 
 @dataclass(frozen=True)

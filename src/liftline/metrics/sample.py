@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,9 @@ from liftline.metrics.units import Units
 from liftline.sources.refunds import names_a_refund
 from liftline.stats.arrays import Bools, Floats, Ints, pick
 from liftline.stats.triangle import Cells, Cohorts, Triangle, build_triangle
+
+if TYPE_CHECKING:
+    from liftline.metrics.requests import Request
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,18 @@ class Sample:
             ReadRows.by_key(events),
         )
 
+    @property
+    def with_rows(self) -> Sample:
+        """For what cannot be worked out from sums."""
+        return self
+
+    def parts(self, enrolled_by: int) -> Iterator[Sample]:
+        """As `Observations.chunks`. Their events are in memory, but they may lack cohorts."""
+        yield self
+
+    def prepare(self, requests: Iterable[Request]) -> None:
+        """A hint that these sums will be asked for, so that one pass over the rows can do."""
+
     def within(self, window: int, same_day: bool = False) -> Sample:
         """Under a shorter window, with the same rows. `same_day` ends it with the click's day."""
         if window >= self.window:
@@ -134,6 +150,15 @@ class Sample:
     def merged(self, arms: int, of_arms: Ints) -> Sample:
         """Gives every arm a new one, and drops those whose new one is negative."""
         return self.regrouped(arms, of_arms[self.cohorts.arm], of_arms[self.cells.arm])
+
+    def by_unit(self) -> tuple[Ints, Ints, Sample]:
+        """Each pair of a unit and an arm that has users, and the sample whose arms they are."""
+        assert self.units
+        pairs = ((self.units.of_cohorts, self.cohorts.arm), (self.units.of_events, self.cells.arm))
+        keys = [np.where(arm >= 0, unit * self.arms + arm, -1) for unit, arm in pairs]
+        found = np.unique(keys[0][keys[0] >= 0])
+        rows = (np.where(key >= 0, np.searchsorted(found, key), -1) for key in keys)
+        return *np.divmod(found, self.arms), self.regrouped(len(found), *rows)
 
     def users_on(self, day: int) -> Floats:
         """Each arm's users as of a day."""

@@ -40,3 +40,10 @@ class TriangleOf(Series):
 
     def of(self, sample: Sample) -> tuple[Ints, Floats]:
         return sample.series(self.metric, self.cap, self.cuped)
+
+
+@dataclass(frozen=True)
+class TotalsOf(TriangleOf):
+    """A triangle without products, which errors by unit do not need."""
+
+    has_products: ClassVar[bool] = False

@@ -6,19 +6,18 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from liftline.metrics.observations import NEVER, Observations
-from liftline.metrics.requests import Request, View, label, labelled, sum_rows
-from liftline.metrics.sample import Sample, cohorts_of, places
+from liftline.metrics.requests import Request, View, label, labelled, sample_of_events, sum_rows
+from liftline.metrics.sample import Sample, places
 from liftline.metrics.series import Series, TriangleOf
 from liftline.metrics.tally import Counts, Tally
-from liftline.stats.arrays import Floats, Ints, pick
+from liftline.stats.arrays import Ints
 from liftline.stats.sums import Sums, totals_by_key
-from liftline.stats.triangle import Cohorts, Triangle
+from liftline.stats.triangle import Triangle
 
 
 class SummedObservations(Observations):
@@ -28,20 +27,28 @@ class SummedObservations(Observations):
         self,
         eventless: Observations,
         sums: Mapping[str, Sums],
-        load: Callable[[int], pd.DataFrame],
+        load: Callable[[], pd.DataFrame],
         stream: Callable[[int], Iterable[pd.DataFrame]],
     ) -> None:
-        """`load` gives the events of users who had enrolled by a day, and `stream` in chunks."""
+        """`load` gives all events; `stream`, in chunks, those of users enrolled by a day."""
         self.sums, self._eventless = dict(sums), eventless
         self._load, self._stream = load, stream
         vars(self).update({name: v for name, v in vars(eventless).items() if name != "events"})
 
     @property
     def events(self) -> pd.DataFrame:
-        return self._load(NEVER)
+        return self._load()
 
-    def enough_for(self, day: int) -> Observations:
-        return self.instead(self._load(day))
+    def without(self, user_ids: Collection[str], enrolled_by: int) -> Observations:
+        """Its sums are added up anew: taking away a huge amount would leave only rounding."""
+
+        def others(events: pd.DataFrame) -> pd.DataFrame:
+            return events[~events["user_id"].isin(user_ids)]
+
+        def stream(day: int) -> Iterable[pd.DataFrame]:
+            return map(others, self._stream(min(day, enrolled_by)))
+
+        return SummedObservations(self._eventless, {}, lambda: others(self.events), stream)
 
     @property
     def no_events(self) -> pd.DataFrame:
@@ -59,15 +66,15 @@ def sample_of(
 ) -> Sample:
     """As `Sample.of`, but from the observations' sums if they have any."""
 
-    def rows() -> Sample:
-        return Sample.of(observations, variants, window, value_per_conversion)
+    def of(rows: Observations) -> Sample:
+        return Sample.of(rows, variants, window, value_per_conversion)
 
     if not isinstance(observations, SummedObservations):
-        return rows()
+        return of(observations)
     source = _Source(observations, window, value_per_conversion)
     arm_of = {label(variant): arm for arm, variant in enumerate(variants)}
-    cohorts = cohorts_of(observations, variants)
-    return SummedSample(source, View(window), len(variants), arm_of, cohorts, rows)
+    eventless = of(observations.instead(observations.no_events))
+    return SummedSample(source, View(window), arm_of, eventless, lambda: of(observations))
 
 
 def by_segment(
@@ -86,14 +93,15 @@ def by_segment(
         return np.where(np.minimum(segment, variant) >= 0, segment * len(variants) + variant, -1)
 
     def rows() -> Sample:
-        return sample.regrouped(count, arms(observations.cohorts), arms(observations.events))
+        whole = sample.with_rows
+        return whole.regrouped(count, arms(observations.cohorts), arms(observations.events))
 
     if not isinstance(sample, SummedSample):
         return rows()
-    cohorts = replace(sample.cohorts, arm=arms(observations.cohorts))
+    eventless = sample.eventless.regrouped(count, arms(observations.cohorts), np.zeros(0, np.int64))
     labels = (label(variant, segment) for segment in segments for variant in variants)
     view, arm_of = replace(sample.view, segment=attribute), {n: a for a, n in enumerate(labels)}
-    return SummedSample(sample.source, view, count, arm_of, pick(cohorts, cohorts.arm >= 0), rows)
+    return SummedSample(sample.source, view, arm_of, eventless, rows)
 
 
 class _Source:
@@ -111,9 +119,17 @@ class _Source:
             wider = replace(request, of=replace(series, cuped=True))
             if wider.key in held:
                 held[request.key] = held[wider.key].first_series(len(series.metric.measures))
-        if request.key not in held:
-            held |= self.added_up(self.observations.chunks(), [request])
+        self.prepare([request])
         return held[request.key]
+
+    def prepare(self, requests: Iterable[Request]) -> None:
+        held = self.observations.sums
+        if missing := {request.key: request for request in requests if request.key not in held}:
+            held |= self.added_up(self.observations.chunks(), list(missing.values()))
+
+    def sample(self, events: pd.DataFrame, view: View) -> Sample:
+        whole = sample_of_events(events, self._window, self._value)
+        return whole.within(view.window, view.same_day)
 
     def added_up(
         self, chunks: Iterable[pd.DataFrame], requests: Sequence[Request]
@@ -123,46 +139,60 @@ class _Source:
 
 
 class SummedSample(Sample):
-    """It gives the same answers as the sample of all its rows."""
+    """It gives the same sums as the sample of all its rows, but has no events: see `with_rows`."""
 
     def __init__(
         self,
         source: _Source,
         view: View,
-        arms: int,
         arm_of: Mapping[str, int],
-        cohorts: Cohorts,
+        eventless: Sample,
         load: Callable[[], Sample],
     ) -> None:
-        """`arm_of` has the labels that it keeps."""
-        self.source, self.view, self._arm_of, self._load = source, view, arm_of, load
-        late_by = source.observations.late_by
-        vars(self).update(arms=arms, window=view.window, cohorts=cohorts, late_by=late_by)
+        """`arm_of` has the labels that it keeps, and `eventless` all that cohorts can tell."""
+        self.source, self.view, self.eventless = source, view, eventless
+        self._arm_of, self._load = arm_of, load
+        for name in ("arms", "window", "cohorts", "late_by", "units"):
+            vars(self)[name] = getattr(eventless, name)
 
     @cached_property
-    def rows(self) -> Sample:
+    def with_rows(self) -> Sample:
         return self._load()
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.rows, name)
+    def parts(self, enrolled_by: int) -> Iterator[Sample]:
+        for events in self.source.observations.chunks(enrolled_by):
+            yield self.source.sample(self._own(events), self.view)
+
+    def prepare(self, requests: Iterable[Request]) -> None:
+        self.source.prepare(requests)
 
     def within(self, window: int, same_day: bool = False) -> Sample:
         if window >= self.window:
             return self
-        view, load = self.view.within(window, same_day), lambda: self.rows.within(window, same_day)
-        return SummedSample(self.source, view, self.arms, self._arm_of, self.cohorts, load)
-
-    def regrouped(self, arms: int, of_cohorts: Ints, of_events: Ints) -> Sample:
-        return self.rows.regrouped(arms, of_cohorts, of_events)
-
-    def of_values(self, rows: Ints, values: Floats) -> Sample:
-        return self.rows.of_values(rows, values)
+        view = self.view.within(window, same_day)
+        return self._changed(view, self._arm_of, lambda rows: rows.within(window, same_day))
 
     def merged(self, arms: int, of_arms: Ints) -> Sample:
         arm_of = {name: new for name, arm in self._arm_of.items() if (new := of_arms[arm]) >= 0}
-        cohorts = replace(self.cohorts, arm=of_arms[self.cohorts.arm])
-        cohorts, load = pick(cohorts, cohorts.arm >= 0), lambda: self.rows.merged(arms, of_arms)
-        return SummedSample(self.source, self.view, arms, arm_of, cohorts, load)
+        return self._changed(self.view, arm_of, lambda rows: rows.merged(arms, of_arms))
+
+    def by_unit(self) -> tuple[Ints, Ints, Sample]:
+        assert self.units
+        unit, arm, eventless = self.eventless.by_unit()
+        names = self.units.names.to_numpy(object)[unit]
+        arm_of = {
+            label(whole, names[row]): row
+            for whole, place in self._arm_of.items()
+            for row in np.flatnonzero(arm == place).tolist()
+        }
+        view, load = replace(self.view, by_unit=True), lambda: self.with_rows.by_unit()[2]
+        return unit, arm, SummedSample(self.source, view, arm_of, eventless, load)
+
+    def _changed(
+        self, view: View, arm_of: Mapping[str, int], change: Callable[[Sample], Sample]
+    ) -> Sample:
+        eventless = change(self.eventless)
+        return SummedSample(self.source, view, arm_of, eventless, lambda: change(self.with_rows))
 
     def summed(self, series: Series) -> Triangle:
         sums = self.source.sums(Request(self.view, series))

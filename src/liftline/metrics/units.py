@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from liftline.metrics.observations import NEVER, Observations, earliest
 from liftline.stats.arrays import Floats, Ints, divide
@@ -16,6 +17,7 @@ from liftline.stats.triangle import Cohorts
 class Units:
     """Units are numbered in the order of their names."""
 
+    names: pd.Index
     first_day: Ints
     """For each unit, the day of its first user."""
     of_cohorts: Ints
@@ -31,7 +33,7 @@ class Units:
         )
         first_day = np.full(len(names), NEVER)
         np.minimum.at(first_day, of_cohorts, cohorts["day"].to_numpy(np.int64))
-        return cls(first_day, of_cohorts, of_events)
+        return cls(names, first_day, of_cohorts, of_events)
 
     def only(self, cohorts: Ints | slice, events: Ints | slice) -> Units:
         return replace(self, of_cohorts=self.of_cohorts[cohorts], of_events=self.of_events[events])

@@ -64,6 +64,7 @@ class PatternHistory:
         fixed = experiment.traffic.policy == "fixed"
         self._stratum = np.searchsorted(changes, self._day, side="right") if fixed else self._day
         self._dated: dict[tuple[str, str | None], tuple[float, DatedOutcomes]] = {}
+        self._caps: dict[tuple[str, int], float] = {}
         self._breakdown = cache(self._break_down)
 
     def arrivals(self, day: int) -> Sequence[Floats]:
@@ -107,7 +108,10 @@ class PatternHistory:
         if segment:
             values, sample = self._breakdown(segment.attribute)
             block = values.index(segment.value)
-        [cap] = metric.definition.caps(metric.narrowed(self._observed), np.array([day]))
+        if (metric.name, day) not in self._caps:
+            caps = metric.definition.caps(metric.narrowed(self._observed), np.array([day]))
+            self._caps[metric.name, day] = caps[0]
+        cap = self._caps[metric.name, day]
         key = (metric.name, segment.attribute if segment else None)
         if key not in self._dated or self._dated[key][0] != cap:
             narrowed = metric.narrowed(sample)

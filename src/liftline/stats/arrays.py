@@ -25,6 +25,9 @@ def divide(top: ArrayLike, bottom: ArrayLike, otherwise: float = np.nan) -> Floa
 def sum_by(group: Ints, rows: Floats, groups: int) -> Floats:
     """Adds up the rows of a matrix that share a group."""
     width = rows.shape[1]
+    if 0 < width < len(rows) // 1000:
+        # A long, narrow matrix is quicker by column, and needs no index as large as itself.
+        return np.column_stack([np.bincount(group, column, groups) for column in rows.T])
     slots = group[:, None] * width + np.arange(width)
     sums = np.bincount(slots.ravel(), rows.ravel(), groups * width)
     return sums.reshape(groups, width).astype(np.float64, copy=False)

@@ -73,24 +73,22 @@ class SharedInputs:
         loader = next(loader for loader in loaders if experiment in loader)
         sums, late_by = self._sums.of(experiment), self.logs["conversions"].late_by
         observations = replace(
-            loader.load(experiment, date.max if sums is None else date.min),
+            loader.load(experiment, with_events=sums is None),
             silent_days=experiment.day_numbers(self.silent_days),
             late_by={(day - experiment.start).days: days for day, days in late_by.items()},
         )
         if sums is None:
             return observations
 
-        def day(number: int) -> date:
-            return date.max if number == NEVER else experiment.date_of(number)
-
-        def load(enrolled_by: int) -> pd.DataFrame:
-            return loader.load(experiment, day(enrolled_by)).events
+        def load() -> pd.DataFrame:
+            return loader.load(experiment).events
 
         def stream(enrolled_by: int) -> Iterator[pd.DataFrame]:
             records, events = map(self.relation, (RECORDS, EVENTS))
             assert isinstance(records, Stored)
             assert isinstance(events, Query)
-            return self._sums.stream(records, events, experiment, day(enrolled_by))
+            day = date.max if enrolled_by == NEVER else experiment.date_of(enrolled_by)
+            return self._sums.stream(records, events, experiment, day)
 
         return SummedObservations(observations, sums, load, stream)
 

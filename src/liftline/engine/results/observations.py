@@ -1,7 +1,6 @@
 """Loads experiments' cohorts and converters, in one query for many small ones."""
 
 from collections.abc import Container, Mapping, Sequence
-from datetime import date
 
 import duckdb
 import pyarrow as pa
@@ -41,7 +40,7 @@ class ObservationLoader:
         together = [experiment for experiment in experiments if experiment.name not in alone]
         groups = batches(together, self._users, _USERS_AT_ONCE)
         self._groups = {experiment.name: group for group in groups for experiment in group}
-        self._loaded: dict[tuple[str, date], Observations] = {}
+        self._loaded: dict[tuple[str, bool], Observations] = {}
 
     def _users(self, experiment: Experiment) -> int:
         return int(self._cohorts[experiment.name]["users"].to_numpy().sum())
@@ -55,18 +54,16 @@ class ObservationLoader:
     def __contains__(self, experiment: Experiment) -> bool:
         return experiment.name in self._cohorts
 
-    def load(self, experiment: Experiment, enrolled_by: date = date.max) -> Observations:
-        """All the cohorts, and the events of the users who had enrolled by that day."""
-        if (experiment.name, enrolled_by) not in self._loaded:
+    def load(self, experiment: Experiment, *, with_events: bool = True) -> Observations:
+        if (experiment.name, with_events) not in self._loaded:
             group = self._groups.get(experiment.name, [experiment])
-            wanted = "false" if enrolled_by == date.min else f"day <= '{enrolled_by}'"
-            rows = f"from ({self._marts[self._events]}) where {wanted}"
+            rows = f"from ({self._marts[self._events]}) where {with_events}"
             events = self._query(self._events, events_query(rows, group, self._keeps_crossers))
             for number, member in enumerate(group):
-                self._loaded[member.name, enrolled_by] = Observations(
+                self._loaded[member.name, with_events] = Observations(
                     frame(self._cohorts[member.name], member), events_frame(events[number], member)
                 ).skipping(member.day_numbers(member.skip_days), member.longest_window)
-        return self._loaded[experiment.name, enrolled_by]
+        return self._loaded[experiment.name, with_events]
 
 
 def check_columns(experiment: Experiment, cleaned: Logs) -> None:

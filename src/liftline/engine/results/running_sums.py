@@ -23,7 +23,6 @@ from liftline.engine.results.summing import (
 )
 from liftline.engine.workspace import Workspace
 from liftline.experiments.settings import Experiment
-from liftline.experiments.sums import can_be_summed
 from liftline.project.features import FEATURES
 from liftline.project.project import Project
 from liftline.stats.sums import Sums, total
@@ -34,6 +33,8 @@ RECORDS, EVENTS = "user_records", "followed_events"
 
 _LARGE = 100_000
 """With fewer rows than this, an experiment's are as quickly loaded as its sums."""
+_FEW_UNITS = 1000
+"""More units need more rows in proportion: a small unit's sums outweigh its rows."""
 _ROWS_A_TASK = 1_500_000
 _MOST_CANCELLED = 10_000
 """Taking away this many times what remains could leave rounding behind, so all is summed anew."""
@@ -107,11 +108,13 @@ class RunningSums:
 
     def _plan(self, records: Stored) -> Plan:
         project, plan = self._workspace.project, {}
-        candidates = {e.name: e for e in project.experiments if can_be_summed(e)}
-        large = candidates.keys() & self._state.experiments.keys()
+        candidates, stored = {e.name: e for e in project.experiments}, self._state.experiments
+        kept = candidates.keys() & stored.keys()
+        large = {name for name in kept if stored[name].rules == _rules(candidates[name])}
         if len(large) < len(candidates) and records.partitions[WHOLE].rows >= _LARGE:
             rows = self._workspace.data.scan(records.partitions[WHOLE].files)
-            query = f"select experiment from {rows} group by all having count(*) >= {_LARGE}"
+            least = f"{_LARGE} * greatest(1, approx_count_distinct(unit) / {_FEW_UNITS})"
+            query = f"select experiment from {rows} group by all having count(*) >= {least}"
             found = self._workspace.db.execute(query).fetchall()
             large |= candidates.keys() & {name for (name,) in found}
         for name in sorted(large):
@@ -197,6 +200,7 @@ def _rules(experiment: Experiment) -> str:
         code_version(),
         experiment.start,
         experiment.segments,
+        experiment.unit,
         experiment.readings,
         experiment.skip_days,
         experiment.has_one_even_split,

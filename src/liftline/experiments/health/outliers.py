@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import date
 
 import numpy as np
+from pandas.api.extensions import ExtensionArray
 
 from liftline.common.wording import amount, gain, listed, plural
 from liftline.engine.analysis import Inputs
@@ -16,7 +17,8 @@ from liftline.experiments.experiment_data import ExperimentData
 from liftline.experiments.health.check import Finding, HealthCheck
 from liftline.experiments.heavy_users import KINDS, Totals, largest_share, watched_totals
 from liftline.experiments.roles import ReportedMetric
-from liftline.metrics.observations import Observations
+from liftline.experiments.sums import requests_of
+from liftline.metrics.requests import sample_of_events
 from liftline.metrics.sample import Sample
 from liftline.stats.arrays import Floats, Ints
 
@@ -31,6 +33,32 @@ Users = tuple[str, ...]
 """Their ids."""
 
 
+class _Largest:
+    """Of the sizes of users' totals on one day: how many there are, their sum, and the top few."""
+
+    def __init__(self) -> None:
+        self._users, self._sum = 0, 0.0
+        self._top: list[tuple[float, str]] = []
+
+    def add(self, sizes: Floats, user: Ints, ids: ExtensionArray) -> None:
+        """`sizes` is by user; the others are by event."""
+        users, most = np.flatnonzero(sizes), _MOST_USERS + 1
+        self._users, self._sum = self._users + len(users), self._sum + float(sizes.sum())
+        if len(users) > most:
+            users = users[np.argpartition(-sizes[users], most)[:most]]
+        named = zip(sizes[users].tolist(), ids.take(np.searchsorted(user, users)), strict=True)
+        self._top = sorted([*self._top, *named], reverse=True)[:most]
+
+    def outliers(self) -> list[str]:
+        if self._users < _FEWEST_CONVERTERS:
+            return []
+        sizes = np.array([size for size, _ in self._top])
+        count = np.flatnonzero(sizes[:-1] >= _GAP * sizes[1:]).max(initial=-1) + 1
+        if sizes[:count].sum() < _LEAST_SHARE * self._sum:
+            return []
+        return [user_id for _, user_id in self._top[:count]]
+
+
 def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
     found: dict[int, set[str]] = defaultdict(set)
     for place, ids in _search(data):
@@ -43,9 +71,9 @@ def _check(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
     calls = _calls(data) if days_of else {}
     for users, days in days_of.items():
         span = [day for day in data.days if days[0] <= day <= days[-1]]
-        rest = _calls(replace(data, observations=_without(data.observations, users), days=span))
-        for day in days:
-            findings[day] = _finding(_described(data, users, day), calls[day], rest[day])
+        rest = _calls(_without(data, users, span))
+        for day, described in zip(days, _described(data, users, days), strict=True):
+            findings[day] = _finding(described, calls[day], rest[day])
     for day in data.days:
         yield findings.get(day, Finding("pass", "No user outweighs the others."))
 
@@ -54,17 +82,20 @@ def _search(data: ExperimentData) -> Iterator[tuple[int, Iterable[str]]]:
     """Places among the computed days, each with the ids that outweigh the rest in some total."""
     if not (doubts := list(_doubts(data))):
         return
-    days = data.timeline.computed
+    days, experiment = data.timeline.computed, data.experiment
+    largest: dict[tuple[int, int], _Largest] = defaultdict(_Largest)
     # A large test is in doubt only on its first days, whose rows are few.
-    rows = data.observations.enough_for(max(int(days[places[-1]]) for *_, places in doubts))
-    sample = (data if rows is data.observations else replace(data, observations=rows)).sample
-    for metric, totals, kind, places in doubts:
-        amounts = totals.added(metric.narrowed(sample))[kind]
-        for place, sizes in zip(
-            places.tolist(), _sizes(sample, amounts, days[places]), strict=True
-        ):
-            if users := _outliers(sizes):
-                yield place, rows.events["user_id"][rows.events["user"].isin(users)]
+    for events in data.observations.chunks(max(int(days[places[-1]]) for *_, places in doubts)):
+        sample = sample_of_events(
+            events, experiment.longest_window, experiment.value_per_conversion
+        )
+        for doubt, (metric, totals, kind, places) in enumerate(doubts):
+            amounts = totals.added(metric.narrowed(sample))[kind]
+            by_day = _sizes(sample, amounts, days[places])
+            for place, sizes in zip(places.tolist(), by_day, strict=True):
+                largest[doubt, place].add(sizes, sample.events.user, events["user_id"].array)
+    for (_, place), found in largest.items():
+        yield place, found.outliers()
 
 
 def _doubts(data: ExperimentData) -> Iterator[tuple[ReportedMetric, Totals, str, Ints]]:
@@ -93,21 +124,13 @@ def _sizes(sample: Sample, amounts: Floats, days: Ints) -> Iterator[Floats]:
         yield np.abs(totals).round(6)
 
 
-def _outliers(totals: Floats) -> list[int]:
-    sizes = np.sort(totals[totals > 0])[::-1]
-    if len(sizes) < _FEWEST_CONVERTERS:
-        return []
-    above_a_gap = np.flatnonzero(sizes[:_MOST_USERS] >= _GAP * sizes[1 : _MOST_USERS + 1])
-    top = sizes[: above_a_gap.max(initial=-1) + 1]
-    if top.sum() < _LEAST_SHARE * sizes.sum():
-        return []
-    return [int(user) for user in np.flatnonzero(totals >= top[-1])]
-
-
-def _without(observations: Observations, users: Users) -> Observations:
+def _without(data: ExperimentData, users: Users, days: list[date]) -> ExperimentData:
     """They stay enrolled, as users who did not convert: a few more of those change nothing."""
-    events = observations.events
-    return observations.instead(events[~events["user_id"].isin(users)])
+    observations = data.observations.without(users, data.experiment.day_number(days[-1]))
+    rest, window = replace(data, observations=observations, days=days), data.sample.window
+    wanted = requests_of(data.experiment, data.metrics)
+    rest.sample.prepare(r for r in wanted if r.view.window <= window and not r.view.segment)
+    return rest
 
 
 def _calls(data: ExperimentData) -> dict[date, Explanation]:
@@ -116,17 +139,23 @@ def _calls(data: ExperimentData) -> dict[date, Explanation]:
     return {call.day: call.explanation for call in calls}
 
 
-def _described(data: ExperimentData, users: Users, day: date) -> str:
-    events, number = data.observations.events, data.experiment.day_number(day)
-    events = events[events["user_id"].isin(users)].query(
-        f"elapsed_days >= 0 and day + lag <= {number} and valid_from <= {number} < left_on"
-    )
+def _described(data: ExperimentData, users: Users, days: list[date]) -> Iterator[str]:
+    numbers = data.experiment.day_numbers(days)
+    counts, totals = np.zeros(len(days), np.int64), np.zeros(len(days))
+    for events in data.observations.chunks(numbers[-1]):
+        own = events[events["user_id"].isin(users) & (events["elapsed_days"] >= 0)]
+        known_on = np.maximum(own["day"] + own["lag"], own["valid_from"])
+        for place, day in enumerate(numbers if len(own) else ()):
+            revenue = own["revenue"][(known_on <= day) & (day < own["left_on"])]
+            counts[place] += len(revenue)
+            totals[place] += revenue.sum()
     ids = [f"'{user_id}'" for user_id in users]
     who = (
         f"The user {ids[0]} has" if len(ids) == 1 else f"The users {listed(ids, _MOST_USERS)} have"
     )
-    worth = f" worth {amount(total, data.currency)}" if (total := events["revenue"].sum()) else ""
-    return f"{who} {plural(len(events), 'conversion')}{worth}, far beyond anyone else."
+    for count, total in zip(counts.tolist(), totals.tolist(), strict=True):
+        worth = f" worth {amount(total, data.currency)}" if total else ""
+        yield f"{who} {plural(count, 'conversion')}{worth}, far beyond anyone else."
 
 
 def _finding(described: str, everyone: Explanation, rest: Explanation) -> Finding:

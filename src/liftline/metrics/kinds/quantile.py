@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Literal, Self
 
 import numpy as np
@@ -44,7 +45,8 @@ class Quantile(Metric):
         return self.within(sales) if self.of == "events" else super().following(sales)
 
     def estimate(self, group: ArmGroup, profile: ValueProfile) -> ArmEstimates:
-        sample = group.sample
+        sample = group.sample.with_rows
+        group = replace(group, sample=sample)
         elapsed = sample.events.elapsed_days
         periods = [self.in_window(elapsed), *([elapsed < 0] if group.cuped else [])]
         rows, values = zip(*(self._values(sample, period) for period in periods), strict=True)
