@@ -8,17 +8,16 @@ with new_clicks as materialized (
     from {{ ref('stg_clicks') }}
 ),
 
+-- Each column is a cost for all of history. Without their times, these clicks are sorted first.
 earlier_clicks as materialized (
     select
         earlier.day,
         earlier.experiment,
         earlier.user_id,
         earlier.user_hash,
-        earlier.timestamp,
         earlier.variant,
         earlier.segments,
-        earlier.unit,
-        earlier.in_period,
+        {{ 'earlier.unit,' if has_units }}
         earlier.exclusion
     from {{ earlier() }} as earlier
     where earlier.outcome <> 'crossed'
@@ -74,11 +73,15 @@ placed as (
     semi join repeaters on history.user_hash = repeaters.user_hash
     window so_far as (
         partition by history.experiment, history.user_id
-        order by history.timestamp, history._line, history.variant, history.segments, history.unit
+        order by
+            history.timestamp nulls first, history._line,
+            history.variant, history.segments, history.unit
         rows unbounded preceding
     ), in_unit as (
         partition by history.experiment, history.user_id{{ ', history.unit' if has_units }}
-        order by history.timestamp, history._line, history.variant, history.segments, history.unit
+        order by
+            history.timestamp nulls first, history._line,
+            history.variant, history.segments, history.unit
         rows unbounded preceding
     )
 ),

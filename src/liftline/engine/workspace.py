@@ -1,17 +1,20 @@
 """What every stage of a run works with."""
 
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import date
+from math import ceil
 
 from liftline.common.days import Period
 from liftline.common.errors import InputError
 from liftline.common.sql import Connection
-from liftline.engine.compute import Compute
+from liftline.engine.compute import Compute, rows_in_memory
 from liftline.project.project import Project
 from liftline.sources.reading.databases.opening import whole_version
 from liftline.sources.settings import FileFormat
 from liftline.store.folder import DataFolder
 from liftline.store.manifest import Manifest
+from liftline.store.relation import T, batches
 from liftline.store.store import Store
 
 
@@ -34,6 +37,13 @@ class Workspace:
     @property
     def data(self) -> DataFolder:
         return self.store.data
+
+    def batches(
+        self, items: Collection[T], rows: Callable[[T], int], times_memory: int = 1
+    ) -> Iterator[list[T]]:
+        """Each is a task that fits in memory, and no more than one worker's share."""
+        share = ceil(sum(map(rows, items)) / self.compute.workers)
+        return batches(items, rows, min(share, times_memory * rows_in_memory(self.db)))
 
     def content_version(self, form: FileFormat) -> str | None:
         """Of a subject's own file or query, asked for once a run.

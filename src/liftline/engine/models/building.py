@@ -88,7 +88,7 @@ class Builder:
         workspace, query = self._workspace, self._query
         selects = [
             f"{self._model.typed(query.select(days))} where {on_days(days)}"
-            for days in batches(stale, query.rows, rows_in_memory(workspace.db))
+            for days in workspace.batches(stale, query.rows)
         ]
         tasks = [Write(self._model, workspace.data, select) for select in selects]
         results = list(workspace.compute.map(write, tasks))

@@ -1,14 +1,14 @@
 """A source's typed, de-duplicated rows, by day."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from datetime import date
 from functools import cached_property
 
 from liftline.common import wording
 from liftline.common.days import Period
 from liftline.common.fingerprint import fingerprint
-from liftline.common.sql import identifier
+from liftline.common.sql import identifier, literals
 from liftline.engine.workspace import Workspace
 from liftline.project.project import Problem
 from liftline.sources.gaps import Gaps
@@ -163,7 +163,22 @@ class CleanedLog:
 
     def select_among(self, days: Collection[date] | None, column: str, ids: str) -> str:
         """Left to itself, DuckDB works out every row's sign and currency before it tries the id."""
-        return self._select(*self._logs_on(days), lambda rows: among(rows, column, ids))
+        logs, condition = self._logs_on(days)
+        rows = stored_rows(self._workspace.data, logs, self._types, condition)
+        if column == "user_id" and self._placeholders:
+            # Only a filter on the id as it was logged spares the scan the other columns.
+            rows = among(rows, column, self._as_logged(ids))
+        counted = among(self._counting(rows, logs, condition), column, ids)
+        return self._shaped(counted, logs, condition)
+
+    def _as_logged(self, ids: str) -> str:
+        """With every id that a row may have lost to another."""
+        found = f"({ids}) union all select unnest({literals(self._placeholders)})"
+        duplicates = self._state.duplicates
+        if not (duplicates.file and duplicates.has_amended):
+            return found
+        judged = self._workspace.data.scan([duplicates.file])
+        return f"{found} union all select user_id from {judged} where amendment.user_id is not null"
 
     def _logs_on(self, days: Collection[date] | None) -> tuple[Collection[StoredLog], str]:
         """With the condition that picks the days' rows from them."""
@@ -206,10 +221,10 @@ class CleanedLog:
             internal += ", _unconverted, _is_refund" + ", _readings" * bool(self.reader.readings)
         return f"select * exclude ({internal}) from ({rows})"
 
-    def _select(
-        self, logs: Collection[StoredLog], condition: str, pick: Callable[[str], str] = str
-    ) -> str:
-        rows = pick(self._counted(logs, condition))
+    def _select(self, logs: Collection[StoredLog], condition: str) -> str:
+        return self._shaped(self._counted(logs, condition), logs, condition)
+
+    def _shaped(self, rows: str, logs: Collection[StoredLog], condition: str) -> str:
         if self._traits.grain is Grain.DAILY_TOTAL:
             return self._as_totals(self._without_untracked(rows))
         if self._traits.grain is Grain.STANDING_VALUE:
@@ -232,8 +247,11 @@ class CleanedLog:
 
     def _counted(self, logs: Collection[StoredLog], condition: str) -> str:
         """The rows that count, with their amounts as they were logged."""
+        rows = stored_rows(self._workspace.data, logs, self._types, condition)
+        return self._counting(rows, logs, condition)
+
+    def _counting(self, rows: str, logs: Collection[StoredLog], condition: str) -> str:
         data, duplicates = self._workspace.data, self._state.duplicates
-        rows = stored_rows(data, logs, self._types, condition)
         if duplicates.file and any(log.id in duplicates.lost for log in logs):
             judged = f"(from {data.scan([duplicates.file])} where {condition})"
             lost = f"select _file, _line from {judged} where fate <> 'kept'"

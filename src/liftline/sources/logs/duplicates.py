@@ -8,7 +8,6 @@ import duckdb
 
 from liftline.common import wording
 from liftline.common.fingerprint import code_fingerprint, fingerprint
-from liftline.engine.compute import rows_in_memory
 from liftline.engine.workspace import Workspace
 from liftline.project.project import Problem
 from liftline.sources.logs.cleaned import CleanedLog
@@ -22,7 +21,6 @@ from liftline.sources.logs.repeats.search import find_candidates
 from liftline.sources.logs.stored import event_logs, stored_rows
 from liftline.sources.schema import EVENT_KINDS, KINDS, NO_USER, Grain, SourceKind, stored_types
 from liftline.store.manifest import DayRows, Duplicates, StoredLog
-from liftline.store.relation import batches
 
 
 def update_duplicates(workspace: Workspace, kind: SourceKind) -> list[Problem]:
@@ -83,13 +81,12 @@ def _settle(
     before = workspace.manifest.sources[kind].duplicates
     covered = set(before.ranking)
     old = [origin for origin in known if origin.log.id in covered]
-    seen, found = [origin.log for origin in old], list[str]()
+    seen = [origin.log for origin in old]
     new = [origin.log for origin in known if origin.log.id not in covered]
     held = {log.file: before.id_hashes[log.file] for log in seen if log.file in before.id_hashes}
     hashes = IdHashes(workspace, kind, held)
-    for batch in batches(new, lambda log: log.rows, 2 * rows_in_memory(workspace.db)):
-        found += find_candidates(workspace, kind, batch, seen, hashes)
-        seen += batch
+    found = find_candidates(workspace, kind, new, seen, hashes)
+    seen += new
     settled.id_hashes = hashes.files
     is_extended = before.basis.startswith(_standing(workspace, old))
     if kind in EVENT_KINDS:

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from liftline.common.sql import identifier, literal
+from liftline.common.sql import Connection, identifier, literal
 from liftline.engine.workspace import Workspace
-from liftline.sources.logs.repeats.id_hashes import IdHashes
+from liftline.sources.logs.repeats.id_hashes import IdHashes, Lookup
 from liftline.sources.logs.stored import by_shape
 from liftline.sources.refunds import (
     CANCELLED,
@@ -18,6 +18,7 @@ from liftline.sources.refunds import (
     status_columns,
 )
 from liftline.sources.schema import EVENT_KINDS, KINDS, SourceKind, stored_types
+from liftline.store.folder import DataFolder
 from liftline.store.manifest import StoredLog
 from liftline.store.relation import no_rows, on_days
 
@@ -50,27 +51,27 @@ def find_candidates(
     hashes: IdHashes,
 ) -> list[str]:
     """Stores the rows that may repeat, or be repeated by, a row of the new logs."""
+    lookups, seen = [], old
+    for batch in workspace.batches(new, lambda log: log.rows, times_memory=2):
+        lookups.append(Lookup(batch, seen))
+        seen = seen + batch
     searches = [
-        _sharing_ids(workspace, kind, new, old, hashes),
-        _in_two_files(workspace, kind, new, old),
-        _taken_back(workspace, kind, new),
+        *(_sharing_ids(workspace, kind, *lookup) for lookup in hashes.narrowed(lookups)),
+        *(_in_two_files(workspace, kind, *lookup) for lookup in lookups),
+        *(_taken_back(workspace, kind, lookup.new) for lookup in lookups),
     ]
-    written = [workspace.data.write(workspace.db, "duplicates", sql) for sql in searches if sql]
+    written = workspace.compute.map(_write, [(workspace.data, sql) for sql in searches if sql])
     return [file for file, rows in written if rows]
 
 
+def _write(db: Connection, task: tuple[DataFolder, str]) -> tuple[str, int]:
+    data, rows = task
+    return data.write(db, "duplicates", rows)
+
+
 def _sharing_ids(
-    workspace: Workspace,
-    kind: SourceKind,
-    new: list[StoredLog],
-    old: list[StoredLog],
-    hashes: IdHashes,
-) -> str | None:
-    new, old = ([log for log in logs if log.contents.has_event_ids] for logs in (new, old))
-    if not new:
-        return None
-    sharing = hashes.logs_sharing_an_id(old, new) if old else ()
-    old = [log for log in old if log.id in sharing]
+    workspace: Workspace, kind: SourceKind, new: list[StoredLog], old: list[StoredLog]
+) -> str:
     key, has_id = f"hash({KINDS[kind].repeat_key})", f"{KINDS[kind].row_id} is not null"
 
     def keys(logs: list[StoredLog]) -> str:

@@ -52,7 +52,7 @@ def _cores(rows: str) -> str:
             if(is_whole, lower(user_id), regexp_replace(lower(user_id), '{_AFFIX}', '')),
             '[[:punct:]]', '', 'g'
         ), '0') as core
-        from {rows}, (values (true), (false)) as forms (is_whole)"""
+        from (select *, unnest([true, false]) as is_whole from {rows})"""
 
 
 def numbering(conversions: str, recent: str) -> str:
