@@ -6,26 +6,24 @@ from liftline.store.day_figures import LOOKBACK_DAYS
 
 
 def with_clicks(conversions: str, clicks: str, links: str) -> str:
-    """A user's ids are the one on the conversion, and those that a recent login ties to it.
-
-    Hashes stand for the ids. They are quicker to match, and a false match moves a count by one.
-    """
+    """A user's ids are the one on the conversion, and those that a recent login ties to it."""
     recently = f"between buyers.day - {LOOKBACK_DAYS} and buyers.day"
     return f"""
         with buyers as materialized (
-            select day, user_id, hash(user_id) as buyer, max(timestamp) as latest,
+            -- A number is quicker to group by than an id.
+            select day, user_id, row_number() over () as buyer, max(timestamp) as latest,
                 bool_or(_date_only) as is_undated, count_if(anonymous_id is null) as rows
             from ({conversions}) group by day, user_id
         ),
         links as (
-            select day, unnest([hash(user_id), hash(anonymous_id)]) as one,
-                unnest([hash(anonymous_id), hash(user_id)]) as other
+            select day, unnest([user_id, anonymous_id]) as one,
+                unnest([anonymous_id, user_id]) as other
             from ({links})
         ),
         ids as (
-            select *, buyer as id from buyers
+            select *, user_id as id from buyers
             union all
-            select buyers.*, other from buyers join links on one = buyer and links.day {recently}
+            select buyers.*, other from buyers join links on one = user_id and links.day {recently}
         ),
         -- `age` is NULL if all of the clicks came later than the conversions.
         seen as materialized (
@@ -33,7 +31,7 @@ def with_clicks(conversions: str, clicks: str, links: str) -> str:
                 min(if(clicks.timestamp <= latest or is_undated, buyers.day - clicks.day, null))
                     as age
             from ({clicks}) as clicks
-            join ids as buyers on hash(clicks.user_id) = buyers.id and clicks.day {recently}
+            join ids as buyers on clicks.user_id = buyers.id and clicks.day {recently}
             group by all
         ),
         matches as (
@@ -46,7 +44,7 @@ def with_clicks(conversions: str, clicks: str, links: str) -> str:
         nameless as (
             select day, sum(rows) as nameless
             from (from buyers where rows > 1 and ({may_mean_nobody("user_id")}))
-            anti join seen using (day, buyer)
+            anti join seen using (buyer)
             group by day
         )
         from (
