@@ -3,7 +3,7 @@ select
     clicks.day,
     clicks.experiment,
     {{ variant_shown() }} as variant,
-    count(distinct hash(if(rules.has_unit, {{ unit_value() }}, clicks.user_id))) as visitors
+    count(distinct if(rules.has_unit, {{ unit_value() }}, clicks.user_id)) as visitors
 from {{ ref('clicks') }} as clicks
 left join {{ ref('enrolment_rules') }} as rules on clicks.experiment = rules.experiment
 where clicks.experiment is not null

@@ -293,3 +293,5 @@ def test_ids_that_duckdb_hashes_alike_are_different_users(tmp_path):
     assert site.rows("select count(distinct hash(user_id)) < count(*) from clicks") == [(True,)]
     found = "select observed from variant_estimates where metric = 'conversion' and variant = 'A'"
     assert site.rows(found) == [(1,)]
+    tables, _, _ = state(site.root, day(1))
+    assert [visitors for *_, visitors in tables["daily_visitors"]] == [str(len(ids))]
