@@ -14,6 +14,7 @@ from liftline.engine.erase import erase
 from liftline.engine.models import building
 from liftline.engine.models.model import built_in_models
 from liftline.engine.results import running_sums, summing
+from liftline.engine.results.stored_sums import read_sums
 from liftline.engine.run import open_engine
 from liftline.metrics.summed import SummedObservations
 from liftline.project.loading import load_project
@@ -198,6 +199,23 @@ def test_results_from_sums_are_those_from_rows(tmp_path, monkeypatch):
     from_rows.run(day(5))
     assert not (from_rows.root / ".liftline/data/sums").exists()
     assert_same_tables(shop.site.tables(), from_rows.tables())
+
+
+def test_a_new_metric_is_summed_from_its_own_events_alone(tmp_path):
+    shop = Shop(tmp_path / "site", 0)
+    shop.write("all", range(1, 4), 600)
+    refunds = "".join(f"{day(3)} 23:59,u{n},refund,5\n" for n in range(50))
+    shop.site.write("conversions/refunds.csv", f"timestamp,user_id,event,revenue\n{refunds}")
+    more = "  net: {kind: sum, where: revenue < 50}\n  unseen: {kind: count, event: error}"
+    shop.site.write("liftline.yaml", f"{SETTINGS}{more}")
+    state(shop.site.root, day(3))
+    for secondary in ("carts", "carts, net, checkout", "carts, net, checkout, unseen"):
+        shop.set("other", f"secondary: [{secondary}]")
+        sums = state(shop.site.root, day(3))[1]
+    with open_engine(load_project(shop.site.root), day(3)) as engine:
+        stored = engine.workspace.manifest.sums.experiments["other"]
+        assert list(read_sums(engine.workspace.data, stored.file)) == stored.keys
+    assert sums == pytest.approx(state(copy_of_the_files(shop.site).root, day(3))[1])
 
 
 def test_a_huge_amount_that_is_put_right_leaves_no_trace(tmp_path):

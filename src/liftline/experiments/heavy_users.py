@@ -7,10 +7,9 @@ import numpy as np
 
 from liftline.experiments.roles import ReportedMetric
 from liftline.metrics.measures import Converted, Measure
-from liftline.metrics.metric import Metric
 from liftline.metrics.observations import NEVER
 from liftline.metrics.sample import Sample
-from liftline.metrics.tally import Counts, Marks, Tally
+from liftline.metrics.tally import Counts, Marks, MetricTally
 from liftline.stats.arrays import Floats, Ints
 
 KINDS = ("amount", "count")
@@ -18,10 +17,9 @@ KINDS = ("amount", "count")
 
 
 @dataclass(frozen=True)
-class Totals(Tally):
+class Totals(MetricTally):
     """By kind: everyone's total, and the users by the power of two that bounds their own."""
 
-    metric: Metric
     measure: Measure
 
     def added(self, sample: Sample) -> dict[str, Floats]:

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from liftline.metrics.tally import Counts, Marks, Tally
+from liftline.metrics.tally import Counts, Marks, MetricTally
 from liftline.stats.arrays import Floats, Ints, divide
 
 if TYPE_CHECKING:
     from liftline.metrics.measures import Measure
-    from liftline.metrics.metric import Metric
     from liftline.metrics.sample import Sample
 
 _ALIKE = 1e-10
@@ -21,10 +20,9 @@ _ALIKE = 1e-10
 
 
 @dataclass(frozen=True)
-class Amounts(Tally):
+class Amounts(MetricTally):
     """Of the events that count on some day."""
 
-    metric: Metric
     measure: Measure
 
     def marks(self, sample: Sample) -> Iterator[Marks]:

@@ -13,7 +13,8 @@ from liftline.common.fingerprint import fingerprint
 from liftline.metrics.observations import Observations
 from liftline.metrics.sample import Sample
 from liftline.metrics.series import Series
-from liftline.metrics.tally import Tally
+from liftline.metrics.tally import MetricTally, Tally
+from liftline.metrics.user_totals import may_count
 from liftline.stats.arrays import Floats, Ints
 from liftline.stats.sums import Sums
 
@@ -49,6 +50,11 @@ class Request:
     @cached_property
     def key(self) -> str:
         return fingerprint(repr(self.view), repr(self.of))
+
+    @property
+    def rows_needed(self) -> str:
+        """A SQL condition. Leaving out the events that fail it changes none of these sums."""
+        return may_count(self.of.metric) if isinstance(self.of, Series | MetricTally) else "true"
 
 
 def label(*values: str) -> str:

@@ -11,11 +11,10 @@ import numpy as np
 import pandas as pd
 
 from liftline.metrics.observations import NEVER
-from liftline.metrics.tally import Marks, Tally
+from liftline.metrics.tally import Marks, MetricTally
 from liftline.stats.arrays import Floats, Ints
 
 if TYPE_CHECKING:
-    from liftline.metrics.metric import Metric
     from liftline.metrics.sample import Sample
 
 
@@ -32,10 +31,8 @@ class _Spells(NamedTuple):
 
 
 @dataclass(frozen=True)
-class RoundedTotals(Tally):
+class RoundedTotals(MetricTally):
     """How many users have each rounded total."""
-
-    metric: Metric
 
     def spells(self, sample: Sample) -> _Spells:
         (measure,) = self.metric.measures

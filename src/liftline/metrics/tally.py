@@ -16,6 +16,7 @@ from liftline.stats.sums import Sums, total
 from liftline.stats.triangle import Cells
 
 if TYPE_CHECKING:
+    from liftline.metrics.metric import Metric
     from liftline.metrics.sample import Sample
 
 
@@ -53,6 +54,13 @@ class Tally(ABC):
 
     def summed(self, sample: Sample) -> Sums:
         return total([marks.summed() for marks in self.marks(sample)])
+
+
+@dataclass(frozen=True)
+class MetricTally(Tally):
+    """One that looks only at the events that a metric can count."""
+
+    metric: Metric
 
 
 @dataclass(frozen=True)

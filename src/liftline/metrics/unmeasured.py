@@ -17,7 +17,7 @@ from liftline.metrics.names import kinds_of_event
 from liftline.metrics.readings import Note
 from liftline.metrics.sample import Sample
 from liftline.metrics.scope import Selection
-from liftline.metrics.tally import Counts, Marks, Tally
+from liftline.metrics.tally import Counts, Marks, MetricTally
 from liftline.sources.currencies import NO_RATE
 from liftline.stats.arrays import Bools, Floats, Ints, divide, pick
 
@@ -65,10 +65,9 @@ def unmeasured(sample: Sample, metric: Metric, days: Ints, needs_one_event: bool
 
 
 @dataclass(frozen=True)
-class Matching(Tally):
+class Matching(MetricTally):
     """The events that a measure selects, with or without a value."""
 
-    metric: Metric
     measure: Measure
 
     def marks(self, sample: Sample) -> Iterator[Marks]:

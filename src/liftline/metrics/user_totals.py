@@ -100,5 +100,14 @@ class UserTotals:
         """
 
 
+def may_count(metric: Metric) -> str:
+    """SQL that holds for every event that bears on the metric, and perhaps for others."""
+    parts = [part for measure in metric.measures for part in measure.parts]
+    if not all(part.event for part in parts):
+        return "true"
+    named = _is_among(sorted({name for part in parts for name in part.event}))
+    return f"({named} or {_REFUND})" if any(part.less_refunds for part in parts) else named
+
+
 def _is_among(events: Sequence[str]) -> str:
     return f"coalesce(list_contains({literals(events)}::varchar[], event), false)"

@@ -51,7 +51,10 @@ def sum_events(db: Connection, task: Summing) -> dict[Key, Sums]:
 
 def _parts(db: Connection, task: Summing) -> Iterator[tuple[Key, Sums]]:
     experiments = [each[0].experiment for each in task.wanted.values()]
-    for name, events in stream_events(db, task.events, experiments):
+    # A new metric is often about a few of the events, and sorting is much of the cost.
+    needed = {r.rows_needed for each in task.wanted.values() for w in each for r in w.requests}
+    rows = f"from ({task.events}) where {' or '.join(sorted(needed))}"
+    for name, events in stream_events(db, rows, experiments, or_empty="true" not in needed):
         for wanted in task.wanted[name]:
             experiment = wanted.experiment
             window, value = experiment.longest_window, experiment.value_per_conversion
@@ -60,16 +63,25 @@ def _parts(db: Connection, task: Summing) -> Iterator[tuple[Key, Sums]]:
 
 
 def stream_events(
-    db: Connection, events: str, experiments: Sequence[Experiment]
+    db: Connection, events: str, experiments: Sequence[Experiment], or_empty: bool = False
 ) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Some whole users' rows at a time, after the name of their experiment."""
+    """Some whole users' rows at a time, after the name of their experiment.
+
+    With `or_empty`, one that has no rows comes too, so that its sums are known to be zero.
+    """
     query = events_query(events, experiments, keeps_crossers=False)
-    for chunk in whole_users(db.sql(query).to_arrow_reader(_ROWS_AT_ONCE)):
+    reader = db.sql(query).to_arrow_reader(_ROWS_AT_ONCE)
+    unseen, no_rows = dict(enumerate(experiments)), reader.schema.empty_table()
+    for chunk in whole_users(reader):
         for number, rows in split_by_first_column(chunk).items():
+            unseen.pop(number, None)
             yield experiments[number].name, events_frame(rows, experiments[number])
+    for experiment in unseen.values() if or_empty else ():
+        yield experiment.name, events_frame(no_rows, experiment)
 
 
 def observed(events: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:
     """Of the rows of `followed_events`, those that the experiment's `Observations` would have."""
     window, skipped = experiment.longest_window, experiment.day_numbers(experiment.skip_days)
-    return leaving(events[events["elapsed_days"] <= window], skipped, window)
+    in_window = events["elapsed_days"] <= window
+    return leaving(events if in_window.all() else events[in_window], skipped, window)
