@@ -107,8 +107,8 @@ def test_a_large_experiment_is_checked_from_sums_batches_and_samples(tmp_path, m
         monkeypatch.setattr(module, name, bound)
     load, loaded = ObservationLoader.load, []
 
-    def counting(*arguments):
-        found = load(*arguments)
+    def counting(*arguments, **options):
+        found = load(*arguments, **options)
         loaded.append(found.events.user.nunique())
         return found
 
