@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from liftline.cli.loading import lasting_objects
 from liftline.cli.options import HERE, ProjectOption, day_option
 from liftline.cli.output import print_message, print_paragraph
 from liftline.common.errors import InputError, UsageError
@@ -17,13 +18,14 @@ def run(
     project: ProjectOption = HERE,
 ) -> None:
     """Bring everything up to date, with any new, changed or deleted files and settings."""
-    from liftline.project.loading import load_settings
+    with lasting_objects():
+        from liftline.project.loading import load_settings
 
-    settings = load_settings(project)
-    day = day or settings.yesterday()
-    settings.check_day(day)
+        settings = load_settings(project)
+        day = day or settings.yesterday()
+        settings.check_day(day)
 
-    from liftline.pipelines.launch import run_through
+        from liftline.pipelines.launch import run_through
 
     run_through(project.resolve(), day)
     summarise(project, day)
