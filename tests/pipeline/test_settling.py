@@ -1,4 +1,5 @@
 from liftline.engine.erase import erase
+from liftline.engine.results import stored
 from liftline.engine.run import open_engine
 from liftline.experiments.feature import Experiments
 from liftline.project.loading import load_project
@@ -15,6 +16,11 @@ def ended_site(root):
     for path, rows in daily_logs(6).items():
         site.write(path, rows)
     return site
+
+
+def set_few_apart(monkeypatch):
+    monkeypatch.setattr(archive, "_FEWEST_SUBJECTS", 1)
+    monkeypatch.setattr(stored, "_FEWEST_SET_ASIDE", 1)
 
 
 def subjects_computed(site, last_day):
@@ -53,7 +59,8 @@ def test_a_click_or_an_old_file_unsettles_it(tmp_path):
     assert_same_tables(site.tables(), from_scratch(site, last_day))
 
 
-def test_a_settled_experiment_outlasts_a_late_login_and_an_outage(tmp_path):
+def test_a_settled_experiment_outlasts_a_late_login_and_an_outage(tmp_path, monkeypatch):
+    set_few_apart(monkeypatch)
     site, last_day = ended_site(tmp_path), day(SETTLES + 5)
     one, other = daily_logs(6)[f"clicks/{day(1)}.csv"]["user_id"][:2]
     rows = f"{day(SETTLES)},anyone,\n{day(SETTLES + 1)},anyone,\n{last_day},{one},{other}\n"
@@ -80,12 +87,14 @@ def test_a_warehouse_that_begins_as_the_archive_has_the_rows_of_one_that_does_no
 
     def archives_after(last_day):
         with monkeypatch.context() as patch:
-            patch.setattr(archive, "_FEWEST_SUBJECTS", 1)
+            set_few_apart(patch)
             assert not site.run(last_day).problems
         return list(site.root.glob(".liftline/data/_archive/*"))
 
     [first] = archives_after(day(SETTLES + 1))
+    [set_aside] = site.root.glob(".liftline/data/decisions-settled/*")
     assert archives_after(day(SETTLES + 3)) == [first]
+    assert set_aside.exists()
     assert_same_tables(site.tables(), from_scratch(site, day(SETTLES + 3)))
 
     site.write("conversions/old.csv", f"{CONVERSIONS}{day(4)} 10:00,user-1,y,5\n")

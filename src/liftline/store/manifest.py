@@ -196,6 +196,8 @@ class AnalysisState(BaseModel):
     """Every subject with rows. None marks the last good rows of one that has failed."""
     log_versions: dict[date, str] = {}
     """The logs that the subjects' results were computed from."""
+    set_aside: list[str] = []
+    """Settled subjects whose rows are in files of their own, so that a run need not copy them."""
 
     @property
     def settled(self) -> dict[str, date]:

@@ -74,7 +74,8 @@ class Runner:
             rows, problems = self._compute(analysis, stale)
         failed.update(problem.name for problem in problems)
         if cuts := {name: cut for name, cut in cuts.items() if name not in failed}:
-            stored.replace(cuts, rows)
+            settled = {name for name, target in targets.items() if target.is_settled} - failed
+            stored.replace(cuts, rows, settled)
         stored.state.subjects = dict.fromkeys(sorted(failed)) | {
             name: target for name, target in targets.items() if name not in failed
         }

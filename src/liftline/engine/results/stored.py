@@ -1,4 +1,4 @@
-"""An analysis's tables in the store: one file each, for all subjects and days."""
+"""An analysis's tables in the store: a file each, and another for many settled subjects."""
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import date
@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from liftline.common.fingerprint import fingerprint
-from liftline.common.sql import identifier, literal, literals
+from liftline.common.sql import identifier, literals
 from liftline.common.tables import Table
 from liftline.engine.analysis import Analysis
 from liftline.engine.catalog import writers
@@ -15,6 +15,10 @@ from liftline.engine.results.arrow import schema
 from liftline.engine.workspace import Workspace
 from liftline.store.manifest import AnalysisState, Archive
 from liftline.store.relation import listed_rows, no_rows
+
+_FEWEST_SET_ASIDE = 20
+_MOST_GROWTH = 1.2
+"""Of the settled subjects, before the newer ones are set aside too."""
 
 
 class StoredResults:
@@ -75,33 +79,44 @@ class StoredResults:
 
     def version(self, table: Table) -> object:
         settled = self.state.settled
-        return self.state.tables.get(table.name), settled, settled and self._workspace.through
+        return _files(table, self.state.tables), settled, settled and self._workspace.through
 
     def _select(self, table: Table, files: Mapping[str, str]) -> str:
         """Rows that an older release stored take today's shape, by column name."""
-        if table.name not in files:
-            return no_rows(table.types)
-        stored = f"select * from {self._workspace.data.scan([files[table.name]])}"
-        columns = ", ".join(map(identifier, table.columns))
-        return f"select {columns} from ({no_rows(table.types)} union all by name {stored})"
+        stored = [f"from {self._workspace.data.scan([file])}" for file in _files(table, files)]
+        rows = " union all by name ".join([no_rows(table.types), *stored])
+        return f"select {', '.join(map(identifier, table.columns))} from ({rows})"
 
     def replace(
-        self, first_days: Mapping[str, date], new_rows: Mapping[Table, Sequence[pa.Table]]
+        self,
+        first_days: Mapping[str, date],
+        new_rows: Mapping[Table, Sequence[pa.Table]],
+        settled: Collection[str],
     ) -> None:
         """Replaces each named subject's rows, from its first day on."""
         self._drop_archive_of(first_days)
-        db = self._workspace.db
-        cuts = ", ".join(f"({literal(name)}, date '{day}')" for name, day in first_days.items())
+        db, aside = self._workspace.db, self.state.set_aside
+        is_regrouping = len(settled) > _MOST_GROWTH * len(aside)
+        is_regrouping |= not first_days.keys().isdisjoint(aside)
+        if is_regrouping:
+            self.state.set_aside = sorted(settled) if len(settled) >= _FEWEST_SET_ASIDE else []
+        cuts = listed_rows({"subject": "VARCHAR", "first_day": "DATE"}, first_days.items())
         for table in self._analysis.tables:
             rows = pa.concat_tables(new_rows.get(table) or [schema(table).empty_table()])
             db.register("new_rows", rows)
-            kept = f"""
-                from ({self.computed(table)}) as old
-                anti join (values {cuts}) as cuts (subject, first_day)
+            files = dict(self.state.tables)
+            if not is_regrouping:
+                files.pop(_aside(table), None)
+            query = f"""
+                from ({self._select(table, files)}) as old anti join ({cuts}) as cuts
                 on old.{identifier(table.subject_column)} = cuts.subject
                     and old.as_of >= cuts.first_day
+                union all select {_finite(table)} from new_rows
             """
-            self._write(table, kept, f"select {_finite(table)} from new_rows")
+            if is_regrouping:
+                self._write_all(table, query)
+            else:
+                self._write(table.name, query)
             db.unregister("new_rows")
 
     def restore(self, subjects: Collection[str]) -> None:
@@ -112,12 +127,12 @@ class StoredResults:
         settled = published.settled.get(self._analysis.name, {})
         settled = {name: day for name, day in settled.items() if name in subjects}
         for table in self._analysis.tables:
-            if settled or files.get(table.name) != self.state.tables.get(table.name):
+            if settled or _files(table, files) != _files(table, self.state.tables):
                 named = f"{identifier(table.subject_column)} in {literals(sorted(subjects))}"
-                others = f"from ({self.computed(table)}) where not {named}"
                 theirs = f"from ({self._select(table, files)}) where {named}"
-                self._write(
-                    table, others, self._repeated(table, theirs, settled, published.through)
+                restored = self._repeated(table, theirs, settled, published.through)
+                self._write_all(
+                    table, f"{self.computed(table)} where not {named} union all ({restored})"
                 )
         for subject in subjects & self.state.subjects.keys():
             self.state.subjects[subject] = None
@@ -128,10 +143,17 @@ class StoredResults:
         if self._analysis.every_day and not set(subjects).isdisjoint(archived):
             published.archive = None
 
-    def _write(self, table: Table, kept: str, added: str) -> None:
-        query = f"({kept}) union all ({added})"
-        file, _ = self._workspace.data.write(self._workspace.db, table.name, query)
-        self.state.tables[table.name] = file
+    def _write_all(self, table: Table, query: str) -> None:
+        self.state.tables.pop(_aside(table), None)
+        if self.state.set_aside:
+            names = f"select unnest({literals(self.state.set_aside)})"
+            is_aside = f"{identifier(table.subject_column)} in ({names})"
+            self._write(_aside(table), f"from ({query}) where {is_aside}")
+            query = f"from ({query}) where not {is_aside}"
+        self._write(table.name, query)
+
+    def _write(self, key: str, query: str) -> None:
+        self.state.tables[key], _ = self._workspace.data.write(self._workspace.db, key, query)
 
 
 class ResultTable:
@@ -165,6 +187,15 @@ class SettledDays:
 
     def rows(self, day: date) -> int:
         return 0
+
+
+def _aside(table: Table) -> str:
+    """The key, among an analysis's tables, of the rows that are set aside."""
+    return f"{table.name}-settled"
+
+
+def _files(table: Table, files: Mapping[str, str]) -> list[str]:
+    return [files[key] for key in (_aside(table), table.name) if key in files]
 
 
 def _last_days(settled: Mapping[str, date]) -> str:
