@@ -1,6 +1,7 @@
 """Dagster's SQLite event log, with its connections kept for as long as a command lasts.
 
 Dagster opens the file and compiles its SQL anew for each event: a third of a small site's run.
+It has no public way to keep them.
 """
 
 import sqlite3
@@ -30,6 +31,9 @@ class ConnectedEventLog(SqliteEventLogStorage):
 
     def has_secondary_index(self, name: str) -> bool:
         return self._has(super().has_secondary_index, name)
+
+    def has_asset_key_col(self, column_name: str) -> bool:
+        return self._has(super().has_asset_key_col, column_name)
 
     def _has(self, look_up: Callable[[str], bool], name: str) -> bool:
         """Dagster asks at each event, though what a migration has made stays."""
