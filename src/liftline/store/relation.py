@@ -11,7 +11,7 @@ from liftline.common.sql import identifier, literal
 T = TypeVar("T")
 
 _FEW_ROWS = 50
-"""More are quicker as one text a column, though DuckDB then plans without their number."""
+"""DuckDB reads more of them quicker as one text a column."""
 
 
 class Relation(Protocol):
@@ -53,15 +53,17 @@ def listed_rows(types: Mapping[str, str], rows: Iterable[Iterable[object]]) -> s
     if len(listed) <= _FEW_ROWS:
         table = "values " + ", ".join(f"({', '.join(map(literal, row))})" for row in listed)
     else:
-        table = "select " + ", ".join(map(_unnested, zip(*listed, strict=True)))
+        # Unlike `unnest`, a range tells the planner how many rows there are.
+        cells = ", ".join(f"{_as_list(column)}[place]" for column in zip(*listed, strict=True))
+        table = f"select {cells} from range(1, {len(listed) + 1}) as places (place)"
     return f"select {columns} from ({table}) as listed ({', '.join(types)})"
 
 
-def _unnested(values: Iterable[object]) -> str:
+def _as_list(values: Iterable[object]) -> str:
     texts = list(map(str, values))
     used = set("".join(texts))
     mark = next(mark for mark in map(chr, count(ord("|"))) if mark not in used)
-    return f"unnest(string_split({literal(mark.join(texts))}, {literal(mark)}))"
+    return f"string_split({literal(mark.join(texts))}, {literal(mark)})"
 
 
 def batches(items: Iterable[T], rows: Callable[[T], int], limit: int) -> Iterator[list[T]]:
