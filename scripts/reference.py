@@ -33,8 +33,8 @@ TABLES_INTRODUCTION = """\
 
 <!-- Written by `make docs` from the tables' declarations. -->
 
-Open `warehouse.duckdb` read-only in any DuckDB client from 1.0 on, at any time. Reconnect to see a
-newer run.
+Open `warehouse.duckdb` read-only in any DuckDB client from 1.0 on, at any time. Its views need
+1.1. Reconnect to see a newer run.
 
 - A result row uses only events up to the end of its `as_of` day. Reprocessing restates it, and
   `decision_log` keeps what was said at the time.
