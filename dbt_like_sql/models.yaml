@@ -124,22 +124,18 @@ converter_spans:
 user_records:
   materialized: table
   key: [user_id, experiment]
-  touched_by:
+  matters_to:
     # Most users who enrol neither convert, log in nor cross over, and so have no record.
     exposures: |
-      with changed as materialized (select user_id, outcome from {{ ref('exposures') }}),
-      eventful as (
-          select user_id from {{ ref(
-              'conversions',
-              days_before=longest_cuped + 1,
-              days_after=[longest_window, followed_days] | max + 1
-          ) }}
-          union all
-          select unnest([anonymous_id, user_id]) from {{ ref('first_logins') }}
-      )
-      select user_id from changed where outcome = 'crossed'
+      select user_id from {{ ref('exposures') }} where outcome = 'crossed'
       union all
-      select user_id from eventful semi join changed using (user_id)
+      select user_id from {{ ref(
+          'conversions',
+          days_before=longest_cuped + 1,
+          days_after=[longest_window, followed_days] | max + 1
+      ) }}
+      union all
+      select unnest([anonymous_id, user_id]) from {{ ref('first_logins') }}
   columns:
     day: *enrolled_on
     experiment: *experiment

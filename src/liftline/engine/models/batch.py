@@ -55,8 +55,9 @@ class Batch:
         sources: dict[_Wanted, Source] = {}
 
         def note(name: str, days: Days) -> str:
-            if not isinstance(self.query.leaves[name], Seed):
-                sources[_wanted(name, days)] = self._input(name, days)
+            wanted = _wanted(name, days)
+            if wanted not in sources and not isinstance(self.query.leaves[name], Seed):
+                sources[wanted] = self._input(name, days)
             return ""
 
         self.query.sql(self._asked, note)
@@ -86,7 +87,18 @@ class Batch:
         whole = self._read_for_everyone.get(name, ())
         wanted = [day for day in dated if whole is None or day in whole]
         others = sorted({*dated} - {*wanted})
-        return Source([*self._parts(leaf.select, wanted), *self._parts(of_touched, others)], column)
+        everyones = self._mattering(name, self._parts(leaf.select, wanted))
+        return Source([*everyones, *self._parts(of_touched, others)], column)
+
+    def _mattering(self, name: str, parts: list[str]) -> list[str]:
+        """Less most of the rows that cannot matter. Hashes take less memory than the ids."""
+        picker = self.query.model.declared.matters_to.get(name)
+        if not (picker and parts):
+            return parts
+        scratch = self.workspace.store.scratch
+        hashes = f"select distinct hash(user_id) from ({self.query.beside(picker).select()})"
+        file, _ = scratch.write(self.workspace.db, "mattering", hashes)
+        return [among(part, "hash(user_id)", f"from {scratch.scan([file])}") for part in parts]
 
     @cached_property
     def _read_for_everyone(self) -> dict[str, Days]:

@@ -55,10 +55,11 @@ def changed_ids(data: DataFolder, source: Relation, change: Change) -> Iterator[
 def picked_ids(data: DataFolder, picker: Query, source: str, change: Change) -> str:
     """The pieces are whole files of a model that is stored by day."""
     rows = f"from {data.scan(sorted(piece.file for piece in change.pieces))}"
-    return picker.sql(
+    mattering = picker.sql(
         {piece.day for piece in change.pieces if piece.day},
         lambda name, days: rows if name == source else picker.leaves[name].select(days),
     )
+    return f"from ({mattering}) semi join ({rows}) using (user_id)"
 
 
 def _in_rows_that_differ(data: DataFolder, log: Relation, change: Change) -> Iterator[str]:

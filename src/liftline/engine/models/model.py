@@ -57,8 +57,8 @@ class Declaration(Settings):
     found_by: SkipJsonSchema[tuple[str, str] | None] = None
     """For a model that reads `earlier()`: the column by which to find the rows that matter, and
     SQL for its value in a row of the inputs."""
-    touched_by: SkipJsonSchema[dict[str, str]] = {}
-    """For an input, a template that picks from its changed rows the ids that they can matter to."""
+    matters_to: SkipJsonSchema[dict[str, str]] = {}
+    """For an input, a template that gives the only values of `user_id` whose rows can matter."""
     columns: dict[str, Column] = {}
     """Each column's type and description."""
     tests: dict[str, DataTest] = {}

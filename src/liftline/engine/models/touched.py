@@ -63,7 +63,7 @@ def find_touched(
     if old.code != new.code or most < 0 or changes.keys() - query.leaves.keys():
         return None
     # Under other rules, a row that went may have mattered in a way that today's cannot tell.
-    pickers = query.model.declared.touched_by if old.rules == new.rules else {}
+    pickers = query.model.declared.matters_to if old.rules == new.rules else {}
     found = [no_rows(IDS)]
     for name, change in changes.items():
         if name in pickers:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ class Measurer:
         stale = [day for day in wanted if day not in known]
         queries = [
             query
-            for days in workspace.batches(stale, log.rows, times_memory=4)
+            for days in workspace.batches(stale, partial(self._rows_read, kind), times_memory=3)
             for query in self._queries(kind, days)
         ]
         found: dict[date, dict[str, Any]] = defaultdict(dict)
@@ -52,6 +53,11 @@ class Measurer:
         self.days_measured += len(stale)
         stored[kind] = dict(sorted(known.items()))
         return stored[kind]
+
+    def _rows_read(self, kind: SourceKind, day: date) -> int:
+        """Conversions are matched with clicks."""
+        clicks = self._logs["clicks"].rows(day) if kind == "conversions" else 0
+        return self._logs[kind].rows(day) + clicks
 
     def _version(self, kind: SourceKind, day: date) -> str:
         versions = [self._logs[kind].version(day)]
