@@ -49,7 +49,7 @@ def test_day_by_day_equals_a_backfill_and_one_run(tmp_path):
 def test_shards_and_batches_change_nothing(tmp_path, monkeypatch):
     site = busy_site(tmp_path)
     expected = from_scratch(site, day(6))
-    for module in ("engine.models.building", "sources.logs.duplicates"):
+    for module in ("engine.models.building", "engine.workspace"):
         monkeypatch.setattr(f"liftline.{module}.rows_in_memory", lambda db: 70)
     site.run(day(6))
     assert len(list((site.root / f".liftline/data/exposures/day={day(1)}").iterdir())) > 2

@@ -299,6 +299,18 @@ def test_an_erased_id_does_not_stay_among_retracted_rows(tmp_path):
         assert not pd.read_parquet(path, partitioning=None).astype(str).eq("gone").any().any()
 
 
+def test_an_order_that_is_restated_to_an_id_with_the_same_hash_moves(tmp_path):
+    site, ids = Site(tmp_path), ["0000003200000000", "0000003500000007"]
+    site.write("liftline.yaml", SETTINGS.replace("  identities", "  # identities"))
+    site.write("experiments/lp.yaml", f"start: {START}\nvariants: [A, B]")
+    rows = pd.DataFrame({"timestamp": str(START), "user_id": ids})
+    site.write("clicks/all.csv", rows.assign(experiment="lp", variant=["A", "B"]))
+    for place, buyer in enumerate(ids):
+        site.write("conversions/all.csv", rows[place : place + 1].assign(event="purchase"))
+        tables, _, _ = state(site.root, day(1))
+        assert [user_id for _, _, user_id, *_ in tables["user_records"]] == [buyer]
+
+
 def test_ids_that_duckdb_hashes_alike_are_different_users(tmp_path):
     site = Site(tmp_path)
     ids = [f"{a:08}{b:08}" for a in range(40) for b in range(40)]

@@ -1,6 +1,6 @@
 """DuckDB connections, and quoting that keeps users' text out of the grammar."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import duckdb
@@ -34,6 +34,21 @@ def literals(values: Iterable[object]) -> str:
 
 def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+def row_hash(types: Mapping[str, str]) -> str:
+    """SQL for a hash of these columns, which changes with any of them.
+
+    DuckDB's own is the same for many texts that differ only in every eighth character.
+    """
+    texts = [identifier(name) for name, kind in types.items() if kind == "VARCHAR"]
+    shifted = [f"if(strlen({text}) > 8, '.' || {text}, null)" for text in texts]
+    return f"hash({', '.join([*map(identifier, types), *shifted])})"
+
+
+def types_of(db: Connection, query: str) -> dict[str, str]:
+    rows = db.sql(query)
+    return dict(zip(rows.columns, map(str, rows.types), strict=True))
 
 
 def with_value(value: str, name: str, body: str) -> str:

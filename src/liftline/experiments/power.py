@@ -76,7 +76,8 @@ class Pace:
     def of(cls, data: ExperimentData, result: MetricResult) -> Pace:
         control, variant = result.estimates.control, result.estimates.variant
         before = np.maximum(control.first_day, variant.first_day) - 1
-        age, enrolment = result.group.days[:, None] - before, data.last_enrolment_day - before
+        age = result.group.days[:, None] - before
+        enrolment = np.maximum(data.last_enrolment_day - before, 1)
         arms = (control.estimate, variant.estimate)
         within = divide(
             sum(a.variance / a.design_effect for a in arms), sum(a.variance for a in arms), 1

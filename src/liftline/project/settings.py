@@ -20,7 +20,7 @@ from liftline.sources.settings import Sources, known_zone
 
 class ComputeSettings(Settings):
     memory_limit: str = Field("1200MB", pattern=r"^\d+(\.\d+)? ?[KMGT]i?B$")
-    """What DuckDB may hold, in each process, before it spills to disk."""
+    """What DuckDB may hold, in each process, before it spills to disk. A run needs 200MB."""
     dask_scheduler: str | None = None
     """A Dask scheduler's address. Its workers must see the project at the same path."""
 

@@ -246,6 +246,8 @@ def test_flights_are_learnt_but_a_cost_in_cents_is_not(revenue_follows):
     ("cost", "revenue", "fails"),
     [(100, 100, True), (1, 0, True), (1, 100, True), (0.001, 0.001, False), (8, 5, False)],
 )
-def test_spend(cost, revenue, fails):
-    days = [*(spent(number, 1, 1) for number in range(10)), spent(10, cost, revenue)]
+@pytest.mark.parametrize("paused_on", [None, 7])
+def test_spend(cost, revenue, fails, paused_on):
+    running = [int(number != paused_on) for number in range(10)]
+    days = [*(spent(n, each, each) for n, each in enumerate(running)), spent(10, cost, revenue)]
     assert with_status(judge("spend", days), "fail") == [10] * fails

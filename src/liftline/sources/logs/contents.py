@@ -1,6 +1,6 @@
 """What a stored log holds."""
 
-from liftline.common.sql import Connection, identifier
+from liftline.common.sql import Connection, row_hash, types_of
 from liftline.sources.logs.money import currencies_seen
 from liftline.sources.logs.placeholders import suspects_clicks, suspects_devices
 from liftline.sources.refunds import IS_REFUND
@@ -22,12 +22,13 @@ def describe_each(
     A day's digest covers its rows alone, so appending to a file leaves old days as they are.
     """
     traits = KINDS[kind]
-    columns = [column[0] for column in db.execute(f"from {scan} limit 0").description]
-    values = ", ".join(identifier(column) for column in columns if column != "_file")
+    types = types_of(db, f"from {scan}")
+    columns = list(types)
+    values = row_hash({name: types[name] for name in columns if name != "_file"})
     experiment = "experiment" if traits.names_experiments else "null::varchar"
     rows = db.execute(
         f"""
-        select _file, day, count(*), sum(hash({values}))::varchar, list(distinct {experiment}),
+        select _file, day, count(*), sum({values})::varchar, list(distinct {experiment}),
             count({traits.row_id}) > 0, bool_or({IS_REFUND if traits.holds_orders else "false"})
         from {scan} group by _file, day order by day
         """

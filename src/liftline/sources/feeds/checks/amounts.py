@@ -80,16 +80,19 @@ def spend_totals(today: Day, like: LikeDays) -> Iterator[tuple[Fault, str]]:
     """Budgets are cut and paused at will, so a fall counts only if the other amount stays."""
     if not like.is_established:
         return
+    running = [day for day in like.sound if any(day.own.totals.values())]
     for name in sorted({name for day in like.recent for name in day.own.totals}):
+        if not median(abs(day.own.totals.get(name, 0)) for day in like.recent):
+            continue  # What is idle on most days has no usual size.
         other = "revenue" if name == "cost" else "cost"
         now, other_now = (abs(today.own.totals.get(each, 0)) for each in (name, other))
-        before = [abs(day.own.totals.get(name, 0)) for day in like.sound if day.own.rows]
+        before = [abs(day.own.totals.get(name, 0)) for day in running]
         others = [abs(day.own.totals.get(other, 0)) for day in like.recent]
         recent = before[-len(others) :]
         is_steady = min(recent) > max(recent) / 10 and other_now > median(others) / 2 > 0
         usual = f"{amount(now)}, against {amount(median(recent))} on like days"
         fault = Fault(f"total {name}", column="cost" if name == "cost" else "revenue")
-        if now > _SPEND_MOVED * max(before) and min(recent):
+        if now > _SPEND_MOVED * max(before):
             if other_now >= sqrt(_SPEND_MOVED) * max(others):
                 fault = fault._replace(kind=f"{_LEAP} {name}")
             yield fault, f"`{name}` is {usual}: {_UNIT}"

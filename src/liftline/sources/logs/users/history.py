@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from liftline.common import wording
 from liftline.common.fingerprint import code_fingerprint, fingerprint
-from liftline.common.sql import identifier, literal
+from liftline.common.sql import identifier, literal, row_hash, types_of
 from liftline.engine.compute import rows_in_memory
 from liftline.engine.workspace import Workspace
 from liftline.project.project import Problem
@@ -155,13 +155,12 @@ def _known_on(workspace: Workspace) -> str:
 def _describe(workspace: Workspace, history: UserHistory, exports: Sequence[_Export]) -> None:
     """A day's digest ignores the order of rows, so an export that says nothing new is free."""
     stated = _stated(attribute_names([export.log for export in exports]))
+    rows = f"from {workspace.data.scan([str(history.file)])}"
+    values = row_hash(types_of(workspace.db, f"select {stated} {rows}"))
     days = workspace.db.execute(
-        f"""
-        select day, count(*), sum(hash({stated}))::varchar
-        from {workspace.data.scan([str(history.file)])} group by all order by all
-        """
+        f"select day, count(*), sum({values})::varchar {rows} group by all order by all"
     ).fetchall()
-    history.days = {day: DayRows(rows, digest) for day, rows, digest in days}
+    history.days = {day: DayRows(count, digest) for day, count, digest in days}
     history.series = [
         attribute_names([export.log for export in exports if export.series == series])
         for series in sorted({export.series for export in exports})

@@ -7,7 +7,7 @@ from datetime import date
 from liftline.common import wording
 from liftline.common.errors import LiftlineError
 from liftline.common.folders import SETTINGS_FILE
-from liftline.common.sql import identifier
+from liftline.common.sql import row_hash
 from liftline.engine.workspace import Workspace
 from liftline.sources.logs.stored import stored_rows
 from liftline.sources.logs.tables.names import day_named, is_table_day
@@ -105,10 +105,10 @@ def _read_the_same(workspace: Workspace, kind: SourceKind, before: Files, after:
     both = [[logs[content] for content in old.keys() & new.keys()] for logs in (old, new)]
     other = KINDS[kind].extra_type
     types = {name: other for log in both[0] for name in log.contents.columns} | stored_types(kind)
-    values = ", ".join(identifier(name) for name in types if name not in ("_file", "_line"))
+    values = row_hash({name: types[name] for name in types if name not in ("_file", "_line")})
     digests = [
         workspace.db.execute(
-            f"select sum(hash({values})) from ({stored_rows(workspace.data, logs, types)})"
+            f"select sum({values}) from ({stored_rows(workspace.data, logs, types)})"
         ).fetchall()[0][0]
         for logs in both
     ]

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from liftline.common.errors import InputError
 from liftline.common.fingerprint import fingerprint
-from liftline.common.sql import Connection, identifier, literal
+from liftline.common.sql import Connection, identifier, literal, row_hash, types_of
 from liftline.sources.reading.rows import scan_parquet
 
 Batches = Generator[pa.RecordBatch, None, None]
@@ -99,7 +99,7 @@ def _type_numerics(db: Connection, schema: pa.Schema, path: Path) -> None:
 
 def digest(db: Connection, path: Path) -> Digest:
     """The same whatever the order of the rows, which a table does not keep."""
-    rows = db.sql(f"from {scan_parquet(path)}")
-    values = ", ".join(map(identifier, rows.columns))
-    [(count, total)] = rows.aggregate(f"count(*), sum(hash(hash({values})))").fetchall()
-    return Digest(count, fingerprint(rows.columns, list(map(str, rows.types)), count, total))
+    rows = f"from {scan_parquet(path)}"
+    types = types_of(db, rows)
+    [(count, total)] = db.sql(f"select count(*), sum(hash({row_hash(types)})) {rows}").fetchall()
+    return Digest(count, fingerprint(types, count, total))
