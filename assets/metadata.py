@@ -6,6 +6,7 @@ import dagster as dg
 
 from liftline.assets.preview import preview
 from liftline.assets.specs import column_schema, key
+from liftline.common.sql import types_of
 from liftline.engine.run import Engine
 from liftline.engine.stages.logs import SETTINGS
 from liftline.engine.stages.stage import CheckResult, Stage, Summary
@@ -17,10 +18,7 @@ _FINDINGS_SHOWN = 20
 def table_metadata(engine: Engine, stage: Stage, summary: Summary) -> dict[str, Any]:
     metadata = dict(summary.facts)
     if summary.table:
-        found = engine.workspace.db.sql(summary.table)
-        metadata |= column_schema(
-            stage, dict(zip(found.columns, map(str, found.types), strict=True))
-        )
+        metadata |= column_schema(stage, types_of(engine.workspace.db, summary.table))
     if summary.rows is not None:
         metadata["dagster/row_count"] = summary.rows
     if summary.preview:

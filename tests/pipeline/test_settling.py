@@ -19,8 +19,8 @@ def ended_site(root):
 
 
 def set_few_apart(monkeypatch):
-    monkeypatch.setattr(archive, "_FEWEST_SUBJECTS", 1)
-    monkeypatch.setattr(stored, "_FEWEST_SET_ASIDE", 1)
+    monkeypatch.setattr(archive, "FEWEST_SET_ASIDE", 1)
+    monkeypatch.setattr(stored, "FEWEST_SET_ASIDE", 1)
 
 
 def subjects_computed(site, last_day):

@@ -38,7 +38,7 @@ def screened_clicks(inputs: Inputs, experiment: Experiment | None = None) -> str
         is_another = f"clicked.experiment is distinct from {literal(experiment.name)}"
         tests.append(f"({is_another} or {people.holds(where)})")
     is_kept = " and ".join(tests)
-    return analysis_sql("screened_clicks", columns=columns, is_kept=is_kept, **context.values())
+    return analysis_sql("screened_clicks", columns=columns, is_kept=is_kept, **context.values)
 
 
 def attribute_columns(inputs: Inputs, kind: SourceKind) -> list[str]:

@@ -1,8 +1,9 @@
 """What every stage of a run works with."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from math import ceil
 
 from liftline.common.days import Period
@@ -45,6 +46,18 @@ class Workspace:
         share = ceil(sum(map(rows, items)) / self.compute.workers)
         return batches(items, rows, min(share, times_memory * rows_in_memory(self.db)))
 
+    def write_each(
+        self,
+        table: str,
+        queries: Sequence[str],
+        *,
+        is_scanned_daily: bool = False,
+        light: bool = False,
+    ) -> Iterator[tuple[str, int]]:
+        """As `DataFolder.write`, for each query, on the workers."""
+        write = partial(_write, self.data, table, is_scanned_daily)
+        return self.compute.map(write, queries, light=light)
+
     def content_version(self, form: FileFormat) -> str | None:
         """Of a subject's own file or query, asked for once a run.
 
@@ -56,3 +69,9 @@ class Workspace:
             except InputError:
                 self._contents[key] = None
         return self._contents[key]
+
+
+def _write(
+    data: DataFolder, table: str, is_scanned_daily: bool, db: Connection, query: str
+) -> tuple[str, int]:
+    return data.write(db, table, query, is_scanned_daily=is_scanned_daily)

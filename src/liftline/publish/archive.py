@@ -9,16 +9,14 @@ from uuid import uuid4
 from liftline.common.sql import identifier, literals
 from liftline.common.tables import Table
 from liftline.engine.catalog import ANALYSES, RESULT_TABLES, writers
-from liftline.engine.results.stored import ResultTable, StoredResults
+from liftline.engine.results.stored import FEWEST_SET_ASIDE, MOST_GROWTH, ResultTable, StoredResults
 from liftline.engine.workspace import Workspace
 from liftline.publish.draft import write_draft
 from liftline.store.manifest import Archive
 
 _FOLDER = "_archive"
-_FEWEST_SUBJECTS = 20
 # It is never edited, so it is written again once this much is missing from it.
 _MOST_AGE = timedelta(days=30)
-_MOST_GROWTH = 1.2
 
 ARCHIVED = {
     name: table
@@ -30,12 +28,12 @@ ARCHIVED = {
 def current_archive(workspace: Workspace) -> Archive | None:
     published, settled = workspace.manifest.published, _settled(workspace)
     kept = published.archive
-    if len(settled) < _FEWEST_SUBJECTS:
+    if len(settled) < FEWEST_SET_ASIDE:
         published.archive = None
     elif not (
         kept
         and settled.issuperset(kept.subjects)
-        and len(settled) <= _MOST_GROWTH * len(kept.subjects)
+        and len(settled) <= MOST_GROWTH * len(kept.subjects)
         and workspace.through - kept.through <= _MOST_AGE
         and (workspace.data.path / kept.file).is_file()
     ):

@@ -76,7 +76,7 @@ def select_user_metrics(project: Project, logs: Logs, relation: Callable[[str], 
         skips=listed_rows(_SKIPS, skips),
         totals=_totals(measured),
         shown={_shown_as(name): People.now(name) for name in names},
-        **context.values(),
+        **context.values,
     )
 
 

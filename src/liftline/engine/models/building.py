@@ -7,6 +7,7 @@ from math import ceil
 from liftline.common.errors import InputError
 from liftline.common.fingerprint import fingerprint
 from liftline.common.progress import progress
+from liftline.common.sql import types_of
 from liftline.engine.compute import rows_in_memory
 from liftline.engine.models.batch import Batch
 from liftline.engine.models.relations import WHOLE, Query, Stored
@@ -63,9 +64,8 @@ class Builder:
         db, data = self._workspace.db, self._workspace.data
         added, _ = write(db, Write(self._model, data, self._query.select()))
         for each in added:
-            stored = db.sql(f"from {data.scan([each.file])}")
-            for name, kind in zip(stored.columns, stored.types, strict=True):
-                if str(kind) == "VARIANT":
+            for name, kind in types_of(db, f"from {data.scan([each.file])}").items():
+                if kind == "VARIANT":
                     cause = "the warehouse, which old clients must open, cannot hold a VARIANT"
                     raise InputError(f"{self._model.file}: cast {name} to JSON, since {cause}")
         self._partitions.pop(WHOLE, None)

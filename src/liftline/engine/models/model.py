@@ -87,11 +87,8 @@ class TemplateContext:
     def people(self) -> People:
         return People(self.experiments, self.click_columns, self.shown_attributes)
 
-    def values(self) -> dict[str, object]:
-        return self._values
-
     @cached_property
-    def _values(self) -> dict[str, object]:
+    def values(self) -> dict[str, object]:
         return {
             "longest_window": max((e.longest_window for e in self.experiments), default=0),
             "longest_cuped": max((e.cuped_days for e in self.experiments), default=0),
@@ -161,7 +158,7 @@ class Model:
             self.text,
             ref=lambda *names, **days: f"({ref(Ref(*names, **days))})",
             earlier=lambda: f"({earlier()})",
-            **context.values(),
+            **context.values,
         )
 
     def needs(self, context: TemplateContext) -> Needs:

@@ -16,8 +16,8 @@ from liftline.engine.workspace import Workspace
 from liftline.store.manifest import AnalysisState, Archive
 from liftline.store.relation import listed_rows, no_rows
 
-_FEWEST_SET_ASIDE = 20
-_MOST_GROWTH = 1.2
+FEWEST_SET_ASIDE = 20
+MOST_GROWTH = 1.2
 """Of the settled subjects, before the newer ones are set aside too."""
 
 
@@ -96,10 +96,10 @@ class StoredResults:
         """Replaces each named subject's rows, from its first day on."""
         self._drop_archive_of(first_days)
         db, aside = self._workspace.db, self.state.set_aside
-        is_regrouping = len(settled) > _MOST_GROWTH * len(aside)
+        is_regrouping = len(settled) > MOST_GROWTH * len(aside)
         is_regrouping |= not first_days.keys().isdisjoint(aside)
         if is_regrouping:
-            self.state.set_aside = sorted(settled) if len(settled) >= _FEWEST_SET_ASIDE else []
+            self.state.set_aside = sorted(settled) if len(settled) >= FEWEST_SET_ASIDE else []
         cuts = listed_rows({"subject": "VARCHAR", "first_day": "DATE"}, first_days.items())
         for table in self._analysis.tables:
             rows = pa.concat_tables(new_rows.get(table) or [schema(table).empty_table()])

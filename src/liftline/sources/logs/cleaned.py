@@ -164,11 +164,9 @@ class CleanedLog:
     def select_among(self, days: Collection[date] | None, column: str, ids: str) -> str:
         """Left to itself, DuckDB works out every row's sign and currency before it tries the id."""
         logs, condition = self._logs_on(days)
-        rows = stored_rows(self._workspace.data, logs, self._types, condition)
-        if column == "user_id" and self._placeholders:
-            # Only a filter on the id as it was logged spares the scan the other columns.
-            rows = among(rows, column, self._as_logged(ids))
-        counted = among(self._counting(rows, logs, condition), column, ids)
+        # Only a filter on the id as it was logged spares the scan the other columns.
+        logged = self._as_logged(ids) if column == "user_id" and self._placeholders else ""
+        counted = among(self._counted(logs, condition, logged), column, ids)
         return self._shaped(counted, logs, condition)
 
     def _as_logged(self, ids: str) -> str:
@@ -245,13 +243,12 @@ class CleanedLog:
         rows = stored_rows(data, logs, self._types, condition)
         return f"select * from ({rows}) join ({parts}) using (_file, _line)"
 
-    def _counted(self, logs: Collection[StoredLog], condition: str) -> str:
+    def _counted(self, logs: Collection[StoredLog], condition: str, logged_ids: str = "") -> str:
         """The rows that count, with their amounts as they were logged."""
-        rows = stored_rows(self._workspace.data, logs, self._types, condition)
-        return self._counting(rows, logs, condition)
-
-    def _counting(self, rows: str, logs: Collection[StoredLog], condition: str) -> str:
         data, duplicates = self._workspace.data, self._state.duplicates
+        rows = stored_rows(data, logs, self._types, condition)
+        if logged_ids:
+            rows = among(rows, "user_id", logged_ids)
         if duplicates.file and any(log.id in duplicates.lost for log in logs):
             judged = f"(from {data.scan([duplicates.file])} where {condition})"
             lost = f"select _file, _line from {judged} where fate <> 'kept'"

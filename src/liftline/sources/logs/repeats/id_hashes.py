@@ -6,7 +6,6 @@ from typing import NamedTuple
 from liftline.common.sql import Connection
 from liftline.engine.workspace import Workspace
 from liftline.sources.schema import KINDS, SourceKind
-from liftline.store.folder import DataFolder
 from liftline.store.manifest import StoredLog
 
 _LARGE = 50_000
@@ -49,10 +48,11 @@ class IdHashes:
 
     def _store(self, logs: Sequence[StoredLog]) -> None:
         files = sorted({log.file for log in logs if log.rows >= _LARGE} - self.files.keys())
-        tasks = [(self._workspace.data, self._hashes([file])) for file in files]
-        self.files.update(
-            zip(files, self._workspace.compute.map(_write, tasks, light=True), strict=True)
+        queries = [self._hashes([file]) for file in files]
+        written = self._workspace.write_each(
+            "id_hashes", queries, is_scanned_daily=True, light=True
         )
+        self.files.update(zip(files, (file for file, _ in written), strict=True))
 
     def _of(self, logs: Sequence[StoredLog]) -> str:
         stored = [self.files[log.file] for log in logs if log.rows >= _LARGE]
@@ -64,11 +64,6 @@ class IdHashes:
     def _hashes(self, files: Sequence[str]) -> str:
         scan, column = self._workspace.data.scan(files), self._column
         return f"select _file, hash({column}) as id_hash from {scan} where {column} is not null"
-
-
-def _write(db: Connection, task: tuple[DataFolder, str]) -> str:
-    data, rows = task
-    return data.write(db, "id_hashes", rows, is_scanned_daily=True)[0]
 
 
 def _log_ids(db: Connection, query: str) -> set[int]:

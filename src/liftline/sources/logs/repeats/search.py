@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from liftline.common.sql import Connection, identifier, literal
+from liftline.common.sql import identifier, literal
 from liftline.engine.workspace import Workspace
 from liftline.sources.logs.repeats.id_hashes import IdHashes, Lookup
 from liftline.sources.logs.stored import by_shape
@@ -18,7 +18,6 @@ from liftline.sources.refunds import (
     status_columns,
 )
 from liftline.sources.schema import EVENT_KINDS, KINDS, SourceKind, stored_types
-from liftline.store.folder import DataFolder
 from liftline.store.manifest import StoredLog
 from liftline.store.relation import no_rows, on_days
 
@@ -60,13 +59,8 @@ def find_candidates(
         *(_in_two_files(workspace, kind, *lookup) for lookup in lookups),
         *(_taken_back(workspace, kind, lookup.new) for lookup in lookups),
     ]
-    written = workspace.compute.map(_write, [(workspace.data, sql) for sql in searches if sql])
+    written = workspace.write_each("duplicates", [sql for sql in searches if sql])
     return [file for file, rows in written if rows]
-
-
-def _write(db: Connection, task: tuple[DataFolder, str]) -> tuple[str, int]:
-    data, rows = task
-    return data.write(db, "duplicates", rows)
 
 
 def _sharing_ids(
