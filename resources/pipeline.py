@@ -12,8 +12,9 @@ import duckdb
 from pydantic import PrivateAttr
 
 from liftline.common.days import Period
-from liftline.common.errors import LiftlineError, TableError, UsageError
+from liftline.common.errors import LiftlineError, UsageError
 from liftline.common.folders import SETTINGS_FILE
+from liftline.engine.compute import lack_of_memory
 from liftline.engine.run import Engine, open_engine
 from liftline.project.loading import load_project
 from liftline.project.settings import ProjectSettings
@@ -71,7 +72,7 @@ class Pipeline(dg.ConfigurableResource["Pipeline"]):
             # These quote only settings and paths.
             if not isinstance(error, UsageError | OSError):
                 cause = for_history(cause)
-            name = error.table if isinstance(error, TableError) else engine and engine.running
+            name = engine and engine.at_fault(error)
             if not name:
                 raise dg.Failure(cause, allow_retries=False) from recorded(error)
             context.log_event(dg.AssetObservation(key(name), metadata={"failure": cause}))
@@ -81,9 +82,8 @@ class Pipeline(dg.ConfigurableResource["Pipeline"]):
 
     def _lasting_cause(self, error: Exception) -> str | None:
         """Words for a fault that a retry cannot mend."""
-        if isinstance(error.__cause__ or error, duckdb.OutOfMemoryException):
-            # DuckDB goes on to advise SET commands, which a user cannot give.
-            return f"{str(error).splitlines()[0]}. Raise compute.memory_limit in {SETTINGS_FILE}."
+        if advice := lack_of_memory(error):
+            return advice
         if isinstance(error, LiftlineError):
             return str(error)
         if isinstance(error, OSError | duckdb.IOException | duckdb.TransactionException):

@@ -56,12 +56,16 @@ def test_running_out_of_memory_names_the_table_that_was_read(
 
     split = observations.split_by_first_column
     monkeypatch.setattr(observations, "split_by_first_column", too_large)
-    failure = failure_of(execute(busy_site(tmp_path, days=1), instance, 1, 1, raise_on_error=False))
+    site = busy_site(tmp_path, days=1)
+    failure = failure_of(execute(site, instance, 1, 1, raise_on_error=False))
     assert failure.description == (
         "converter_events failed: Out of Memory. Raise compute.memory_limit in liftline.yaml."
     )
     assert failure.metadata["asset"].value == key("converter_events")
     assert alerts == ["converter_events"]
+    with pytest.raises(LiftlineError) as from_python:
+        site.run(day(1))
+    assert str(from_python.value) == failure.description
 
 
 def test_a_passing_fault_is_retried_and_finished_work_is_kept(tmp_path, instance, monkeypatch):

@@ -11,6 +11,7 @@ from uuid import uuid4
 import duckdb
 
 from liftline.common.errors import LiftlineError, needs_extra
+from liftline.common.folders import SETTINGS_FILE
 from liftline.common.sql import Connection, connect, literal
 
 Task = TypeVar("Task")
@@ -37,6 +38,13 @@ def rows_in_memory(db: Connection) -> int:
         "select parse_formatted_bytes(current_setting('memory_limit'))"
     ).fetchall()
     return int(limit) // _BYTES_A_ROW
+
+
+def lack_of_memory(error: Exception) -> str | None:
+    """In place of DuckDB's words, which advise SET commands that a user cannot give."""
+    if not isinstance(error.__cause__ or error, duckdb.OutOfMemoryException):
+        return None
+    return f"{str(error).splitlines()[0]}. Raise compute.memory_limit in {SETTINGS_FILE}."
 
 
 class Compute(Protocol):

@@ -12,8 +12,9 @@ from functools import cached_property
 from pathlib import Path
 
 from liftline.common.days import Period
+from liftline.common.errors import LiftlineError, TableError
 from liftline.engine.catalog import RESULT_TABLES
-from liftline.engine.compute import Compute, DaskCompute, Limits, LocalCompute
+from liftline.engine.compute import Compute, DaskCompute, Limits, LocalCompute, lack_of_memory
 from liftline.engine.models.graph import ModelGraph
 from liftline.engine.results.inputs import SharedInputs
 from liftline.engine.results.runner import Runner
@@ -79,10 +80,15 @@ class Engine:
             if stage not in self._done:
                 self.running = stage.name
                 stage.run(self)
-                self.workspace.store.commit()
+                if not stage.is_view:
+                    self.workspace.store.commit()
                 self._done.add(stage)
                 yield stage
                 self.running = None
+
+    def at_fault(self, error: Exception) -> str | None:
+        """The table in whose name the run fails."""
+        return error.table if isinstance(error, TableError) else self.running
 
     def take_logs_as_stored(self) -> None:
         """In place of reading the users' files."""
@@ -123,5 +129,10 @@ def run(project: Path | str = ".", day: date | str | None = None) -> Outcome:
     loaded = load_project(Path(project))
     last_day = date.fromisoformat(day) if isinstance(day, str) else day
     with open_engine(loaded, last_day or loaded.settings.yesterday()) as engine:
-        engine.run()
+        try:
+            engine.run()
+        except Exception as error:
+            if advice := lack_of_memory(error):
+                raise LiftlineError(f"{engine.at_fault(error)} failed: {advice}") from error
+            raise
         return Outcome(engine.workspace.through, tuple(engine.problems))

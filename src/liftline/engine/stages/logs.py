@@ -98,6 +98,7 @@ class CleanedLogStage(Stage):
             reads=[LOG_FILES],
             columns=LOGS[kind].columns,
             kinds=["duckdb", "parquet"],
+            is_view=True,
         )
         self._kind = kind
 

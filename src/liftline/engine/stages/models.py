@@ -31,6 +31,7 @@ class ModelStage(Stage):
             checks={**(checks or {}), **tests},
             columns=model.declared.columns,
             kinds=["sql", "duckdb"],
+            is_view=model.declared.materialized == "view",
         )
         self.model = model
 
@@ -41,7 +42,7 @@ class ModelStage(Stage):
         relation = engine.models.relation(self.name)
         # A partition is stored only once it has passed its tests.
         checks = dict.fromkeys(self.checks, CheckResult())
-        if self.model.declared.materialized == "view":
+        if self.is_view:
             return Summary(checks=checks, table=relation.select([]))
         partitions = engine.workspace.manifest.models[self.name].partitions
         latest = relation.select(sorted(day for day, part in partitions.items() if part.rows)[-1:])

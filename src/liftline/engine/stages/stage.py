@@ -54,6 +54,8 @@ class Stage(ABC):
     """What each of its checks says when it passes."""
     columns: Mapping[str, Column] = field(default_factory=dict)
     kinds: Sequence[str] = ("duckdb",)
+    is_view: bool = False
+    """It stores nothing, which spares a commit of the whole manifest."""
 
     @abstractmethod
     def run(self, engine: Engine) -> None:
