@@ -34,7 +34,8 @@ def reconcile(experiment: Experiment, inputs: Inputs) -> Results:
     asked = data.timeline.asked
 
     def so_far(day: pd.Series, users: pd.Series, until: Ints = data.counted) -> np.ndarray:
-        by_day = np.bincount(day.clip(0, asked[-1] + 1).astype(int), users, asked[-1] + 1)
+        places = day.to_numpy().clip(0, asked[-1] + 1).astype(int)
+        by_day = np.bincount(places, users, asked[-1] + 1)
         return by_day.cumsum()[until].astype(int)
 
     cohorts = data.observations.cohorts

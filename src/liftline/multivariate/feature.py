@@ -22,9 +22,9 @@ class Multivariate(Feature):
 
     def sums(self, experiment: Experiment, project: Project) -> Iterable[Request]:
         from liftline.experiments.roles import reported_metrics
-        from liftline.multivariate.history import requests_of
+        from liftline.multivariate.history import pattern_requests
 
         if not experiment.factors:
             return ()
         metrics = reported_metrics(experiment, project.settings.metrics)
-        return requests_of(experiment, metrics, experiment.segments)
+        return pattern_requests(experiment, metrics, experiment.segments)

@@ -30,7 +30,7 @@ class Segment(NamedTuple):
     value: str
 
 
-def requests_of(
+def pattern_requests(
     experiment: Experiment, metrics: Sequence[ReportedMetric], segments: Sequence[str] = ()
 ) -> Iterator[Request]:
     """What samples of these metrics need, beside the sums that every experiment has."""

@@ -22,8 +22,10 @@ class Traffic(Feature):
 
     def sums(self, experiment: Experiment, project: Project) -> Iterable[Request]:
         from liftline.experiments.roles import reported_metrics
-        from liftline.multivariate.history import requests_of
+        from liftline.multivariate.history import pattern_requests
 
         metrics = reported_metrics(experiment, project.settings.metrics)
         steering = metrics[:1] if experiment.traffic.policy != "fixed" else []
-        return requests_of(experiment, [*steering, *(m for m in metrics if m.name == "conversion")])
+        return pattern_requests(
+            experiment, [*steering, *(m for m in metrics if m.name == "conversion")]
+        )

@@ -48,7 +48,8 @@ def _searches(data: ExperimentData, inputs: Inputs) -> Iterator[Finding]:
     looks = looks[np.append(0, data.enrolled_by(looks[:-1])) < _ENOUGH_USERS]
     search, asked = cache(partial(_search, data, inputs)), data.timeline.asked
     # A daily run takes yesterday's finding, and so reads no clicks between the looks.
-    stored = inputs.result(tables.HEALTH_CHECKS).query("check_name == 'unit'")[-1:]
+    checks = inputs.result(tables.HEALTH_CHECKS)
+    stored = checks[checks["check_name"] == "unit"][-1:]
     for day in asked:
         look = looks[looks <= day].max(initial=-1)
         if look < 0:
