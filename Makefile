@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 TREE := build/tree
+# A third process uses the cores while others wait for a server, and idle OpenMP threads would spin.
 # Sorted by their number of tests, the slow browser tests would come last and run alone.
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 
 .PHONY: demo test quick lint docs
 

@@ -1,0 +1,14 @@
+"""Keeps tests that share a costly fixture in one process."""
+
+import pytest
+
+_SHARING_FOLDERS = {"databases", "programme", "report"}
+"""In these a fixture serves several files. Elsewhere, only its own."""
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        folder = item.path.parent.name
+        group = folder if folder in _SHARING_FOLDERS else f"{folder}.{item.path.stem}"
+        item.add_marker(pytest.mark.xdist_group(group))
