@@ -4,8 +4,8 @@ import pandas as pd
 from liftline.common.days import Period
 from liftline.engine.erase import erase
 from liftline.project.loading import load_project
+from tests.pipeline.routes import computed, stored_files
 from tests.pipeline.sites import CLICKS, busy_site, day, empty_site
-from tests.pipeline.test_history import computed, stored_files
 
 LOGINS = "timestamp,anonymous_id,user_id\n"
 

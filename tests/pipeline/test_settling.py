@@ -4,8 +4,8 @@ from liftline.engine.run import open_engine
 from liftline.experiments.feature import Experiments
 from liftline.project.loading import load_project
 from liftline.publish import archive
+from tests.pipeline.routes import from_scratch
 from tests.pipeline.sites import CLICKS, CONVERSIONS, daily_logs, day, empty_site
-from tests.pipeline.test_history import from_scratch
 from tests.support import assert_same_tables
 
 SETTLES = 6 + 30 + 15
