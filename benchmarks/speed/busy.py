@@ -17,11 +17,11 @@ def time_busy_site(site: Site) -> None:
     check_agreement(site, full, incremental)
     site.forget()
     site.run(29)
-    early = site.run(30)
+    early = site.median_run(30)
     report("Day 30", early)
     site.run(89)
     with site.trial():
-        daily = site.run(90)
+        daily = site.median_run(90)
         check_agreement(site, full, incremental)
         report("Nothing new", site.run(90))
         report("`show`", liftline(site.root, "show"))

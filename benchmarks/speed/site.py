@@ -31,6 +31,14 @@ class Site:
         self.arrive(number)
         return liftline(self.root, "run", "--day", self.workload.day(number))
 
+    def median_run(self, number: int) -> Cost:
+        """Of three from the same store, for a figure that others are divided by."""
+        costs = []
+        for _ in range(2):
+            with self.same_store_afterwards():
+                costs.append(self.run(number))
+        return sorted([*costs, self.run(number)])[1]
+
     def last_day(self) -> tuple[Cost, Cost]:
         """The costs of building all days but the last, and then of the last."""
         return self.run(self.workload.days - 1), self.run(self.workload.days)
