@@ -104,7 +104,9 @@ class CleanedLog:
                     "so the anonymous id stands in for it."
                 )
         if count := sum(sum(days.values()) for days in self._state.duplicates.nobodys.values()):
-            yield f"left out {wording.plural(count, 'row')} whose only id is a placeholder."
+            rows = wording.plural(count, "row")
+            refunds = ", or refunds with no user and no known order" * self._traits.holds_orders
+            yield f"left out {rows} whose only id is a placeholder{refunds}."
 
     @cached_property
     def versions(self) -> dict[date, str]:
