@@ -5,6 +5,8 @@ import tarfile
 from types import SimpleNamespace
 from unittest.mock import patch
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from liftline.common.days import Period
@@ -70,11 +72,15 @@ def kill_again_and_again(site):
     yield snapshot(site)
 
 
+def released_site(root):
+    with tarfile.open(ARCHIVE) as archive:
+        archive.extractall(root, filter="data")
+    return Site(root)
+
+
 @pytest.fixture(scope="module", params=["run", "backfill", "killed"])
 def upgraded(request, tmp_path_factory):
-    site = Site(tmp_path_factory.mktemp("released"))
-    with tarfile.open(ARCHIVE) as archive:
-        archive.extractall(site.root, filter="data")
+    site = released_site(tmp_path_factory.mktemp("released"))
     before = snapshot(site)
     if request.param == "killed":
         assert all(shown == before for shown in kill_again_and_again(site))
@@ -122,3 +128,22 @@ def test_every_row_and_user_is_still_counted(upgraded):
         before.estimates,
         before.users,
     )
+
+
+def test_the_ids_of_a_vanished_file_are_spelt_as_a_new_reading_would(tmp_path):
+    site, name = released_site(tmp_path), f"conversions/{day(3)}.csv"
+    state = Store(site.root).manifest.sources["conversions"]
+    stored = site.root / ".liftline/data" / state.logs[state.files[name].log].file
+    table = pq.read_table(stored)
+    rows = table.to_pylist()
+    written = [("1008.0", None, "1.0"), ("null", "phone", "2"), ("undefined", None, "3")]
+    for row, ids in zip(rows, written, strict=False):
+        row.update(zip(("user_id", "anonymous_id", "conversion_id"), ids, strict=True))
+    pq.write_table(pa.Table.from_pylist(rows, table.schema), stored)
+    (site.root / name).unlink()
+    site.run(LAST_DAY)
+
+    found = "select conversion_id, user_id from conversions where conversion_id < '9' order by all"
+    assert site.rows(found) == [("1", "1008"), ("2", "phone")]
+    counts = site.rows(f"select rows_kept, rows_filtered from ingest_log where file = '{name}'")
+    assert counts == [(len(rows) - 1, 1)]

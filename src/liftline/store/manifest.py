@@ -43,6 +43,10 @@ class Contents(BaseModel):
     """The clicks of the few user ids that may each be a crowd."""
 
     @property
+    def is_of_format_1(self) -> bool:
+        return self.currencies is None
+
+    @property
     def suspects(self) -> set[str]:
         return {*self.devices, *self.crowded_clicks}
 

@@ -10,6 +10,7 @@ from liftline.engine.scrubbing import erase_linked_devices
 from liftline.engine.stages.stage import ROWS, CheckResult, DailyFigures, Stage, Summary
 from liftline.sources.logs.duplicates import update_duplicates
 from liftline.sources.logs.ingest import Ingest
+from liftline.sources.logs.older_ids import respell_older_ids
 from liftline.sources.logs.users.cleaned import cleaned_log
 from liftline.sources.logs.users.history import update_history
 from liftline.sources.schema import LOGS, SourceKind
@@ -58,6 +59,7 @@ class LogFilesStage(Stage):
         )
 
     def run(self, engine: Engine) -> None:
+        respell_older_ids(engine.workspace)
         for kind in LOGS:
             needed = NeededDays(engine.workspace, kind)
             engine.problems += Ingest(engine.workspace, kind, needed).run()

@@ -58,7 +58,7 @@ def _describe_older_logs(workspace: Workspace) -> None:
     """Those of an earlier release whose files can no longer be read again."""
     for kind in KINDS:
         for log in workspace.manifest.sources[kind].logs.values():
-            if log.contents.currencies is None:
+            if log.contents.is_of_format_1:
                 log.contents = describe(workspace.db, workspace.data, kind, log.file)
 
 

@@ -11,11 +11,11 @@ from liftline.sources.reading import moments, numbers
 from liftline.sources.reading.conventions import Conventions
 from liftline.sources.reading.layout import Layout, lay_out
 from liftline.sources.reading.mapping import INSTANT, as_id
+from liftline.sources.reading.people import device, person
 from liftline.sources.reading.reasons import not_a_date, quoting
 from liftline.sources.reading.rows import TEXT, Request, Rows
 from liftline.sources.reading.totals import hints_at_total, holds_units, is_sum, is_total_label
-from liftline.sources.refunds import is_refund
-from liftline.sources.schema import COLUMNS, KINDS, NO_USER, Grain, SourceKind
+from liftline.sources.schema import COLUMNS, KINDS, Grain, SourceKind
 from liftline.sources.settings import MARKET_PREFIX, Source
 
 UNWANTED = "fate in ('unwanted', 'anonymous')"
@@ -83,6 +83,12 @@ class LogQuery(ABC):
             # Only a reading with conventions gives reasons, so none needs the text.
             time, iso, moment = "null::varchar", "''", "_typed_moment"
         amounts = "".join(f", {self._amount(n)} as {identifier(n)}" for n in self.layout.amounts)
+        # DuckDB would work an id out again wherever it is named.
+        ids = "".join(
+            f", {as_id(_text(name))} as {identifier(name)}"
+            for name in self.layout.ours
+            if name.endswith("_id")
+        )
         # The feed checks want such conversions counted, which only a thorough reading does.
         anonymous = "'anonymous'" if KINDS[self.layout.kind].holds_orders else "'unwanted'"
         fates = {
@@ -98,7 +104,8 @@ class LogQuery(ABC):
         return f"""select *, case {cases} end as fate from (
             select *, {self._day()} as day from (
                 select *, {moment} as moment from (
-                    select *, {iso} as iso{amounts} from ({self.texts(only_wanted=only_wanted)})
+                    select *, {iso} as iso{amounts}{ids}
+                    from ({self.texts(only_wanted=only_wanted)})
         )))"""
 
     def kept(self, file_id: int) -> str:
@@ -198,16 +205,12 @@ class EventQuery(LogQuery):
         return faults
 
     def _cells(self) -> dict[str, str]:
-        known, anonymous = self._cell("user_id"), self._cell("anonymous_id")
         cells = {"timestamp": "moment", "_date_only": _IS_BARE_DATE}
         cells |= {name: self._cell(name) for name in COLUMNS[self.layout.kind][1:]}
         if "_converted" in self.layout.ours:
             cells["_converted"] = numbers.plain_number(_text("_converted"))
             cells["_converted_to"] = self._cell("_converted_to")
-        return cells | {
-            "user_id": self._person(),
-            "anonymous_id": f"case when {anonymous} <> {known} then {anonymous} end",
-        }
+        return cells | {"user_id": self._person(), "anonymous_id": device(self._cell)}
 
     def _cell(self, name: str) -> str:
         kind = KINDS[self.layout.kind]
@@ -215,9 +218,7 @@ class EventQuery(LogQuery):
             return self._currency(kind.money)
         if name not in self.layout.ours:
             return f"null::{kind.table.types[name]}"
-        if name in kind.amounts:
-            return identifier(name)
-        return as_id(_text(name)) if name.endswith("_id") else _text(name)
+        return identifier(name) if name in kind.amounts or name.endswith("_id") else _text(name)
 
     def _is_anonymous(self) -> str:
         """A placeholder says that the tracker knew no id. A blank may be a fault."""
@@ -225,12 +226,8 @@ class EventQuery(LogQuery):
         return f"{self._person()} is null and coalesce({', '.join(ids)}) is not null"
 
     def _person(self) -> str:
-        ids = [self._cell("user_id"), self._cell("anonymous_id")]
-        if KINDS[self.layout.kind].holds_orders and "conversion_id" in self.layout.ours:
-            refund = is_refund(self._cell("event"), self._cell("revenue"))
-            names_order = f"{self._cell('conversion_id')} is not null"
-            ids.append(f"if({names_order} and {refund}, '{NO_USER}', null)")
-        return f"coalesce({', '.join(ids)})"
+        has_orders = KINDS[self.layout.kind].holds_orders and "conversion_id" in self.layout.ours
+        return person(self._cell, may_name_an_order=has_orders)
 
 
 class ProfileQuery(EventQuery):
