@@ -9,10 +9,16 @@ from liftline.project.loading import load_project
 from tests.support import Site
 
 
+def copy_of_the_files(site, parent=None):
+    """What the user wrote, and nothing that a run did. By default it lies beside the site."""
+    written = shutil.ignore_patterns(".liftline", "warehouse.duckdb", "reports", "allocations")
+    folder = Path(tempfile.mkdtemp(dir=parent or site.root.parent), "site")
+    return Site(shutil.copytree(site.root, folder, ignore=written))
+
+
 def from_scratch(site, last_day):
     with tempfile.TemporaryDirectory() as folder:
-        written = shutil.ignore_patterns(".liftline", "warehouse.duckdb", "reports")
-        copy = Site(shutil.copytree(site.root, Path(folder, "site"), ignore=written))
+        copy = copy_of_the_files(site, folder)
         copy.run(last_day)
         return copy.tables()
 

@@ -1,9 +1,6 @@
 """Stored models and sums that are patched, user by user, against ones built from nothing."""
 
-import shutil
-import tempfile
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,6 +16,7 @@ from liftline.engine.run import open_engine
 from liftline.metrics.summed import SummedObservations
 from liftline.project.loading import load_project
 from liftline.sources.logs.repeats import id_hashes
+from tests.pipeline.routes import copy_of_the_files
 from tests.pipeline.sites import CLICKS, CONVERSIONS, START, day, empty_site
 from tests.support import Site, assert_same_tables
 
@@ -131,12 +129,6 @@ def entries(sums):
         for (one, other), value in matrix.todok().items():
             if abs(value) > 1e-9:
                 yield (places[one], places[other], pair), value
-
-
-def copy_of_the_files(site):
-    written = shutil.ignore_patterns(".liftline", "warehouse.duckdb", "reports", "allocations")
-    folder = Path(tempfile.mkdtemp(dir=site.root.parent), "site")
-    return Site(shutil.copytree(site.root, folder, ignore=written))
 
 
 def assert_as_from_nothing(site, last_day):
